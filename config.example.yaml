@@ -109,6 +109,7 @@ dns:
     #- name: office                 # a list of your own
       #zone: bl.example.org
       #kind: address                # or domain
+      #whole_host: false            # true asks a list of domains about www.example.org as it is
       #listed: 127.0.0.2            # an entry that is always listed, for probing it
       #codes:                       # the answers that score
         #- answer: 127.0.0.2

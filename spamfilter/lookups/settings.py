@@ -74,6 +74,8 @@ class DnsList(Struct, frozen=True):
     kind: Literal["address", "domain"] = "address"  # what an own list holds
     codes: tuple[ListCode, ...] = ()  # the answers that score; any other scores nothing
     listed: str = ""  # an entry that is always listed; default: 127.0.0.2, or `test` for domains
+    # Ask an own list of domains about a link's whole host, not its registered domain.
+    whole_host: bool = False
 
     def __post_init__(self) -> None:
         presets = get_args(Preset)
@@ -95,6 +97,8 @@ class DnsList(Struct, frozen=True):
             raise ValueError(
                 f"{self.name} is a preset, whose test entry is known. Remove `listed`."
             )
+        if self.whole_host and (self.kind != "domain" or self.name.lower() in presets):
+            raise ValueError("whole_host is for a list of your own with `kind: domain`. Remove it.")
         if self.listed and self.kind == "address":
             ipaddress.ip_address(self.listed)
 
