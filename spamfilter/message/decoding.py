@@ -1,6 +1,7 @@
 """Undo transfer encodings, charsets and encoded words as leniently as mail programs do."""
 
 import binascii
+import codecs
 import re
 from encodings import normalize_encoding
 from encodings.aliases import aliases
@@ -52,6 +53,13 @@ def codec_of(charset: str) -> str | None:
         return _READ_AS.get(name, "")
     known = _CODECS.fullmatch(name) and (name in aliases.values() or name in ("koi8_u", "cp874"))
     return name if known else None
+
+
+def load_codecs() -> None:
+    """Python reads each codec from disk when it is first used."""
+    for label in (*aliases.values(), *_READ_AS, "koi8_u"):
+        codecs.lookup(codec_of(label) or "utf_8")
+    codecs.lookup("punycode")
 
 
 def as_utf8(data: bytes, charset: str, notes: Notes) -> bytes:

@@ -7,6 +7,7 @@ in `limits`. Time and memory grow no faster than the input.
 from collections.abc import Container
 
 from spamfilter.message.body import read_body
+from spamfilter.message.decoding import load_codecs
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
 from spamfilter.message.head import read_head
 from spamfilter.message.identity import digest
@@ -17,9 +18,18 @@ from spamfilter.message.model import Message
 from spamfilter.message.received import read_trace
 from spamfilter.message.tags import TAG_KEY, without_tag
 
-__all__ = ["DEFECTS", "LIMITS", "parse"]
+__all__ = ["DEFECTS", "LIMITS", "parse", "preload"]
 
 MAX_RECIPIENTS = 10  # enough to tell a personal message from a list of strangers
+
+
+def preload() -> None:
+    """Load all that `parse` would load on first need, so that it never has to open a file.
+
+    A daemon calls this before mail comes, as it may have no descriptor to spare later.
+    """
+    load_codecs()
+    parse(b"Content-Type: text/html\n\n<a href=//www.example.org>The parser and the suffix list")
 
 
 def parse(raw: bytes, tags: Container[bytes] | None = None) -> Message:
