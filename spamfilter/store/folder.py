@@ -20,6 +20,7 @@ TABLES = "tables"
 LOCK = "tables.lock"
 HISTORY = "history/history.db"
 NEARLY_FULL = 1 << 20  # free bytes, below which no lesson is sure to fit
+OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
 
 
 class StateError(SpamfilterError):
@@ -94,11 +95,22 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
         os.close(descriptor)
 
 
+def require_sqlite() -> None:
+    """Raises StateError if the SQLite library that Python uses is too old."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        raise StateError(
+            f"this Python uses SQLite {sqlite3.sqlite_version}, and spamfilter needs {needed} or "
+            "later. Upgrade the system's SQLite library, or use a Python that has a newer one."
+        )
+
+
 def connect(state_dir: Path, name: str, wait: float) -> sqlite3.Connection:
     """Opens a database that exists, in autocommit mode, waiting up to `wait` seconds for locks.
 
     SQLite gives its -wal and -shm files the database's mode and, under root, its owner.
     """
+    require_sqlite()
     path = state_dir.resolve() / name
     database = sqlite3.connect(
         f"{path.as_uri()}?mode=rw",
@@ -180,4 +192,11 @@ def _cure(error: Exception, path: Path) -> str:
         return "Run this as root or as the state folder's owner, or set state_dir."
     if number in (errno.EEXIST, errno.ENOTDIR, errno.ELOOP, errno.EISDIR):
         return "Move it away, or set state_dir to a folder."
-    return "Check that the disk has room. What was learned before is kept."
+    if number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO) or code in (
+        sqlite3.SQLITE_FULL,
+        sqlite3.SQLITE_IOERR,  # which is also how SQLite reports a quota, or no room for its -shm
+    ):
+        return "Check that the disk has room and is sound. What was learned before is kept."
+    if code == sqlite3.SQLITE_ERROR:
+        return f"Please report this, and that SQLite's version is {sqlite3.sqlite_version}."
+    return "What was learned before is kept."

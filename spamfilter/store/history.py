@@ -53,7 +53,7 @@ _COPIES = """
 _FIND = _COPIES.format("max(id)")
 SCANS = _COPIES.format("id, time, score") + " ORDER BY id"  # every scan of one message
 _COUNT = """
-    INSERT INTO minutes VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    INSERT INTO minutes VALUES (?, ?, ?, ?) ON CONFLICT (minute) DO UPDATE SET
     ham = ham + excluded.ham, spam = spam + excluded.spam,
     unscanned = unscanned + excluded.unscanned
 """

@@ -91,8 +91,8 @@ def _vote(ledger: Ledger, vote: Vote) -> Outcome:
         return Outcome.VOID
     source = os.fsencode(vote.source)
     ledger.one(
-        "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-        " SET (spam, time, correction, mistake) = (?3, ?5, ?6, ?7)"
+        "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (identity, source, rank)"
+        " DO UPDATE SET (spam, time, correction, mistake) = (?3, ?5, ?6, ?7)"
         " WHERE (?5, NOT ?3, ?6, ?7) > (time, NOT spam, correction, mistake)",
         *(vote.identity, source, vote.spam, int(vote.rank), vote.time),
         *(vote.correction, vote.mistake),
@@ -110,18 +110,18 @@ def _vote(ledger: Ledger, vote: Vote) -> Outcome:
 
 
 def _count_mistake(ledger: Ledger, vote: Vote, source: bytes) -> None:
-    number = ledger.one(
-        "INSERT OR IGNORE INTO mistakes VALUES (NULL, ?, ?, ?, ?) RETURNING id",
-        *(time.time(), vote.identity, vote.spam, source),
+    added = ledger.database.execute(
+        "INSERT OR IGNORE INTO mistakes VALUES (NULL, ?, ?, ?, ?)",
+        (time.time(), vote.identity, vote.spam, source),
     )
-    if number:
+    if added.rowcount:
         ledger.add(f"{_label(vote.spam)} mistakes", 1)
-        ledger.one("DELETE FROM mistakes WHERE id <= ?", number - MAX_MISTAKES)
+        ledger.one("DELETE FROM mistakes WHERE id <= ? - ?", added.lastrowid, MAX_MISTAKES)
 
 
 def _forget(ledger: Ledger, forget: Forget, why: str) -> Outcome:
     values = (forget.identity, forget.time)
-    if ledger.one("INSERT OR IGNORE INTO forgotten VALUES (?, ?) RETURNING 1", *values):
+    if ledger.database.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", values).rowcount:
         ledger.add("tombstones", 1)
         _bound_tombstones(ledger)
     else:
@@ -143,12 +143,13 @@ def _bound_tombstones(ledger: Ledger) -> None:
 def _withdraw(ledger: Ledger, withdraw: Withdraw) -> Outcome:
     values = (os.fsencode(withdraw.source), withdraw.time)
     ledger.one(
-        "INSERT INTO withdrawn VALUES (?, ?) ON CONFLICT DO UPDATE SET time = max(time, ?2)",
+        "INSERT INTO withdrawn VALUES (?, ?)"
+        " ON CONFLICT (source) DO UPDATE SET time = max(time, ?2)",
         *values,
     )
-    voided = ledger.database.execute(
-        "DELETE FROM votes WHERE source = ? AND time <= ? RETURNING identity", values
-    ).fetchall()
+    void = "FROM votes WHERE source = ? AND time <= ?"
+    voided = ledger.database.execute(f"SELECT identity {void}", values).fetchall()
+    ledger.one(f"DELETE {void}", *values)
     for (identity,) in sorted(set(voided)):
         _settle(ledger, identity, withdraw.source)
     return Outcome.FORGOTTEN if voided else Outcome.UNKNOWN

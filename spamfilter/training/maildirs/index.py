@@ -136,8 +136,9 @@ class Index:
             name, inode = os.fsencode(folder.name), _signed(folder.inode)
             if (row := known.pop((name, folder.kind), None)) is None:
                 found = _first_found(folder, inodes.get(inode)) if listed else 0.0
-                insert = "INSERT INTO folders VALUES (NULL, ?, ?, ?, ?, 0, NULL, ?) RETURNING id"
-                row = self._run(insert, path, name, folder.kind, inode, found)[0][0]
+                insert = "INSERT INTO folders VALUES (NULL, ?, ?, ?, ?, 0, NULL, ?)"
+                self._run(insert, path, name, folder.kind, inode, found)
+                row = self._run("SELECT last_insert_rowid()")[0][0]
             change = "UPDATE folders SET inode = ?2, gone = NULL WHERE id = ?1"
             self._run(f"{change} AND (inode != ?2 OR gone)", row, inode)
             numbered[row] = folder
@@ -241,7 +242,7 @@ class Index:
         self._run(f"DELETE FROM folders WHERE id IN ({old})", now - DAY)
         self._run("DELETE FROM files WHERE gone < ?", now - 3600)
         self._run(
-            "UPDATE stories SET orphaned = iif(orphaned IS NULL, ?, NULL)"
+            "UPDATE stories SET orphaned = CASE WHEN orphaned IS NULL THEN ? END"
             " WHERE (orphaned IS NULL) != (id IN (SELECT story FROM files WHERE story NOTNULL))",
             now,
         )
