@@ -17,7 +17,7 @@ class Chain:
         self.key_names = [signature.key_name for signature in (self._newest, *self._seals)]
 
     async def verify(self, dns: Inquiry, signed: Signed) -> str:
-        """One of pass, fail and unusable, or empty after DNS trouble."""
+        """One of pass, fail, unusable and testing, or empty after DNS trouble."""
         if len(self._sets) > MAX_ARC_SETS:
             return "unusable"
         for number, seal in enumerate(self._seals):

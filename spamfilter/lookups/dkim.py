@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from spamfilter.lookups.canonical import Signed
 from spamfilter.lookups.keys import ALGORITHMS, Key, find_key
-from spamfilter.lookups.proof import aligned, author_domain
+from spamfilter.lookups.proof import author_domain, same_registrant
 from spamfilter.lookups.resolver import Inquiry
 from spamfilter.lookups.tags import parse_tags
 from spamfilter.message.model import Message
@@ -75,21 +75,22 @@ def signatures(message: Message) -> list[Signature]:
     found = [read_signature(message, place) for place in places[:MAX_READ]]
     if len(found) > MAX_VERIFIED:
         author = author_domain(message)
-        found.sort(key=lambda signature: not aligned(signature.domain, author))
+        found.sort(key=lambda x: (x.domain != author, not same_registrant(x.domain, author)))
     return found[:MAX_VERIFIED]
 
 
 async def fetch_key(dns: Inquiry, signature: Signature) -> Key | str:
-    """The key, or else the signature's result: unusable, or empty after DNS trouble."""
+    """The key, or else the signature's result: unusable, testing, or empty after DNS trouble."""
     records = await dns.ask(signature.key_name, "TXT") if signature.key_name else ()
     if records is None:
         return ""
-    return (find_key(records, signature.algorithm) if records else None) or "unusable"
+    key = find_key(records, signature.algorithm)
+    return "testing" if key and key.testing else key or "unusable"
 
 
 async def verify(dns: Inquiry, signed: Signed, signature: Signature) -> str:
-    """One of pass, fail, partial and unusable, or empty after DNS trouble. Partial is a valid
-    signature on mail that has gained text beyond `l=`, or a second From, Subject or the like."""
+    """One of pass, fail, partial, unusable and testing, or empty after DNS trouble. Partial is a
+    valid signature on mail that has gained text beyond `l=`, or a second From or the like."""
     key = await fetch_key(dns, signature)
     if isinstance(key, str):
         return key

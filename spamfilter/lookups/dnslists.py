@@ -8,22 +8,13 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from spamfilter.facts import Finding
 from spamfilter.lookups.health import ListState
+from spamfilter.lookups.link_names import Site, askable, choose_names
 from spamfilter.lookups.presets import PRESETS
 from spamfilter.lookups.resolver import Inquiry
 from spamfilter.lookups.settings import DnsList
-from spamfilter.message.model import Message
-from spamfilter.senders import canonical
+from spamfilter.message.domains import MAX_HOST
 
 log = logging.getLogger(__name__)
-
-MAX_DOMAINS = 20  # of a message's links; a guess at what lists' fair use allows
-
-# Hosts that HTML names for its fonts and schemas, and endings that exist only inside a site.
-NEVER_ASKED = frozenset(
-    """w3.org schema.org purl.org xmlns.com ogp.me openxmlformats.org schemas.microsoft.com
-    ns.adobe.com fonts.googleapis.com gstatic.com typekit.net fonts.bunny.net fontawesome.com
-    local localhost localdomain lan home corp internal intranet arpa invalid onion""".split()  # noqa: SIM905
-)
 
 _SILENT = "gives no answer. Check dns.resolvers, and that your resolver can reach the list."
 _REFUSED = (
@@ -58,6 +49,13 @@ class Zone:
 
     def takes(self, ip: IPv4Address | IPv6Address) -> bool:
         return self.kind == "address" and (ip.version == 4 or not self._preset or self._preset.ipv6)
+
+    def names_in(self, sites: list[Site]) -> list[str]:
+        """What a list of domains is asked about. An operator's own may hold a popular site."""
+        preset = self._preset
+        names = choose_names(sites, (preset or self._own).whole_host, skip_popular=bool(preset))
+        room = MAX_HOST - len(self._zone) - 1
+        return list(filter(None, (askable(name, room) for name in names)))
 
     def start(self, dns: Inquiry, subjects: list[str]) -> list[tuple[str, str]]:
         """Sends the questions, and returns what `finish` needs."""
@@ -139,24 +137,3 @@ class Zone:
         elif not problem and self.state.problem:
             log.info("dns.lists: %s works again", name)
         self.state = ListState(name, not problem, problem)
-
-
-def link_domains(message: Message, skipped: frozenset[str]) -> list[str]:
-    """The registered domains worth asking about, those that a reader can follow first."""
-    followed: dict[str, None] = {}
-    shown: dict[str, None] = {}
-    # Most of a message's links share a few hosts.
-    sites = dict.fromkeys([(link.host, link.domain, link.source) for link in message.links])
-    for host, domain, source in sites:
-        name = canonical(host)
-        if "." not in name or name.rpartition(".")[2].isdigit() or ":" in host:
-            continue
-        while name and name not in skipped:
-            name = name.partition(".")[2]
-        if not name:
-            (shown if source == "image" else followed)[canonical(domain)] = None
-    domains = list(followed)
-    if len(domains) > MAX_DOMAINS:
-        # From both ends, since decoys are piled up before or after the link that matters.
-        return domains[: MAX_DOMAINS // 2] + domains[-MAX_DOMAINS // 2 :]
-    return list(followed | shown)[:MAX_DOMAINS]

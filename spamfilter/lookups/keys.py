@@ -26,6 +26,7 @@ _RSA_SHA256 = PKCS1v15(), Prehashed(SHA256())
 class Key(NamedTuple):
     public: RSAPublicKey | Ed25519PublicKey
     strict: bool  # t=s: it may not sign for subdomains
+    testing: bool  # t=y: what it signs counts as unsigned
 
     def verifies(self, signature: bytes, digest: bytes) -> bool:
         try:
@@ -56,14 +57,15 @@ def parse_key(record: str) -> Key | None:
         or {"*", "email"}.isdisjoint(tags.get("s", "*").lower().split(":"))
     ):
         return None
-    kind, strict = tags.get("k", "rsa").lower(), "s" in tags.get("t", "").split(":")
+    kind, flags = tags.get("k", "rsa").lower(), tags.get("t", "").lower().split(":")
+    strict, testing = "s" in flags, "y" in flags
     try:
         data = a2b_base64(tags.get("p", "") + "==")
         if kind == "ed25519":
-            return Key(Ed25519PublicKey.from_public_bytes(data), strict)
+            return Key(Ed25519PublicKey.from_public_bytes(data), strict, testing)
         public = load_der_public_key(data)
     except (ValueError, UnsupportedAlgorithm):
         return None
     if kind != "rsa" or not isinstance(public, RSAPublicKey) or public.key_size not in RSA_BITS:
         return None
-    return Key(public, strict) if public.public_numbers().e <= MAX_EXPONENT else None
+    return Key(public, strict, testing) if public.public_numbers().e <= MAX_EXPONENT else None

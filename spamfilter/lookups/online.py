@@ -2,17 +2,18 @@
 
 import asyncio
 from collections import Counter
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from spamfilter.facts import Envelope, Finding
 from spamfilter.lookups import dkim
 from spamfilter.lookups.arc import Chain
 from spamfilter.lookups.canonical import Signed
 from spamfilter.lookups.client import Origin, return_path
-from spamfilter.lookups.dmarc import check_dmarc, policy_names
-from spamfilter.lookups.dnslists import NEVER_ASKED, Zone, link_domains
-from spamfilter.lookups.proof import Check, Proof, author_domain
-from spamfilter.lookups.reports import arc_sets, find_voucher
+from spamfilter.lookups.dmarc import Dmarc
+from spamfilter.lookups.dnslists import Zone
+from spamfilter.lookups.link_names import NEVER_ASKED, link_sites
+from spamfilter.lookups.proof import Check, Proof, author_domain, is_authenticated
+from spamfilter.lookups.reports import ArcSet, arc_sets, sealed_results
 from spamfilter.lookups.resolver import Inquiry, Resolver
 from spamfilter.lookups.settings import DnsList, DnsSettings, SenderSettings
 from spamfilter.lookups.spf import check_spf, sender_domain
@@ -25,6 +26,7 @@ PROBE_INTERVAL = 300
 RETRY_INTERVAL = 60  # for a suspended list
 
 IP = IPv4Address | IPv6Address
+_TRANSLATED = IPv6Network("64:ff9b::/96")  # IPv4 clients of a server with only IPv6 (RFC 6052)
 
 
 class Online:
@@ -70,9 +72,10 @@ class Online:
     ) -> list[tuple[Zone, list[tuple[str, str]]]]:
         zones = [zone for zone in self.zones if zone.state.working is not False]
         by_domain = [zone for zone in zones if zone.kind == "domain"]
-        domains = link_domains(message, self._skipped) if by_domain else []
-        started = [(zone, zone.start(dns, [str(ip)])) for zone in zones if ip and zone.takes(ip)]
-        return started + [(zone, zone.start(dns, domains)) for zone in by_domain if domains]
+        sites = link_sites(message, self._skipped) if by_domain else []
+        subjects = [(zone, [str(ip)]) for zone in zones if ip and zone.takes(ip)]
+        subjects += [(zone, zone.names_in(sites)) for zone in by_domain if sites]
+        return [(zone, zone.start(dns, names)) for zone, names in subjects if names]
 
     async def _keep_probing(self) -> None:
         while True:
@@ -85,12 +88,16 @@ class Online:
 
 def _mail_server(origin: Origin) -> IP | None:
     """The client's address, if SPF and the lists have anything to say about it."""
-    if not origin.client or origin.submitted or not is_public(origin.client.address):
+    if not origin.client or origin.submitted:
         return None
     try:
-        return ip_address(origin.client.address)
+        # A scope, as in %eth0, names an interface of ours and means nothing in DNS.
+        ip = ip_address(origin.client.address.partition("%")[0])
     except ValueError:
         return None
+    if isinstance(ip, IPv6Address) and (ip.ipv4_mapped or ip in _TRANSLATED):
+        ip = IPv4Address(ip.packed[-4:])
+    return ip if is_public(str(ip)) else None
 
 
 class _Authentication:
@@ -110,15 +117,15 @@ class _Authentication:
         self._helo = canonical(origin.client.helo) if origin.client else ""
         self._sender = return_path(message, envelope, origin)
         self._signatures = dkim.signatures(message) if proof.dkim is None else []
-        self._sets = [] if proof.arc else arc_sets(message, origin)
-        self._chain = Chain(message, self._sets) if self._sets else None
+        self._sets = arc_sets(message, origin) if proof.vouched or not proof.arc else []
+        self._chain = Chain(message, self._sets) if self._sets and not proof.arc else None
         names = [signature.key_name for signature in self._signatures]
         names += self._chain.key_names if self._chain else ()
-        # Mail that has neither a client nor a signature can neither pass nor fail.
-        judged = ip or self._signatures or proof.dkim or proof.spf.result
-        self._needs_dmarc = bool(judged and self._author and not proof.dmarc.result)
-        if self._needs_dmarc:
-            names += policy_names(self._author)
+        self._dmarc = Dmarc(dns, self._author)
+        signatures = proof.dkim or self._signatures
+        if self._needs_dmarc(bool(signatures)):
+            sender = proof.spf.domain or sender_domain(self._sender or "", self._helo)
+            self._dmarc.start([signature.domain for signature in signatures], sender)
         if ip and not proof.spf.result:
             names += {sender_domain(self._sender or "", self._helo), self._helo}
         for name in names:
@@ -127,27 +134,43 @@ class _Authentication:
 
     async def finish(self, senders: SenderSettings) -> None:
         dns, message, proof = self._dns, self._message, self._proof
-        if self._ip and not proof.spf.result:
-            if self._sender is not None:
-                proof.spf = await self._spf(self._ip, self._sender)
-            if self._sender != "" and self._helo:
-                proof.helo = await self._spf(self._ip, "")
+        ip = None if proof.spf.result else self._ip
+        if ip and self._sender is not None:
+            proof.spf = await self._spf(ip, self._sender)
         signed = Signed(message)
         if proof.dkim is None:
             proof.dkim = [
-                Check(await dkim.verify(dns, signed, signature), signature.domain)
+                Check(result, signature.domain)
                 for signature in self._signatures
+                if (result := await dkim.verify(dns, signed, signature)) != "testing"
             ]
-        if self._needs_dmarc:
-            proof.dmarc, proof.policy = await check_dmarc(dns, self._author, proof)
+        if self._needs_dmarc(bool(proof.dkim)):
+            proof.dmarc, proof.policy = await self._dmarc.check(proof)
+        await self._dmarc.align(proof)
         if self._sets is None:
             proof.arc = "fail"
         elif self._chain:
             proof.arc = await self._chain.verify(dns, signed)
-            voucher = find_voucher(message, self._sets, senders)
-            if proof.arc == "pass":
-                proof.vouched = voucher
-            elif voucher and not proof.arc and proof.dmarc.result == "fail":
+        if self._sets and proof.arc in ("pass", ""):
+            await self._find_voucher(self._sets, senders)
+        if ip and self._sender != "" and self._helo:  # last, as nothing depends on it
+            proof.helo = await self._spf(ip, "")
+
+    def _needs_dmarc(self, is_signed: bool) -> bool:
+        # Mail that has neither a client nor a signature can neither pass nor fail.
+        judged = self._ip or is_signed or self._proof.spf.result
+        return bool(judged and self._author and not self._proof.dmarc.result)
+
+    async def _find_voucher(self, sets: list[ArcSet], senders: SenderSettings) -> None:
+        proof = self._proof
+        proof.vouched = ""
+        for sealer, saw in sealed_results(self._message, sets, senders):
+            certain = await self._dmarc.align(saw)
+            authenticated = is_authenticated(saw, self._message)
+            if authenticated and proof.arc:
+                proof.vouched = sealer
+                return
+            if (authenticated or not certain) and proof.dmarc.result == "fail":
                 proof.dmarc = Check()  # the answer that is missing might have cleared the author
 
     async def _spf(self, ip: IP, sender: str) -> Check:

@@ -13,6 +13,7 @@ class Preset(NamedTuple):
     bits: bool = False
     keyed_zone: str = ""  # for subscribers
     ipv6: bool = False
+    whole_host: bool = False  # it holds single hosts too, and answers for all below an entry
     void: str = ""  # an answer that looks like a listing, but is not to be believed
 
 
@@ -32,6 +33,7 @@ PRESETS = {
         listed="dbltest.com",
         third=range(1, 2),
         keyed_zone="dbl.dq.spamhaus.net",
+        whole_host=True,
     ),
     "spamcop": Preset("bl.spamcop.net", "address", {2: "listed"}),
     "barracuda": Preset("b.barracudacentral.org", "address", {2: "listed"}),
@@ -51,6 +53,7 @@ PRESETS = {
         {8: "phish", 16: "malware", 64: "abuse", 128: "cracked"},
         listed="test.surbl.org",
         bits=True,
+        whole_host=True,
     ),
     "uribl": Preset(
         "multi.uribl.com",

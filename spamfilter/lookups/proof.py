@@ -26,18 +26,25 @@ class Proof(Struct):
     # None until they have been checked.
     dkim: list[Check] | None = None
     dmarc: Check = Check()  # pass, fail or none (no policy)
+    dmarc_reported: bool = False  # by another server, which need not say what passed
+    # A domain that passed and that DNS shows to be aligned with the author's. None without DNS.
+    aligned: str | None = None
     policy: str = ""  # what a failing domain asks for: none, quarantine or reject
-    arc: str = ""  # pass, fail or unusable
+    arc: str = ""  # pass, fail, unusable or testing
     vouched: str = ""  # a trusted sealer who saw the author authenticated
 
 
-def aligned(domain: str, author: str, strict: bool = False) -> bool:
-    """Identifier alignment, RFC 7489 section 3.1."""
-    if not domain or not author:
-        return False
-    return domain == author or (
-        not strict and registered_domain(domain) == registered_domain(author)
+def same_registrant(domain: str, author: str) -> bool:
+    """By the Public Suffix List, which knows of shared domains that publish no psd=y."""
+    return bool(domain and author) and (
+        domain == author or registered_domain(domain) == registered_domain(author)
     )
+
+
+def _speaks_for(proof: Proof, domain: str, author: str) -> bool:
+    if proof.aligned is None:
+        return same_registrant(domain, author)
+    return bool(domain) and domain in (author, proof.aligned)
 
 
 def author_domain(message: Message) -> str:
@@ -59,10 +66,11 @@ def is_authenticated(proof: Proof, message: Message) -> bool:
         return True
     if proof.dmarc.result == "fail":
         return False
-    own = {
-        check.result for check in (proof.spf, *(proof.dkim or ())) if aligned(check.domain, author)
-    }
-    return "pass" in own or ("partial" not in own and proof.dmarc == Check("pass", author))
+    checks = (proof.spf, *(proof.dkim or ()))
+    if any(x.result == "pass" and _speaks_for(proof, x.domain, author) for x in checks):
+        return True
+    partial = any(x.result == "partial" and same_registrant(x.domain, author) for x in checks)
+    return proof.dmarc_reported and proof.dmarc.result == "pass" and not partial
 
 
 def describe(proof: Proof, message: Message) -> list[Finding]:
@@ -72,7 +80,7 @@ def describe(proof: Proof, message: Message) -> list[Finding]:
     if proof.helo.result in ("pass", "fail", "softfail"):
         found.append(Finding(f"spf:helo:{proof.helo.result}", proof.helo.domain))
     if proof.dkim is not None:
-        found += _describe_signatures(proof.dkim, author_domain(message))
+        found += _describe_signatures(proof, author_domain(message))
     if proof.dmarc.result in ("pass", "none"):
         found.append(Finding(f"dmarc:{proof.dmarc.result}", proof.dmarc.domain))
     elif proof.dmarc.result == "fail" and not proof.vouched:
@@ -86,12 +94,12 @@ def describe(proof: Proof, message: Message) -> list[Finding]:
     return found
 
 
-def _describe_signatures(checks: list[Check], author: str) -> list[Finding]:
-    if not checks:
+def _describe_signatures(proof: Proof, author: str) -> list[Finding]:
+    if not (checks := proof.dkim):
         return [Finding("dkim:none")]
     valid = [check.domain for check in checks if check.result == "pass"]
     if valid:
-        own = [Finding("dkim:author", domain) for domain in valid if aligned(domain, author)]
+        own = [Finding("dkim:author", name) for name in valid if _speaks_for(proof, name, author)]
         return [Finding("dkim:pass", valid[0]), *own[:1]]
     domains = {check.result: check.domain for check in checks}
     if "" in domains:

@@ -1,6 +1,7 @@
 """Other servers' results: Authentication-Results (RFC 8601), and its copy in an ARC set."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from spamfilter.lookups.client import Origin, own_fields
@@ -102,7 +103,8 @@ def read_reports(message: Message, origin: Origin, senders: SenderSettings) -> P
                     results.setdefault(result.method, []).append(result)
     proof = _as_proof([result for group in results.values() for result in group], message)
     if proof.arc == "pass" and senders.trusted_sealers:
-        proof.vouched = find_voucher(message, arc_sets(message, origin) or [], senders)
+        seen = sealed_results(message, arc_sets(message, origin) or [], senders)
+        proof.vouched = next((name for name, saw in seen if is_authenticated(saw, message)), "")
     return proof
 
 
@@ -118,12 +120,13 @@ def _as_proof(results: list[Result], message: Message) -> Proof:
                 proof.helo = helo
         elif method == "dkim":
             proof.dkim = proof.dkim or []
-            if result != "none":
+            if result != "none" and "test mode" not in comment:  # Gmail's words for t=y
                 domain = _domain(properties, "header.d") or _domain(properties, "header.i")
                 proof.dkim.append(Check(_DKIM_RESULTS.get(result, "unusable"), domain))
         elif method == "dmarc" and result in ("pass", "fail", "none"):
             if _domain(properties, "header.from") == author_domain(message):
                 proof.dmarc = Check(result, author_domain(message))
+                proof.dmarc_reported = True
                 policy = _POLICY.search(comment)
                 proof.policy = policy[1] if policy else ""
         elif method == "arc" and result in ("pass", "fail"):
@@ -164,8 +167,10 @@ def arc_sets(message: Message, origin: Origin) -> list[ArcSet] | None:
     return [ArcSet(*(places[i + 1, name] for name in ARC_FIELDS)) for i in range(count)]
 
 
-def find_voucher(message: Message, chain: list[ArcSet], senders: SenderSettings) -> str:
-    """The trusted sealer of a valid `chain` who saw the author authenticated, or "".
+def sealed_results(
+    message: Message, chain: list[ArcSet], senders: SenderSettings
+) -> Iterator[tuple[str, Proof]]:
+    """Each trusted sealer of a valid `chain`, the newest first, and what it saw.
 
     Every later sealer must be trusted too, since each could have replaced the content.
     """
@@ -175,6 +180,4 @@ def find_voucher(message: Message, chain: list[ArcSet], senders: SenderSettings)
         if sealer not in senders.trusted_sealers or "l" in signature:
             break
         _, results = parse_report(message.fields[arc_set.results][1])
-        if is_authenticated(_as_proof(results, message), message):
-            return sealer
-    return ""
+        yield sealer, _as_proof(results, message)

@@ -9,11 +9,9 @@ import time
 from collections import Counter, OrderedDict
 
 from spamfilter.lookups.settings import DnsSettings
-from spamfilter.lookups.transport import Answer, Kind, Transport
+from spamfilter.lookups.transport import NO_SUCH_NAME, Answer, Kind, Question, Transport
 
-Question = tuple[str, Kind]
-
-MAX_QUESTIONS = 200  # a message's; SPF may ask 112, and every preset together 66
+MAX_QUESTIONS = 200  # a message's; SPF may ask 112, every preset together 66, and DMARC 8 a domain
 MAX_RECORDS = 250  # in one answer; BIND serves at most 100 by default
 MAX_IN_FLIGHT = 10_000  # a worker's, reached only when the resolver is silent
 CACHE_BYTES = 8_000_000
@@ -45,7 +43,7 @@ class Resolver:
             self.counts["cached"] += 1
             self._waiting[question].append(future)
         elif len(question[0]) > 253 or not _NAME.fullmatch(question[0]):
-            future.set_result(())
+            future.set_result(NO_SUCH_NAME)
         elif len(self._waiting) >= MAX_IN_FLIGHT:
             self.counts["failed"] += 1
             future.set_result(None)
@@ -53,6 +51,12 @@ class Resolver:
             self._waiting[question] = [future]
             self._transport.send(*question)
         return future
+
+    def follow_system(self) -> None:
+        """Takes up a changed resolv.conf. What the former resolvers said may be why it changed."""
+        if self._transport.reconfigure():
+            self._cache.clear()
+            self._size = 0
 
     def close(self) -> None:
         self._transport.close()
@@ -90,20 +94,22 @@ class Inquiry:
         self._fresh = fresh
         self._asked: dict[Question, asyncio.Future[Answer]] = {}
         self._loop = asyncio.get_running_loop()
-        self.late = False
+        self.late = self._ended = False
 
     def __enter__(self) -> "Inquiry":
+        self._resolver.follow_system()
         self._timer = self._loop.call_later(self._resolver.deadline, self._expire)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._timer.cancel()
+        self._ended = True
 
     def ask(self, name: str, kind: Kind) -> asyncio.Future[Answer]:
         question = (name.lower().removesuffix("."), kind)
         future = self._asked.get(question)
         if future is None:
-            if self.late or len(self._asked) >= MAX_QUESTIONS:
+            if self.late or self._ended or len(self._asked) >= MAX_QUESTIONS:
                 future = self._loop.create_future()
                 future.set_result(None)
             else:

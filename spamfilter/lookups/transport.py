@@ -5,8 +5,11 @@ Left to itself c-ares answers on a thread, which would fight the scan for the in
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from math import inf
 from typing import Any, Literal
 
 import pycares
@@ -15,21 +18,30 @@ from spamfilter.lookups.settings import DnsSettings
 
 Kind = Literal["A", "AAAA", "MX", "PTR", "TXT"]
 Answer = tuple[str, ...] | None  # empty if the name has no such record; None if we do not know
+Question = tuple[str, Kind]
 Receiver = Callable[[str, Kind, Answer, int], None]  # name, kind, answer and its TTL
 
+
+class _NoSuchName(tuple[str, ...]):
+    pass
+
+
+NO_SUCH_NAME = _NoSuchName()  # the empty answer for a name with no record of any kind (NXDOMAIN)
+
+RESOLV_CONF = "/etc/resolv.conf"
 # c-ares cuts a try to 250 ms for a resolver that is usually quick, and then doubles it. Four tries
 # still wait about as long as the default deadline.
 TRIES = 4
 TICK = 0.1  # seconds between looks for tries that have timed out
 RECEIVE_BUFFER = 1 << 20  # holds the answers that arrive while a worker scans
 # c-ares keeps a cache with no bound on its size, and pycares cannot turn it off. So each channel
-# is replaced after this many questions.
+# is replaced after this many answers, and whenever it would answer from that cache.
 CHANNEL_QUESTIONS = 5_000
 
 _LONGEST_TTL = 2**31 - 1  # RFC 2181 section 8
 _FIELDS = {"A": "addr", "AAAA": "addr", "MX": "exchange", "PTR": "dname", "TXT": "data"}
 _TYPES = {kind: getattr(pycares, f"QUERY_TYPE_{kind}") for kind in _FIELDS}
-_ABSENT = (pycares.errno.ARES_ENOTFOUND, pycares.errno.ARES_ENODATA)
+_ABSENT = {pycares.errno.ARES_ENOTFOUND: NO_SUCH_NAME, pycares.errno.ARES_ENODATA: ()}
 _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
@@ -39,8 +51,9 @@ class Transport:
     def __init__(self, settings: DnsSettings, receive: Receiver) -> None:
         self._settings = settings
         self._receive = receive
+        self._system = self._read_system()
         self._channels = [_Channel(settings)]
-        self._sent = 0
+        self._outdated = False
         self._tasks: set[asyncio.Task[None]] = set()
 
     def send(self, name: str, kind: Kind) -> None:
@@ -49,17 +62,18 @@ class Transport:
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
             return
-        self._sent += 1
-        if self._sent % CHANNEL_QUESTIONS == 0:
-            for channel in self._channels:
-                if not channel.sockets:  # c-ares holds one only while a question is open
-                    channel.close()
-            self._channels = [*(c for c in self._channels if c.sockets), _Channel(self._settings)]
         try:
-            done = partial(self._done, name, kind)
-            self._channels[-1].ares.query(name, _TYPES[kind], callback=done)
+            channel = self._channel_for((name, kind))
+            done = partial(self._done, channel, name, kind)
+            channel.ares.query(name, _TYPES[kind], callback=done)
         except pycares.AresError:
             self._receive(name, kind, None, 0)
+
+    def reconfigure(self) -> bool:
+        """Whether resolv.conf has changed. If so, later questions follow it."""
+        former, self._system = self._system, self._read_system()
+        self._outdated |= former != self._system
+        return former != self._system
 
     def close(self) -> None:
         for task in self._tasks:
@@ -67,9 +81,38 @@ class Transport:
         for channel in self._channels:
             channel.close()
 
-    def _done(self, name: str, kind: Kind, result: Any, error: int | None) -> None:
+    def _read_system(self) -> bytes:
+        if not self._settings.resolvers:
+            with suppress(OSError), open(RESOLV_CONF, "rb", buffering=0) as file:
+                return file.readall()
+        return b""
+
+    def _channel_for(self, question: Question) -> "_Channel":
+        """One that will really send it. Those it replaces finish their open questions."""
+        cached = self._channels[-1].cached
+        if (
+            self._outdated
+            or len(cached) >= CHANNEL_QUESTIONS
+            or cached.get(question, 0) > time.monotonic()
+        ):
+            # If the file cannot be opened now, c-ares goes without, and the next look must differ.
+            if not self._read_system():
+                self._system = b""
+            newest = _Channel(self._settings)
+            for channel in self._channels:
+                if not channel.sockets:  # c-ares holds one only while a question is open
+                    channel.close()
+            self._channels = [*(c for c in self._channels if c.sockets), newest]
+            self._outdated = False
+        return self._channels[-1]
+
+    def _done(
+        self, channel: "_Channel", name: str, kind: Kind, result: Any, error: int | None
+    ) -> None:
         if error is not None:
-            self._receive(name, kind, () if error in _ABSENT else None, 0)
+            if error in _ABSENT:
+                channel.cached[name, kind] = inf  # for as long as an SOA says, which we do not see
+            self._receive(name, kind, _ABSENT.get(error), 0)
             return
         values, ttl = [], _LONGEST_TTL
         for record in result.answer:  # aliases too
@@ -77,6 +120,7 @@ class Transport:
             if record.type == _TYPES[kind]:
                 value = getattr(record.data, _FIELDS[kind])
                 values.append(value.decode("latin-1") if kind == "TXT" else value)
+        channel.cached[name, kind] = time.monotonic() + ttl
         self._receive(name, kind, tuple(values), ttl)
 
     async def _send_unusual(self, name: str, kind: Kind) -> None:
@@ -93,7 +137,9 @@ class Transport:
             labels = [*name.encode().split(b"."), b""]
             reply = await client.resolve(Name(labels), kind, lifetime=self._settings.deadline)
             answer = tuple(_text(record, kind) for record in reply)
-        except (resolver.NXDOMAIN, resolver.NoAnswer):
+        except resolver.NXDOMAIN:
+            answer = NO_SUCH_NAME
+        except resolver.NoAnswer:
             answer = ()
         except (exception.DNSException, OSError):
             pass
@@ -111,6 +157,7 @@ class _Channel:
     def __init__(self, settings: DnsSettings) -> None:
         self._loop = asyncio.get_running_loop()
         self.sockets: set[int] = set()
+        self.cached: dict[Question, float] = {}  # until when c-ares may keep each answer
         self._timer: asyncio.TimerHandle | None = None
         self._open = True
         self.ares = pycares.Channel(

@@ -2,9 +2,11 @@ import asyncio
 import subprocess
 import sys
 import time
+from ipaddress import ip_address
 
 import pytest
 
+from spamfilter.facts import Client, Envelope
 from spamfilter.lookups import resolver, transport
 from tests.support.dns import REFUSED, SERVFAIL, SILENT
 from tests.support.lookups import arrived, checking, found, mail, names, received
@@ -61,6 +63,65 @@ def test_questions_are_shared_and_cached_until_their_ttl_ends(server):
             assert server.questions.count(("example.org", "TXT")) == 2
 
     asyncio.run(run())
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_an_empty_answer_is_kept_no_longer_than_the_negative_ttl(server, monkeypatch, exists):
+    monkeypatch.setattr(resolver, "NEGATIVE_TTL", 0)
+    if exists:
+        server.add("example.org", "A", "192.0.2.1")
+
+    async def run():
+        async with checking(server) as checker:
+            assert "spf:none" in await names(checker, arrived(mail()))
+            server.add("example.org", "TXT", SPF)
+            assert "spf:pass" in await names(checker, arrived(mail()))
+
+    asyncio.run(run())
+
+
+def test_a_probe_is_answered_from_no_cache(server):
+    async def run():
+        async with checking(server, "lists: spamcop") as checker:
+            for works in (False, True, False):
+                server.records.clear()
+                if works:
+                    server.add("2.0.0.127.bl.spamcop.net", "A", "127.0.0.2")
+                assert (await checker.probe())[0].working == works
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("term", ["ptr", "a", "mx", "exists:%{p}", "exists:%{ir}.%{v}.example.org"])
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("2001:db8::1%eth0", "2001:db8::1"),
+        ("2001:DB8:0::1%2", "2001:db8::1"),
+        ("2001:db8::1%", "2001:db8::1"),
+        ("::ffff:192.0.2.1%eth0", "192.0.2.1"),
+        ("64:ff9b::192.0.2.1", "192.0.2.1"),
+        ("fe80::1%eth0", None),
+        ("::", None),
+        ("unknown", None),
+        ("192.0.2.256", None),
+    ],
+)
+def test_odd_client_addresses(server, term, written, meant):
+    server.add("example.org", "TXT", f"v=spf1 {term} -all")
+    server.add("example.org", "A", "192.0.2.1")
+    server.add("example.org", "AAAA", "2001:db8::1")
+    server.add("example.org", "MX", "example.org")
+    server.add("2.0.0.127.zen.spamhaus.org", "A", "127.0.0.2")
+    if meant:
+        pointer = ip_address(meant).reverse_pointer
+        server.add(pointer, "PTR", "example.org")
+        server.add(pointer.replace("arpa", "example.org"), "A", "127.0.0.2")
+        server.add(pointer.rsplit(".", 2)[0] + ".zen.spamhaus.org", "A", "127.0.0.2")
+    envelope = Envelope("ann@example.org", client=Client(written))
+    settings = {"dns": "lists: spamhaus-zen", "sender_settings": "trust_private: false"}
+    wanted = {"spf:pass", "dnslist:spamhaus-zen:sbl"} if meant else set()
+    assert found(server, mail(), ("spf", "dnslist"), envelope, **settings) == wanted
 
 
 def test_a_cancelled_message_does_not_disturb_one_that_shares_its_questions(server):

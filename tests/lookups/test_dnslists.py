@@ -5,10 +5,13 @@ import pytest
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Finding
+from spamfilter.features.signs.hosts import FREE_HOSTING, SHORTENERS
 from spamfilter.lookups import online
-from spamfilter.lookups.dnslists import MAX_DOMAINS
+from spamfilter.lookups.link_names import MAX_NAMES
+from spamfilter.lookups.popular import is_popular
 from spamfilter.lookups.presets import PRESETS
 from spamfilter.lookups.settings import DnsSettings
+from spamfilter.message.domains import registered_domain
 from spamfilter.message.parse import parse
 from spamfilter.yamlfile import Document
 from tests.support.dns import REFUSED
@@ -23,7 +26,7 @@ def publish(server, name, *codes):
     preset = PRESETS[name]
     test, subject = ("2.0.0.127", "1.2.0.192")
     if preset.kind == "domain":
-        test, subject = preset.listed, "example.com"
+        test, subject = preset.listed, "example.com" if name == "uribl" else "www.shop.example.com"
     server.add(f"{test}.{preset.zone}", "A", "127.0.0.2")
     server.add(f"{subject}.{preset.zone}", "A", *codes)
 
@@ -149,15 +152,65 @@ def test_private_addresses_and_common_hosts_are_never_asked_about(server):
     settings = "lists: [spamhaus-zen, spamhaus-dbl]\nskip_domains: example.net"
     found(server, raw, dns=settings, sender_settings="trust_private: false")
     assert listed_subjects(server, ".zen.spamhaus.org") == set()
-    assert listed_subjects(server, ".dbl.spamhaus.org") == {"example.com"}
+    assert listed_subjects(server, ".dbl.spamhaus.org") == {"www.example.com"}
 
 
 def test_links_are_capped_but_decoys_do_not_hide_the_last(server):
     publish(server, "spamhaus-dbl", "127.0.1.2")
     decoys = "".join(f"https://decoy{number}.example/\r\n" for number in range(100))
-    raw = mail(body=decoys + "https://example.com/\r\n")
+    raw = mail(body=decoys + "https://www.shop.example.com/\r\n")
     assert found(server, raw, "dnslist", dns=DBL) == {"dnslist:spamhaus-dbl:spam"}
-    assert len(listed_subjects(server, ".dbl.spamhaus.org")) == MAX_DOMAINS
+    assert len(listed_subjects(server, ".dbl.spamhaus.org")) == MAX_NAMES
+
+
+def asked_about(server, hosts, name="spamhaus-dbl", own=""):
+    """What a preset, or a list with the settings `own`, is asked about links to `hosts`."""
+    zone, listed = ("bl.example.net", "test") if own else (PRESETS[name].zone, PRESETS[name].listed)
+    server.add(f"{listed}.{zone}", "A", "127.0.0.2")
+    codes = "codes: {answer: 127.0.0.2, points: 1}"
+    entry = f"{{name: own, zone: {zone}, kind: domain, {codes}, {own}}}" if own else name
+    links = "".join(f'<a href="https://{host}/">here</a>\r\n' for host in hosts)
+    found(server, b"Content-Type: text/html\r\n" + mail(body=links), dns=f"lists: [{entry}]")
+    return listed_subjects(server, f".{zone}") - {listed}
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "subject"),
+    [
+        ("spamhaus-dbl", "", "pay.shop.example.com"),
+        ("surbl", "", "pay.shop.example.com"),
+        ("uribl", "", "example.com"),
+        ("", "whole_host: true", "pay.shop.example.com"),
+        ("", "whole_host: false", "example.com"),
+    ],
+)
+def test_each_list_is_asked_in_the_form_that_it_holds(server, name, own, subject):
+    assert asked_about(server, ["Pay.Shop.example.com."], name, own) == {subject}
+
+
+@pytest.mark.parametrize(
+    ("front", "kept"),
+    [("a" * 64 + ".b.", "b."), ("a!b.", ""), (("c" * 59 + ".") * 4, ("c" * 59 + ".") * 3)],
+)
+def test_a_host_that_dns_cannot_carry_is_cut_until_it_can(server, front, kept):
+    assert asked_about(server, [f"{front}example.com"]) == {f"{kept}example.com"}
+
+
+def test_popular_sites_are_skipped_but_not_where_strangers_publish(server):
+    popular = ["www.google.com", "en.wikipedia.org", "m.facebook.com", "amazon.co.uk"]
+    others = {"sites.google.com", "docs.google.com", "bit.ly", "a.github.io", "apple.com.example"}
+    assert asked_about(server, [*popular, *others]) == others
+    assert asked_about(server, [*popular, "sites.google.com", "bit.ly"], "uribl") == {"bit.ly"}
+    assert asked_about(server, popular, own="whole_host: true") == set(popular)
+    for host in SHORTENERS | FREE_HOSTING:
+        assert not is_popular(host, registered_domain(host))
+
+
+def test_many_hosts_of_one_domain_crowd_out_no_other(server):
+    crowd = [f"h{number}.decoy.example" for number in range(100)]
+    others = [f"www.shop{number}.example" for number in range(MAX_NAMES - 2)]
+    asked = asked_about(server, crowd[:50] + others + crowd[50:])
+    assert asked == {crowd[0], crowd[-1], *others}
 
 
 @pytest.mark.parametrize(
@@ -168,6 +221,7 @@ def test_links_are_capped_but_decoys_do_not_hide_the_last(server):
         ("lists: {name: mine, zone: bl.example.net}", "needs a zone and codes"),
         ("lists: {name: uribl, key: k}", "needs the zone"),
         ("lists: {name: a, zone: a.example, codes: {answer: 10.0.0.1, points: 1}}", "127.0.0.0/8"),
+        ("lists: {name: uribl, whole_host: true}", "a list of your own"),
         ("resolvers: ['localhost:53']", "as IP:PORT"),
     ],
 )

@@ -58,6 +58,7 @@ def test_results_below_the_border_count_when_the_server_removes_forgeries():
         ("dmarc=pass header.from=example.com", set()),
         ("dmarc=fail (p=REJECT) header.from=example.org", {"dmarc:fail", "dmarc:reject:fail"}),
         ("dkim=pass header.d=example.org (unclosed", set()),
+        ("dkim=pass (test mode) header.i=@example.org", {"dkim:none"}),
         ("none", set()),
     ],
 )

@@ -43,7 +43,7 @@ class DnsServer:
         self.trouble = {}  # name, or "*" -> SILENT, REFUSED or SERVFAIL, where it has no record
         self.invented = None  # an address to give for every name that does not exist
         self.delay = 0
-        self.ttl = 300
+        self.ttl = 300  # also that of the SOA which comes with an empty answer
         self.questions = []  # (name, kind), in order of arrival
 
     def add(self, name, kind, *values):
@@ -110,6 +110,9 @@ class DnsServer:
         if code == SILENT:
             return None
         reply.set_rcode(code)
+        if code in (dns.rcode.NOERROR, dns.rcode.NXDOMAIN) and not reply.answer:
+            soa = _rdata("SOA", f"ns.invalid. admin.invalid. 1 3600 600 86400 {self.ttl}")
+            reply.authority.append(dns.rrset.from_rdata(dns.name.root, self.ttl, soa))
         try:
             return reply.to_wire(max_size=max(query.payload, 512) if datagram else 65535)
         except dns.exception.TooBig:
