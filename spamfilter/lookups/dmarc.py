@@ -67,10 +67,15 @@ class Dmarc:
         author = self._author
 
         def ask_parents(own: asyncio.Future[Answer]) -> None:
-            if not own.cancelled() and own.result() is not None and not _record(own.result()):
+            answer = None if own.cancelled() else own.result()
+            if answer is not None and sum(1 for text in answer if _VERSION.match(text)) != 1:
                 self._ask_ahead(author, whole=True)
 
-        self._ask(author).add_done_callback(ask_parents)
+        own = self._ask(author)
+        if own.done():  # cached, as for most mail
+            ask_parents(own)
+        else:
+            own.add_done_callback(ask_parents)
         for domain in {*signers, sender} - {author}:
             if not same_registrant(domain, author):
                 if "." in _common_parent(domain, author):  # as under co.uk
@@ -100,6 +105,9 @@ class Dmarc:
 
     async def align(self, proof: Proof) -> bool:
         """Sets `proof.aligned`. False if DNS trouble may have left it empty."""
+        if Check("pass", self._author) in (proof.dkim or [proof.spf]):
+            proof.aligned = self._author
+            return True
         proof.aligned = ""
         passed = [x for x in _identifiers(proof, "pass") if same_registrant(x[0], self._author)]
         signed = [(domain, mode) for domain, mode in passed if mode == "adkim"]

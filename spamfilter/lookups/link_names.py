@@ -16,7 +16,7 @@ NEVER_ASKED = frozenset(
     local localhost localdomain lan home corp internal intranet arpa invalid onion""".split()  # noqa: SIM905
 )
 
-_LABEL = re.compile(r"[a-z0-9_-]{1,63}")
+_ENDING = re.compile(r"(?:\.[a-z0-9_-]{1,63}){2,}$")
 
 Site = tuple[str, str, bool]  # a host, its registered domain, and whether it only serves an image
 
@@ -38,13 +38,19 @@ def link_sites(message: Message, skipped: frozenset[str]) -> list[Site]:
 
 
 def choose_names(sites: list[Site], whole_host: bool, skip_popular: bool) -> list[str]:
-    """Those that a reader can follow first, and one of each domain before a second of any."""
+    """Of too many, those that a reader can follow, and one of each domain before a second."""
+    wanted = [
+        (name, domain, is_image)
+        for host, domain, is_image in sites
+        for name in [host if whole_host else domain]
+        if not (skip_popular and is_popular(name, domain))
+    ]
+    if len(wanted) <= MAX_NAMES:
+        return list(dict.fromkeys([name for name, _, _ in wanted]))
     followed: dict[str, list[str]] = {}
     shown: dict[str, list[str]] = {}
-    for host, domain, is_image in sites:
-        name = host if whole_host else domain
-        if not (skip_popular and is_popular(name, domain)):
-            (shown if is_image else followed).setdefault(domain, []).append(name)
+    for name, domain, is_image in wanted:
+        (shown if is_image else followed).setdefault(domain, []).append(name)
     domains = list(dict.fromkeys([*_from_both_ends(list(followed)), *shown]))[:MAX_NAMES]
     groups = [
         dict.fromkeys([*_from_both_ends(followed.get(domain, [])), *shown.get(domain, ())])
@@ -63,10 +69,5 @@ def askable(host: str, room: int) -> str:
 
     A list that holds a domain answers for all below it, so a long or odd label hides nothing.
     """
-    kept: list[str] = []
-    for label in reversed(host.split(".")):
-        room -= len(label) + bool(kept)
-        if room < 0 or not _LABEL.fullmatch(label):
-            break
-        kept.append(label)
-    return ".".join(reversed(kept)) if len(kept) > 1 else ""
+    ending = _ENDING.search(f".{host}"[-room - 1 :])
+    return ending[0][1:] if ending else ""
