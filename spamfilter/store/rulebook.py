@@ -1,8 +1,10 @@
 """The shipped and local rule files, loaded as a Ruleset."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,8 +24,24 @@ from spamfilter.yamlfile import MAX_CHARACTERS, Document
 if TYPE_CHECKING:
     from spamfilter.rules.book import Book, Pattern
 
+log = logging.getLogger(__name__)
+
 _PACKAGE = Path(__file__).parent.parent
 SHIPPED = (_PACKAGE / "shipped_rules").resolve()
+
+
+def _engine_on_disk() -> dict[str, int]:
+    """Hashes of the source that compiles rules: a version number that cannot be forgotten."""
+    hashes = {}
+    helpers = (_PACKAGE / "yamlfile.py", _PACKAGE / "features/signs/disguise.py")
+    for path in (Path(__file__), *helpers, *sorted(_PACKAGE.glob("rules/*.py"))):
+        with suppress(OSError):  # an upgrade has removed it
+            hashes[path.name] = xxhash.xxh3_64_intdigest(path.read_bytes())
+    return hashes
+
+
+# Read now, since an upgrade changes the files but not the code that this process runs.
+_ENGINE = _engine_on_disk()
 
 
 class _Compiled(msgspec.Struct, frozen=True):
@@ -39,7 +57,8 @@ def load_rules(settings: RuleSettings, cache: Path | None) -> Ruleset:
     if ruleset := _cached(store, key):
         return ruleset
     ruleset, compiled = _compile(read_book(*folders), store)
-    if key == _key(folders):  # or a file was saved meanwhile, and this is not what the key names
+    # If a file was saved meanwhile, or code was replaced, this may not be what the key names.
+    if key == _key(folders) and _engine_on_disk() == _ENGINE:
         store.put(key, msgspec.msgpack.encode(compiled))
     return ruleset
 
@@ -74,10 +93,8 @@ def compile_book(book: "Book", cache: Path | None) -> Ruleset:
 
 
 def _key(folders: Iterable[Sequence[Path]]) -> str:
-    # The engine's source is the version of the stored format: it cannot be forgotten.
-    engine = [Path(__file__), _PACKAGE / "yamlfile.py", *sorted(_PACKAGE.glob("rules/*.py"))]
-    files = [[(bytes(path), _read(path)) for path in paths] for paths in (engine, *folders)]
-    return _hash([sys.version, sorted(NAMES), files])
+    files = [[(bytes(path), _read(path)) for path in paths] for paths in folders]
+    return _hash([sys.version, _ENGINE, sorted(NAMES), files])
 
 
 def _read(path: Path) -> bytes:
@@ -97,13 +114,17 @@ def _hash(value: object) -> str:
 def _cached(store: RuleCache, key: str) -> Ruleset | None:
     if not (stored := store.get(key)):
         return None
-    compiled = msgspec.msgpack.decode(stored, type=_Compiled)
-    searches = []
-    for view, folded, owners, name in compiled.searches:
-        if not (database := _cached_database(store, name)):
-            return None
-        searches.append(Search(view, folded, owners, database))
-    return Ruleset(compiled.rules, searches)
+    try:
+        compiled = msgspec.msgpack.decode(stored, type=_Compiled)
+        searches = []
+        for view, folded, owners, name in compiled.searches:
+            if not (database := _cached_database(store, name)):
+                return None
+            searches.append(Search(view, folded, owners, database))
+        return Ruleset(compiled.rules, searches)
+    except Exception as error:  # whatever the entry holds, the rule files can still be read
+        log.warning("the cached rules are of no use, so they are compiled anew: %r", error)
+        return None
 
 
 def _cached_database(store: RuleCache, key: str) -> hyperscan.Database | None:
@@ -121,7 +142,7 @@ def _compile(book: "Book", store: RuleCache) -> tuple[Ruleset, _Compiled]:
         owners = sorted({pattern.rule for pattern in patterns})
         numbers = {owner: number for number, owner in enumerate(owners)}
         expressions = sorted((pattern.expression, numbers[pattern.rule]) for pattern in patterns)
-        key = _hash(expressions)
+        key = _hash([_ENGINE.get("databases.py"), expressions])
         if not (database := _cached_database(store, key)):
             try:
                 serialised = compile_database(expressions)

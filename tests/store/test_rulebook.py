@@ -57,6 +57,24 @@ def test_a_damaged_cache_is_harmless(site, damage):
     assert hits(load(site), body="gift") == ["GIFT"]
 
 
+@pytest.mark.parametrize("entry", [b"\xc1", b"\x80", b"\x82\xa5rules\x01\xa8searches\x90"])
+def test_whole_entries_that_another_version_wrote_are_harmless(site, entry):
+    load(site)
+    for file in site.glob("home/spamfilter/*"):
+        RuleCache(None).put(file.stem, entry)
+    assert hits(load(site), body="gift") == ["GIFT"]
+
+
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: os.symlink(path, path)])
+def test_entries_that_can_be_neither_read_nor_written_are_harmless(site, make):
+    load(site)
+    (site / "state/cache").write_text("no folder")
+    for file in list(site.glob("home/spamfilter/*")):
+        file.unlink()
+        make(file)
+    assert hits(load(site), body="gift") == ["GIFT"]
+
+
 def test_a_user_without_a_home_caches_in_the_state_folder_if_there_is_one(site):
     (site / "home").rmdir()
     load(site)
