@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from spamfilter import __version__
+from spamfilter.cli._processor import check_processor
 from spamfilter.errors import SpamfilterError
 
 
@@ -42,6 +43,7 @@ def main() -> None:
     # No matrix here is large enough for threads, and an idle BLAS pool costs start-up and CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        check_processor()
         sys.exit(group.main(prog_name="spamfilter", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
