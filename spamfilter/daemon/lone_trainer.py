@@ -6,9 +6,10 @@ import signal
 from pathlib import Path
 
 from spamfilter import config as settings
-from spamfilter.daemon import notify
+from spamfilter.daemon import notify, state_dir
 from spamfilter.daemon.assembly import load_ruleset
 from spamfilter.errors import SpamfilterError
+from spamfilter.rules import book  # noqa: F401  # now, or a reload might mix two versions
 from spamfilter.training.maildirs.trainer import BUSY, NICENESS, Trainer
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ def run(path: Path | None) -> None:
             heard.discard(signal.SIGHUP)
             try:
                 edited = settings.load(path)
+                state_dir.check_change(config.state_dir, edited.state_dir)
                 config, ruleset = edited, load_ruleset(edited)
             except SpamfilterError as error:
                 log.error("reload failed, so the old settings and rules stay in force: %s", error)

@@ -8,22 +8,17 @@ from pathlib import Path
 
 from spamfilter import config as settings
 from spamfilter import metrics
-from spamfilter.daemon import caretaker
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.daemon import caretaker, state_dir
+from spamfilter.daemon.assembly import load_ruleset
 from spamfilter.daemon.child import Role, retire, serving
+from spamfilter.daemon.preload import preload
 from spamfilter.daemon.sockets import Sockets
 from spamfilter.daemon.worker import answer_http, mail_listeners, work
-from spamfilter.facts import Envelope
 from spamfilter.listeners import memory
 from spamfilter.training import desk
 from spamfilter.yamlfile import Document
 
 WORKER = "worker"
-
-_FIRST_MESSAGE = (
-    b"From: Ann <ann@example.org>\nSubject: =?utf-8?q?caf=C3=A9?=\nContent-Type: text/html\n\n"
-    b'<p>See <a href="https://www.example.org/">the menu</a>.</p>\n'
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +26,18 @@ class Plan:
     roles: tuple[Role, ...]
     rules: int
     summary: str
+    state_dir: Path
 
     @property
     def sockets(self) -> list[socket.socket]:
         return [listener for role in self.roles for listener in role.sockets]
 
 
-def prepare(path: Path | None, sockets: Sockets) -> Plan:
+def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     """Does all that can fail on a bad edit, before any running process is touched."""
     config = settings.load(path)
+    if running:
+        state_dir.check_change(running.state_dir, config.state_dir)
 
     def listen(name: str) -> list[socket.socket]:
         place = f"{Document.read(path).place(name, 'listen')}: " if path else ""
@@ -52,11 +50,7 @@ def prepare(path: Path | None, sockets: Sockets) -> Plan:
     bell, ringing = sockets.pair(object())  # its own, or a healer with the old settings might come
     teach = partial(desk.teach, door)
     ruleset = load_ruleset(config)
-    # Whatever the first scan loads is then loaded once and shared, not once in each worker.
-    make_pipeline(config, ruleset).process_offline(_FIRST_MESSAGE, Envelope(), "start")
-    if config.dns.enabled:
-        import spamfilter.lookups.online  # noqa: F401
-
+    preload(config, ruleset)
     metrics.DNS_LIST_SUSPENDED.reserve(
         item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
     )
@@ -85,9 +79,8 @@ def prepare(path: Path | None, sockets: Sockets) -> Plan:
 
         roles += (Role("cluster", partial(follower.run, config), background=True),)
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
-    return Plan(
-        roles, len(ruleset.rules), f"{addresses} workers={workers} rules={len(ruleset.rules)}"
-    )
+    summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
+    return Plan(roles, len(ruleset.rules), summary, config.state_dir)
 
 
 def _cores() -> int:

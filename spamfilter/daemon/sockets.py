@@ -7,7 +7,7 @@ import socket
 import stat
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from spamfilter.address import Address
 from spamfilter.errors import SpamfilterError
@@ -21,6 +21,21 @@ _CURES = {
     errno.EADDRNOTAVAIL: "Choose an address of this machine.",
     errno.ENOENT: "Make the socket's folder first.",
 }
+
+
+class _File(NamedTuple):
+    """A socket file. One that was deleted and made again is another, which needs its own socket."""
+
+    path: str
+    device: int
+    inode: int
+
+
+def _file_at(path: str) -> _File | None:
+    with suppress(OSError):
+        status = os.lstat(path)
+        return _File(path, status.st_dev, status.st_ino)
+    return None
 
 
 class Sockets:
@@ -71,32 +86,36 @@ class Sockets:
         for target, listener in list(self._open.items()):
             if listener not in kept:
                 del self._open[target]
-                listener.close()
-                if unlink and isinstance(target, str):
+                if unlink and isinstance(target, _File) and _file_at(target.path) == target:
                     with suppress(OSError):
-                        os.unlink(target)
+                        os.unlink(target.path)
+                listener.close()
 
     def _listen(self, family: int, target: Any) -> socket.socket:
-        if target not in self._open:
+        key = _file_at(target) if family == socket.AF_UNIX else target
+        if key not in self._open:
             listener = socket.socket(family, socket.SOCK_STREAM)
             try:
                 if family == socket.AF_UNIX:
                     _bind_path(listener, target)
+                    key = _file_at(target) or object()
                 else:
                     self._bind_port(listener, target)
             except OSError:
                 listener.close()
                 raise
             listener.setblocking(False)
-            self._open[target] = listener
-        return self._open[target]
+            self._open[key] = listener
+        return self._open[key]
 
     def _bind_port(self, listener: socket.socket, target: Any) -> None:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
         if listener.family == socket.AF_INET6:
             listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, False)
         # From 127.0.0.1:25 to 0.0.0.0:25, the port is taken by ourselves until the reload is done.
-        ours = [s for t, s in self._open.items() if not isinstance(t, str) and t[1] == target[1]]
+        ours = [
+            s for t, s in self._open.items() if s.family != socket.AF_UNIX and t[1] == target[1]
+        ]
         with ExitStack() as undo:
             for sharer in [listener, *ours] if ours else []:
                 sharer.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)

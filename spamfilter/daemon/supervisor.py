@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from spamfilter import __version__, config, crashes, metrics
-from spamfilter.daemon import heap, notify
+from spamfilter.daemon import heap, notify, state_dir
 from spamfilter.daemon.child import SIGNALS
 from spamfilter.daemon.family import Family
 from spamfilter.daemon.plan import WORKER, Plan, prepare
@@ -82,7 +82,7 @@ class Supervisor:
         # A file that has appeared since the start is taken up. One that has gone is an error.
         self._config_path = self._config_path or config.find(None)
         gc.unfreeze()
-        plan = prepare(self._config_path, self._sockets)
+        plan = prepare(self._config_path, self._sockets, self._current)
         for metric in (metrics.PROCESSES, metrics.RESTARTS):
             metric.reserve(role.name for role in plan.roles)
         heap.settle()
@@ -105,6 +105,8 @@ class Supervisor:
         if old:
             self._family.dismiss(old)
             metrics.RELOADS.add("done")
+        if not old or old.state_dir != plan.state_dir:
+            state_dir.announce(plan.state_dir)
         self._sockets.keep(plan.sockets)
         self._family.open_posts(plan, background=True)
         metrics.RELOAD_FAILED.set(False)

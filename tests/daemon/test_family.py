@@ -2,6 +2,7 @@ import select
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,7 @@ def family():
 
 
 def hire(family, run, **options):
-    plan = Plan((Role("helper", run, background=True, **options),), 0, "")
+    plan = Plan((Role("helper", run, background=True, **options),), 0, "", Path())
     family.open_posts(plan, background=True)
     family.tend()
     return family.posts[-1]
