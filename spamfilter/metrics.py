@@ -158,6 +158,8 @@ LAST_DELIVERY = Gauge("last_delivery_time_seconds", "When a message was last acc
 LAST_HOP_FAILURE = Gauge("last_next_hop_failure_time_seconds", "When the next hop last failed.")
 CONNECTIONS = Load("connections", "Clients connected to the workers that take new ones.")
 MODEL_UNREADABLE = Gauge("model_unreadable", "1 while a worker cannot load the learned model.")
+MODEL_OUTDATED = Gauge("model_outdated", "1 while what was learned is overdue in the model file.")
+LEDGER_UNREADABLE = Gauge("ledger_unreadable", "1 while the ledger cannot be read.")
 HISTORY_FAILING = Gauge("history_failing", "1 while a worker cannot record its verdicts.")
 HISTORY_DROPPED = Counter("history_dropped", "Verdicts that could not be recorded.")
 LOG_DROPPED = Counter("log_dropped", "Lines that could not be logged.")
@@ -170,7 +172,7 @@ TRAINER_WAITING = Gauge("trainer_waiting_files", "Files that the trainer has yet
 FOLDERS_UNREADABLE = Gauge(
     "folders_unreadable", "Folders and patterns that cannot be learned from."
 )
-DISK_FULL = Gauge("disk_full", "1 while the state's disk is full, which stops learning.")
+DISK_FULL = Gauge("disk_full", "1 while the state's disk has no room for a new model file.")
 DNS_LOOKUPS = Counter("dns_lookups", "DNS queries.", "result", ("answered", "failed", "cached"))
 DNS_LATE = Counter("dns_deadlines", "Messages whose lookups ran into the deadline.")
 DNS_LIST_SUSPENDED = Gauge("dns_list_suspended", "1 while a list fails its probe.", "list", ())
@@ -188,7 +190,9 @@ TROUBLES = (
     TRAINER_FAILING,
     FOLDERS_UNREADABLE,
     DISK_FULL,
+    LEDGER_UNREADABLE,
     MODEL_UNREADABLE,
+    MODEL_OUTDATED,
     HISTORY_FAILING,
     DNS_LIST_SUSPENDED,
     RELOAD_FAILED,

@@ -1,4 +1,4 @@
-"""Looking after learning from within the daemon: the trainer's gauges, and healing the tables.
+"""Looking after learning from within the daemon: the state's gauges, and healing the tables.
 
 The trainer may be another service, so all that is known of it is its pulse.
 """
@@ -6,18 +6,20 @@ The trainer may be another service, so all that is known of it is its pulse.
 import asyncio
 import logging
 import os
-import shutil
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
+from pathlib import Path
 
 from spamfilter import metrics
 from spamfilter.cluster.writers import open_writer
 from spamfilter.config import Config
 from spamfilter.daemon.child import Ready
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import folder
+from spamfilter.store import folder, status
+from spamfilter.store.ledger import peek
+from spamfilter.store.tables import Tables
 from spamfilter.training.maildirs import pulse
 
 log = logging.getLogger(__name__)
@@ -28,11 +30,11 @@ _HEAL_AGAIN_SECONDS = 30.0
 
 @asynccontextmanager
 async def beside(
-    config: Config, bell: socket.socket, service: Callable[[], AbstractAsyncContextManager[object]]
+    config: Config, bell: socket.socket, service: Callable[[], AbstractAsyncContextManager[Tables]]
 ) -> AsyncIterator[None]:
     """Runs while `service` does. A datagram sent to `bell` calls for `heal`."""
-    async with service():
-        task = asyncio.create_task(_take_care(config, bell))
+    async with service() as tables:
+        task = asyncio.create_task(_take_care(config, bell, tables))
         yield
         task.cancel()
 
@@ -51,14 +53,21 @@ def heal(config: Config, bell: socket.socket, ready: Ready) -> None:
         log.error("the tables cannot be brought up to date: %s", error)
 
 
-async def _take_care(config: Config, bell: socket.socket) -> None:
+async def _take_care(config: Config, bell: socket.socket, tables: Tables) -> None:
     started, next_healing = time.time(), 0.0
     # Once at the start too, since the tables may be those of other `model` settings.
     unchecked = not config.learning.is_set
+    told: list[str] = []
     while True:
-        _set_gauges(config, started)
-        wanted = unchecked or metrics.MODEL_UNREADABLE.read()
-        if wanted and time.monotonic() >= next_healing and not pulse.is_running(config.state_dir):
+        # In a thread, since the ledger may be busy and /healthz must still answer.
+        troubles = await asyncio.to_thread(_set_gauges, config, started, tables)
+        if bool(troubles) != bool(told):
+            log.warning("%s", " ".join(troubles) or "the state can be written again")
+            unchecked |= not troubles  # what was taught meanwhile is not yet in force
+        told = troubles
+        wanted = unchecked or metrics.MODEL_UNREADABLE.read() or metrics.MODEL_OUTDATED.read()
+        due = unchecked or time.monotonic() >= next_healing
+        if wanted and due and not pulse.is_running(config.state_dir):
             with suppress(OSError):  # calls are waiting already, or the daemon is stopping
                 bell.send(b".")
             next_healing = time.monotonic() + (0 if unchecked else _HEAL_AGAIN_SECONDS)
@@ -66,7 +75,8 @@ async def _take_care(config: Config, bell: socket.socket) -> None:
         await asyncio.sleep(_TICK_SECONDS)
 
 
-def _set_gauges(config: Config, started: float) -> None:
+def _set_gauges(config: Config, started: float, tables: Tables) -> list[str]:
+    """Returns what keeps the tables from being written."""
     beat = (config.learning.is_set and pulse.read(config.state_dir)) or pulse.Pulse(0.0)
     silent = time.time() - max(beat.time, started) > pulse.STALLED_SECONDS
     metrics.TRAINER_HEARTBEAT.set(beat.time)
@@ -74,7 +84,18 @@ def _set_gauges(config: Config, started: float) -> None:
     metrics.TRAINER_FAILING.set(bool(beat.problem))
     metrics.TRAINER_WAITING.set(beat.waiting)
     metrics.FOLDERS_UNREADABLE.set(beat.troubles)
-    full = beat.disk_full
-    with suppress(OSError):
-        full = full or shutil.disk_usage(config.state_dir).free < folder.NEARLY_FULL
-    metrics.DISK_FULL.set(full)
+    no_room = status.lack_of_room(config.state_dir, config.model)
+    metrics.DISK_FULL.set(beat.disk_full or bool(no_room))
+    return list(filter(None, [no_room, _check_ledger(config.state_dir, tables)]))
+
+
+def _check_ledger(state_dir: Path, tables: Tables) -> str:
+    """Returns why it cannot be read."""
+    problem, outdated = "", None
+    try:
+        outdated = peek(state_dir, lambda it: status.is_outdated(it, tables.position))
+    except folder.StateError as error:
+        problem = "" if folder.is_busy(error) else str(error)
+    metrics.LEDGER_UNREADABLE.set(bool(problem))
+    metrics.MODEL_OUTDATED.set(bool(outdated) and not tables.problem)
+    return problem

@@ -19,6 +19,7 @@ from spamfilter.daemon.child import GRACE_SECONDS
 from spamfilter.daemon.cohort import Cohort
 from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.milter import session as milter
+from spamfilter.listeners.server import BUDGET
 from spamfilter.listeners.spamd import session as spamd
 from spamfilter.lookups.checker import Checker
 from spamfilter.pipeline import Pipeline
@@ -76,13 +77,14 @@ async def work(
 @asynccontextmanager
 async def answer_http(
     config: Config, ruleset: Ruleset, sockets: list[socket.socket], teach: Teach
-) -> AsyncIterator[None]:
+) -> AsyncIterator[Tables]:
     """The HTTP process, which scans what the API is given just as a worker would."""
+    BUDGET.fit_descriptors()
     async with (
         _scanning(config, ruleset) as pipeline,
-        serve_http(sockets, config, Services(pipeline, teach)),
+        serve_http(sockets, config, Services(pipeline, teach), BUDGET.max_connections),
     ):
-        yield
+        yield pipeline.tables
 
 
 @asynccontextmanager

@@ -15,6 +15,8 @@ from spamfilter.web.link import from_here
 PATIENCE_SECONDS = 10.0
 # The widest public networks that can pass for a site's own mail servers: a guess.
 _WIDEST = {4: 24, 6: 48}
+# Words of /healthz that need no line. The next hop is tried afresh, and may be back by now.
+_SAID_ELSEWHERE = {"ok", "degraded:", "spamfilter_last_reload_failed", "spamfilter_next_hop_down"}
 _RISKS = {
     "smtp": "The next hop trusts this filter, so that makes an open relay",
     "lmtp": "Anyone there can deliver to your mailboxes, as through an open relay",
@@ -62,7 +64,7 @@ def check_daemon(health: str | None, config: Config) -> Iterator[Remark]:
     ]
     if "last_reload_failed" in health:
         wrong.append(f"{http}: the daemon runs on older settings, as a reload failed. Reload it.")
-    elif health != "ok":
+    if set(health.split()) - _SAID_ELSEWHERE:
         wrong.append(f"{http}/healthz says: {health}. See the other lines here, and the log.")
     yield from (
         map(problem, wrong) if wrong else [ok(f"it is serving, with the dashboard at {http}")]

@@ -29,6 +29,9 @@ SPARE_DESCRIPTORS = 64
 # Once draining, how long a client between messages may be silent. One that has only just
 # connected gets to send its message, which spares the mail server a deferral.
 DRAIN_GRACE_SECONDS = 1.0
+# When every place is taken, a client that has been idle for this long gives way to a new one.
+# Postfix keeps an unused connection for 2 seconds (smtp_connection_cache_time_limit).
+GIVE_WAY_SECONDS = 5.0
 # The longest that a crowded worker leaves new clients to the others: a few scans, for their turn.
 STEP_ASIDE_MILLISECONDS = 5
 
@@ -41,6 +44,19 @@ class Budget:
     def __init__(self) -> None:
         self.connections = 0
         self.max_connections = MAX_CONNECTIONS
+        # Since when each has been waiting for a request, the longest first.
+        self.waiting: dict[Connection, float] = {}
+
+    def make_room(self) -> bool:
+        """Times out the client that has been idle the longest, if that is long enough."""
+        for connection, since in self.waiting.items():
+            if monotonic() - since < GIVE_WAY_SECONDS:
+                break
+            if connection.idle or not connection.has_spoken:
+                del self.waiting[connection]
+                connection.set_deadline(monotonic())
+                return True
+        return False
 
     def is_crowded(self) -> bool:
         """Whether another worker has clearly fewer clients, who therefore wait less."""
@@ -162,6 +178,7 @@ class Connection(Wire):
         self.listener = listener
         self.peer = ""  # its IP address; empty on a Unix socket
         self.idle = False  # whether it is between requests, waiting for the client
+        self.has_spoken = False
         # No cycle, so that the mail of a client that has left need not wait for the collector.
         self._share = Share(weakref.proxy(self))
 
@@ -183,15 +200,20 @@ class Connection(Wire):
             listener.complain(f"refused {self.peer}. To serve it, add it to {listener.name}.allow.")
             self.write(self.FORBIDDEN)
             self.close()
-        elif BUDGET.connections >= BUDGET.max_connections:
+        elif BUDGET.connections >= BUDGET.max_connections and not BUDGET.make_room():
             metrics.TURNED_AWAY.add("connections")
             listener.complain(f"turned a client away: {BUDGET.connections} are connected.")
             self.write(self.BUSY)
             self.close()
         else:
             BUDGET.connections += 1
+            BUDGET.waiting[self] = monotonic()
             listener.tasks[self] = self.loop.create_task(self._run())
             listener.share_load()
+
+    def data_received(self, data: bytes) -> None:
+        self.has_spoken = True
+        Wire.data_received(self, data)
 
     def comes_from(self, networks: tuple[Network, ...]) -> bool:
         """A client of a Unix socket always does, as the socket's permissions let it in."""
@@ -200,9 +222,9 @@ class Connection(Wire):
     def next_request(self, patience: float) -> "asyncio.Future[None]":
         """`wait`, between requests, where draining cuts it short. Clear `idle` afterwards."""
         self.idle = True
-        return self.wait(
-            monotonic() + (DRAIN_GRACE_SECONDS if self.listener.draining else patience)
-        )
+        BUDGET.waiting.pop(self, None)
+        now = BUDGET.waiting[self] = monotonic()
+        return self.wait(now + (DRAIN_GRACE_SECONDS if self.listener.draining else patience))
 
     def hold(self, size: int) -> bool:
         """Counts `size` more bytes of mail as held until `release`. If False, refuse for now."""
@@ -234,6 +256,7 @@ class Connection(Wire):
         finally:
             self.release()
             BUDGET.connections -= 1
+            BUDGET.waiting.pop(self, None)
             del self.listener.tasks[self]
             if not self.listener.draining:
                 metrics.CONNECTIONS.set(BUDGET.connections)

@@ -1,21 +1,21 @@
 """The state, summed up: is it learning, and do scans use what it learned? It creates nothing."""
 
+import os
 import shutil
 import time
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct, field
 
-from spamfilter.models.filter import needs
+from spamfilter.models.filter import Filter, needs
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import folder, tables, voting
 from spamfilter.store.checkpoint import DamagedTables
 from spamfilter.store.history import History
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.writer import PASSIVE_DELAY
-
-_ROOM = 100 << 20  # for new tables beside the old ones, and the databases' own logs
 
 
 class LastLesson(Struct, frozen=True):
@@ -57,10 +57,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
                 _check_tables(status, ledger, settings)
             except folder.StateError as error:
                 status.problems.append(str(error))
-        if (free := shutil.disk_usage(state_dir).free) < _ROOM:
-            status.problems.append(
-                f"{state_dir}: only {free >> 20} MiB are free, so learning may stop. Make room."
-            )
+    status.problems += filter(None, [lack_of_room(state_dir, settings)])
     status.needed = needs(status.learned["ham"], status.learned["spam"])
     with closing(History(state_dir)) as history:
         status.verdicts = history.count()
@@ -70,10 +67,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
         ("tables", folder.TABLES),
         ("history", folder.HISTORY),
     ]:
-        status.size[part] = 0
-        for suffix in ("", "-wal"):
-            with suppress(OSError):
-                status.size[part] += (state_dir / f"{name}{suffix}").stat().st_size
+        status.size[part] = _size(state_dir / name) + _size(state_dir / f"{name}-wal")
     return status
 
 
@@ -90,7 +84,43 @@ def _check_tables(status: Status, ledger: Ledger, settings: ModelSettings) -> No
                 raise DamagedTables(path, "was made under other `model` settings")
         elif ledger.was_published():
             raise DamagedTables(path, "is missing")
+    if is_outdated(ledger, position):
+        raise DamagedTables(path, "lacks the latest lessons")
+
+
+def is_outdated(ledger: Ledger, position: int) -> bool:
+    """Whether tables that end at `position` lack a lesson that is long due."""
     waiting = "SELECT time FROM events WHERE position > ? ORDER BY position LIMIT 1"
     since = ledger.one(waiting, position)
-    if since and time.time() - since > 2 * PASSIVE_DELAY:
-        raise DamagedTables(path, "lacks the latest lessons")
+    return bool(since and time.time() - since > 2 * PASSIVE_DELAY)
+
+
+def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
+    """Why new tables would not fit beside the old ones, or "" if they would."""
+    try:
+        free, disk = shutil.disk_usage(state_dir).free, os.statvfs(state_dir)
+    except OSError:
+        return ""
+    path = state_dir / folder.TABLES
+    # Tables that are being written have taken their room already.
+    free += _size(path.with_suffix(".new"))
+    needed = max(_size(path), _empty_model_size(settings)) + folder.NEARLY_FULL
+    if free < needed:
+        return (
+            f"{state_dir}: only {free >> 20} MiB are free, and a new model file needs "
+            f"{(needed >> 20) + 1}, so learning has stopped. Make room."
+        )
+    if disk.f_files and not disk.f_favail:
+        return f"{state_dir}: the disk has no inodes left, so learning has stopped. Delete files."
+    return ""
+
+
+@cache
+def _empty_model_size(settings: ModelSettings) -> int:
+    return sum(array.nbytes for array in Filter(settings).arrays().values())
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0

@@ -1,6 +1,5 @@
 """The metrics in Prometheus's terms."""
 
-import logging
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -18,8 +17,6 @@ from spamfilter.store.ledger import learned_counts, mistake_counts
 from spamfilter.web.views.health import next_hop_is_down
 from spamfilter.web.views.source import Site, cluster_report
 
-log = logging.getLogger(__name__)
-
 _OF_NODES = {
     "behind_changes": ("behind", "Changes in the cluster's log that the node has not applied."),
     "lag_seconds": ("lag_seconds", "Time since the node last had all of the log."),
@@ -35,6 +32,7 @@ class Exposition(Collector):
         self._site = site
 
     def collect(self) -> Iterator[Metric]:
+        yield from self._ledger()
         yield from map(_family, metrics.ALL)
         version = GaugeMetricFamily("spamfilter_build_info", "Always 1.", labels=["version"])
         version.add_metric([__version__], 1)
@@ -44,7 +42,6 @@ class Exposition(Collector):
             "1 from a failure of the next hop until it next accepts a message.",
             next_hop_is_down(),
         )
-        yield from self._ledger()
         if self._site.cluster.redis:
             yield from self._cluster()
 
@@ -65,20 +62,15 @@ class Exposition(Collector):
         corrections = CounterMetricFamily(
             "spamfilter_corrections", "Verdicts corrected, by the right label.", labels=["label"]
         )
-        unreadable = False
         try:
             for label, number in learned_counts(self._site.state_dir).items():
                 learned.add_metric([label], number)
             for label, number in mistake_counts(self._site.state_dir).items():
                 corrections.add_metric([label], number)
-        except SpamfilterError as error:
-            log.error("the ledger cannot be read: %s", error)
-            unreadable = True
+        except SpamfilterError:
+            metrics.LEDGER_UNREADABLE.set(True)  # the caretaker logs the cause, and clears this
         yield learned
         yield corrections
-        yield GaugeMetricFamily(
-            "spamfilter_ledger_unreadable", "1 while the ledger cannot be read.", unreadable
-        )
 
 
 def _family(metric: metrics.Metric) -> Metric:

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamfilter import metrics
@@ -15,6 +16,7 @@ from spamfilter.web import api
 from spamfilter.web.dashboard import Dashboard
 from spamfilter.web.exposition import Exposition
 from spamfilter.web.guard import guard
+from spamfilter.web.views.health import next_hop_is_down
 from spamfilter.web.views.source import Site, cluster_report
 
 SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for
@@ -30,6 +32,8 @@ def make_app(site: Site, services: api.Services) -> web.Application:
             return web.Response(status=503, text="no worker is serving\n")
         # Still 200, since mail flows and a restart would cure none of these.
         troubles = [gauge.name for gauge in metrics.TROUBLES if any(map(gauge.read, gauge.slots))]
+        if next_hop_is_down():
+            troubles.append("spamfilter_next_hop_down")
         if (cluster := cluster_report(site)) and cluster.problems:
             troubles.append("spamfilter_cluster")
         return web.Response(text=f"degraded: {' '.join(troubles)}\n" if troubles else "ok\n")
@@ -49,10 +53,33 @@ def make_app(site: Site, services: api.Services) -> web.Application:
 
 @asynccontextmanager
 async def serve_http(
-    sockets: Sequence[socket.socket], site: Site, services: api.Services
+    sockets: Sequence[socket.socket], site: Site, services: api.Services, max_clients: int
 ) -> AsyncIterator[None]:
+    """Past `max_clients`, each new client takes the place of the oldest, an idle one if any."""
+    busy: set[web.RequestHandler] = set()
+
+    @web.middleware
+    async def mark_busy(request: web.Request, handler: Handler) -> web.StreamResponse:
+        busy.add(request.protocol)
+        try:
+            return await handler(request)
+        finally:
+            busy.discard(request.protocol)
+
+    def admit() -> web.RequestHandler:
+        assert runner.server
+        if len(clients := runner.server.connections) >= max_clients:
+            ranked = sorted(clients, key=busy.__contains__)
+            still_open = [
+                c.transport for c in ranked if c.transport and not c.transport.is_closing()
+            ]
+            if len(still_open) >= max_clients:
+                still_open[0].abort()
+        return runner.server()
+
     logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     app = make_app(site, services)
+    app.middlewares.append(mark_busy)
     runner = web.AppRunner(
         app,
         access_log=None,
@@ -61,9 +88,11 @@ async def serve_http(
         auto_decompress=False,
     )
     await runner.setup()
-    for listener in sockets:
-        await web.SockSite(runner, listener).start()
+    loop = asyncio.get_running_loop()
+    servers = [await loop.create_server(admit, sock=s, backlog=socket.SOMAXCONN) for s in sockets]
     yield
+    for server in servers:
+        server.close()
     await runner.cleanup()
 
 

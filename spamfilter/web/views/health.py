@@ -25,6 +25,14 @@ _TROUBLES = {
         "The Learning view and `spamfilter doctor` name each one, with its cure.",
     ),
     "disk_full": ("The disk is full", "Learning has stopped. Make room for `state_dir`."),
+    "ledger_unreadable": (
+        "What was learned cannot be read",
+        "Mail is scored by the last model, but learning has stopped. Run `spamfilter doctor`.",
+    ),
+    "model_outdated": (
+        "The latest lessons are not in force",
+        "The model file cannot be written. The log has the cause.",
+    ),
     "model_unreadable": (
         "The learned model cannot be loaded",
         "Mail is scored by the last good model, or by the rules alone. Run `spamfilter rebuild`.",

@@ -24,12 +24,11 @@ def overview(source: Source, period: str, offset: int) -> Json:
     step, count = PERIODS[period]
     now = int(time.time())
     start = now - (now + offset * 60) % step - (count - 1) * step
-    found = health.troubles(source)
     try:
         learned, mistakes = learning.summary(source), source.mistakes()
-    except StateError as error:
+    except StateError:
         learned, mistakes = None, []
-        found.append(health.Trouble("warning", "What was learned cannot be read", str(error)))
+        metrics.LEDGER_UNREADABLE.set(True)  # the caretaker logs the cause, and clears this
     latest = source.history.query("SELECT time FROM messages ORDER BY id DESC LIMIT 1")
     ham, spam, unscanned = traffic(source.history, start, step, count)
     return {
@@ -39,7 +38,7 @@ def overview(source: Source, period: str, offset: int) -> Json:
         "started": metrics.STARTED.read(),
         "workers": metrics.PROCESSES.read("worker"),
         "threshold": source.site.threshold,
-        "troubles": found,
+        "troubles": health.troubles(source),
         "learning": learned,
         "last_message": latest[0][0] if latest else None,
         "start": start,
