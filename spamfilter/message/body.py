@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from spamfilter.message.attachments import MAX_ZIPS, describe
-from spamfilter.message.decoding import as_utf8, decode_body
+from spamfilter.message.charsets import as_utf8
+from spamfilter.message.decoding import decode_body
 from spamfilter.message.excerpts import ABSURD_PADDING, MAX_SEARCHED, excerpts, shares, windows
 from spamfilter.message.fields import file_name, with_lf
 from spamfilter.message.limits import Notes
@@ -105,7 +106,7 @@ def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
     part, size = leaf.part, leaf.end - leaf.start
     if size <= room:
         data = decode_body(leaf.data[leaf.start : leaf.end], part.encoding, notes)
-        text = as_utf8(data, part.charset, notes)
+        text = as_utf8(data, part.charset, notes, part.content_type == "text/html")
     else:
         notes.limits.add("long_text")
         view = memoryview(leaf.data)[leaf.start : leaf.end]
@@ -113,7 +114,7 @@ def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
         if part.encoding == "base64":  # a line starts a group of four
             pieces[1:] = [piece[piece.find(b"\n") + 1 :] for piece in pieces[1:]]
         data = b"".join([decode_body(piece, part.encoding, Notes()) for piece in pieces])
-        text = as_utf8(data, part.charset, Notes())
+        text = as_utf8(data, part.charset, Notes(), part.content_type == "text/html")
     # Relays and mail stores add line ends after the last line.
     return with_lf(text).removeprefix(BOM_UTF8).rstrip(b"\n")
 

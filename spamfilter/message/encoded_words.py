@@ -2,30 +2,34 @@
 
 import re
 from binascii import a2b_qp
+from collections.abc import Callable
 
-from spamfilter.message.decoding import codec_of, decode_base64, decode_text
+from spamfilter.message.charsets import decode_text, encoding_of
+from spamfilter.message.decoding import decode_base64
 from spamfilter.message.limits import Notes
 
 # A list of 500 recipients, each with an encoded name, stays well under it.
 MAX_ENCODED_WORDS = 2000
 
+Decoder = Callable[[bytes, str, Notes], str]  # given bytes and their charset
+
 _WORD = re.compile(r"=\?([^?\s]{0,60}+)\?([bBqQ])\?([^?]*+)\?=")
 _FOLD = re.compile(r"\n[ \t]+")
 
 
-def decode_field(value: bytes, charset: str, notes: Notes) -> str:
+def decode_field(value: bytes, charset: str, notes: Notes, decode: Decoder = decode_text) -> str:
     """A raw value as the one line that a reader sees."""
-    return decode_words(field_text(value, charset, notes), notes)
+    return decode_words(field_text(value, charset, notes, decode), notes, decode)
 
 
-def field_text(value: bytes, charset: str, notes: Notes) -> str:
+def field_text(value: bytes, charset: str, notes: Notes, decode: Decoder = decode_text) -> str:
     """A raw value unfolded. Bytes that are not UTF-8 are taken to be in the body's charset."""
     try:
         text = value.decode()
     except UnicodeError:
         notes.defects.add("eight_bit_header")
-        wide = (codec_of(charset[:40]) or "").startswith(("utf", "iso2022", "hz"))
-        text = decode_text(value, "" if wide else charset, Notes())
+        wide = (encoding_of(charset[:40]) or "").startswith(("utf", "iso2022", "iso-2022", "hz"))
+        text = decode(value, "" if wide else charset, Notes())
     if "\n" in text:
         text = _FOLD.sub(" ", text)
     if "\0" in text:
@@ -34,7 +38,7 @@ def field_text(value: bytes, charset: str, notes: Notes) -> str:
     return text
 
 
-def decode_words(text: str, notes: Notes) -> str:
+def decode_words(text: str, notes: Notes, decode: Decoder = decode_text) -> str:
     """Undo encoded words, wherever they stand. The result has no line break."""
     if "=?" not in text:
         return text.strip()
@@ -55,7 +59,7 @@ def decode_words(text: str, notes: Notes) -> str:
         run.append(_word_bytes(word.encode(), kind, notes))
         # Mailers split one character between two words, so neighbours are decoded together.
         if not joined or rest[at + 4].lower() != charset.lower():
-            pieces.append(decode_text(b"".join(run), charset.partition("*")[0], notes))
+            pieces.append(decode(b"".join(run), charset.partition("*")[0], notes))
             run = []
         if not joined:
             pieces.append(gap)

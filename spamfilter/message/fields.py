@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 import stringzilla
 
-from spamfilter.message.decoding import decode_text
+from spamfilter.message.charsets import decode_text
 from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.limits import Notes
 

@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from spamfilter.message import python_codecs
 from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
 from spamfilter.message.head import untagged
@@ -34,10 +35,12 @@ def digest(first: dict[bytes, bytes], data: bytes, body: int, subject: str | Non
     """16 bytes of SHA-256 over the key fields and data[body:], given each field's first value.
 
     The subject counts as it reads, because a filter that tags it may encode it anew. Give `subject`
-    if it has been read already, in full and without the help of the body's charset.
+    if it has been read already, in full and without the help of the body's charset. Encoded words
+    are read again, in the way that stored identities fix.
     """
-    if subject is None:
-        subject = untagged(decode_field(first.get(b"subject", b""), "", Notes()))
+    written = first.get(b"subject", b"")
+    if subject is None or b"=?" in written:
+        subject = untagged(decode_field(written, "", Notes(), python_codecs.decode))
     key = b"\r".join((_VERSION, subject.encode(), *map(first.get, _KEY_FIELDS, _NOTHING)))
     state = sha256(key.translate(None, b" \t\n") + b"\n")
     state.update(memoryview(data)[body : body_end(data, body)])

@@ -7,7 +7,7 @@ in `limits`. Time and memory grow no faster than the input.
 from collections.abc import Container
 
 from spamfilter.message.body import read_body
-from spamfilter.message.decoding import load_codecs
+from spamfilter.message.charsets import load_codecs
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
 from spamfilter.message.head import read_head
 from spamfilter.message.identity import digest
