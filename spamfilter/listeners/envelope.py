@@ -4,27 +4,35 @@ import re
 from collections.abc import Mapping, Sequence
 
 from spamfilter.facts import Envelope
+from spamfilter.message.received import is_login, is_public
 from spamfilter.relay import xforward
 
 # After the colon: the address, less any source route. A quoted local part may hold ">" or a space.
 _PATH = re.compile(rb'[^:]*:\s*(?:<(?:@[^:>]*:)?((?:[^">]++|"(?:[^"\\]++|\\.)*+")*+)>|(\S*))')
 _SIZE = re.compile(rb" SIZE=([0-9]{1,20})\s", re.IGNORECASE)
 _RECEIVED = re.compile(rb"^Received:.*\n(?:[ \t].*\n)*", re.MULTILINE)
-_LOGIN = re.compile(
-    rb"\n\t\(Authenticated sender: (.*)\)\r\n\tby \S+ \(.*\) with (?:E|UTF8)SMTPS?A id (\w+)"
-)
+_STAMP = re.compile(rb"\swith ([\w-]++)\s++id (\w++)")
+_USER = re.compile(rb"\s\(Authenticated sender: (.{1,500})\)\s++by ")
 # Postfix's own Received field is the first, below at most a few fields that it prepended.
 _TOP = 8192
+UNNAMED = "unknown"  # a login, where Postfix does not say whose
 
 
-def describe(commands: Sequence[bytes], forwarded: Mapping[bytes, bytes], raw: bytes) -> Envelope:
+def describe(
+    commands: Sequence[bytes], forwarded: Mapping[bytes, bytes], raw: bytes, *, lmtp: bool = False
+) -> Envelope:
     """`commands` are MAIL and then each accepted RCPT; `forwarded` is from a trusted client."""
     sender, *recipients = map(_address, commands)
     if not forwarded:
         return Envelope(sender, tuple(recipients))
     queue_id = xforward.text(forwarded, b"IDENT")
     client = xforward.client(forwarded)
-    return Envelope(sender, tuple(recipients), client, queue_id, _login(raw, queue_id))
+    login = _login(raw, queue_id) if queue_id else ""
+    # The LMTP recipe has Postfix call a client local if it logged in, in case its line is removed.
+    if lmtp and queue_id and not login and xforward.is_local(forwarded):
+        outside = client.address if client and is_public(client.address) else ""
+        login = UNNAMED if outside and not _records_stranger(raw, queue_id, outside) else ""
+    return Envelope(sender, tuple(recipients), client, queue_id, login)
 
 
 def declared_size(command: bytes) -> int:
@@ -39,8 +47,27 @@ def _address(command: bytes) -> str:
 
 
 def _login(raw: bytes, queue_id: str) -> str:
-    # XFORWARD has no login, and any sender can put AUTH= on MAIL. What can be believed is the
-    # note in Postfix's own Received field, which the queue id tells from a forged one.
-    field = _RECEIVED.search(raw, 0, _TOP) if queue_id else None
-    note = _LOGIN.search(field[0]) if field else None
-    return note[1].decode(errors="replace") if note and note[2].decode() == queue_id else ""
+    # XFORWARD has no login, and any sender can put AUTH= on MAIL. What can be believed is
+    # Postfix's own Received field, which the queue id tells from a forged one.
+    field = _RECEIVED.search(raw, 0, _TOP)
+    if not field or not is_login(_protocol(field[0], queue_id)):
+        return ""
+    user = _USER.search(field[0])
+    return user[1].decode(errors="replace") if user else UNNAMED
+
+
+def _protocol(field: bytes, queue_id: str) -> str:
+    """The protocol word of a Received field that bears the queue id. Empty for any other."""
+    stamp = _STAMP.search(field)
+    return stamp[1].decode().lower() if stamp and stamp[2].decode() == queue_id else ""
+
+
+def _records_stranger(raw: bytes, queue_id: str, address: str) -> bool:
+    """Whether a Received field shows that a client which Postfix calls local did not log in."""
+    end = raw.find(b"\r\n\r\n")
+    for field in _RECEIVED.finditer(raw, 0, end + 2 if end >= 0 else len(raw)):
+        if protocol := _protocol(field[0], queue_id):
+            return not is_login(protocol)
+        if f"{address}]".encode() in field[0]:
+            return True
+    return False

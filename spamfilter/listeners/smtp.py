@@ -284,7 +284,9 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         if raw is None or transaction.failure:
             refusal = TOO_LARGE % limit if spool.size > limit else NO_MEMORY
             return [transaction.failure or refusal] * transaction.replies_due
-        facts = envelope.describe(transaction.accepted, transaction.forwarded, raw)
+        facts = envelope.describe(
+            transaction.accepted, transaction.forwarded, raw, lmtp=self.PER_RECIPIENT
+        )
         outcome = await proxy.pipeline.process(raw, facts, proxy.name)
         replies: list[bytes] = []
         try:

@@ -1,5 +1,6 @@
 """The true client: the last host, outside our own side, that held the message."""
 
+import re
 from contextlib import suppress
 from ipaddress import IPv6Address
 from itertools import chain
@@ -10,9 +11,9 @@ from spamfilter.address import LOOPBACK, within
 from spamfilter.facts import Client, Envelope, Facts
 from spamfilter.lookups.settings import SenderSettings
 from spamfilter.message.model import Hop, Message
-from spamfilter.message.received import is_public, read_hop
+from spamfilter.message.received import is_login, is_public, read_hop
 
-_LOGGED_IN = frozenset({"esmtpa", "esmtpsa", "utf8smtpa", "utf8smtpsa"})  # RFC 3848 and RFC 6531
+_QUEUE_ID = re.compile(rb"\sid\s+([^\s;]+)")
 _OWN_PROTOCOLS = ("pop", "apop", "imap", "lmtp", "utf8lmtp")  # fetchmail, and final delivery
 
 
@@ -27,17 +28,26 @@ def find_origin(message: Message, envelope: Envelope, senders: SenderSettings) -
     given = _stranger(envelope.client, senders) if envelope.client else None
     number = 0
     for number, hop in enumerate(chain(message.hops, map(read_hop, message.earlier)), 1):
-        logged_in = hop.protocol in _LOGGED_IN
+        logged_in = is_login(hop.protocol)
         if _is_ours(hop, senders) and not (given and hop.address == given.address):
             # What lies below a login was written by a user's program, wherever that user sits.
             if logged_in and not given and not senders.relays.client(hop.address):
                 return Origin(None, number, True)
         elif given and hop.address != given.address:
             break  # no line of ours records this client
+        elif given and logged_in and not _has_queue_id(message, number, envelope.queue_id):
+            break  # the mail server's own line was removed, and this one is the sender's
         else:
             client = given or (Client(hop.address, hop.name, hop.helo) if hop.address else None)
             return Origin(client, number, logged_in or bool(envelope.login))
     return Origin(given, 0 if given else number, bool(envelope.login))
+
+
+def _has_queue_id(message: Message, number: int, queue_id: str) -> bool:
+    """Whether the Received line of that number, from 1, bears the queue id, if one is known."""
+    line = [value for name, value in message.fields if name == b"received"][number - 1]
+    found = _QUEUE_ID.search(line)
+    return not queue_id or bool(found and found[1] == queue_id.encode(errors="replace"))
 
 
 def _stranger(client: Client, senders: SenderSettings) -> Client | None:

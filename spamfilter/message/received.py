@@ -42,6 +42,9 @@ _PRIVATE = re.compile(
 # Final delivery and fetching: the address is the site's or its provider's, not a sender's.
 _DELIVERY = ("lmtp", "utf8lmtp", "pop", "imap")
 _NO_NAME = ("unknown", "<unknown>")
+# RFC 3848 and RFC 6531 have ESMTP[S]A and UTF8SMTP[S]A. Exim puts utf8 and local- before its own
+# words, and has essmtpa for TLS on connect. OpenSMTPD writes SMTP[S]A after a second HELO.
+_LOGIN = re.compile(r"(?:utf8)?(?:local-)?(?:es?)?smtps?a")
 
 
 def read_trace(
@@ -81,6 +84,11 @@ def read_hop(value: bytes) -> Hop:
 def is_public(address: str) -> bool:
     """Whether a well-formed, lower-case address is one of the open Internet."""
     return bool(address) and not _PRIVATE.match(address)
+
+
+def is_login(protocol: str) -> bool:
+    """Whether a lower-case protocol word says that the client had logged in."""
+    return bool(_LOGIN.fullmatch(protocol))
 
 
 @lru_cache(512)  # four times as many would be found hardly more often

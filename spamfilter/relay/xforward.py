@@ -46,6 +46,11 @@ def text(attributes: Mapping[bytes, bytes], name: bytes) -> str:
     return "" if value.upper() in _UNKNOWN else value.decode(errors="replace")
 
 
+def is_local(attributes: Mapping[bytes, bytes]) -> bool:
+    """Whether the client is among Postfix's local_header_rewrite_clients."""
+    return attributes.get(b"SOURCE", b"").upper() == b"LOCAL"
+
+
 def client(attributes: Mapping[bytes, bytes]) -> Client | None:
     address = text(attributes, b"ADDR").lower().removeprefix("ipv6:")
     if not address:

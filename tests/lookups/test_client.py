@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.facts import Client, Envelope
+from spamfilter.lookups.client import find_origin
 from spamfilter.lookups.offline import offline_facts
 from spamfilter.message.parse import parse
 from tests.support.lookups import mail, received, senders
@@ -89,3 +90,35 @@ def test_a_line_too_long_to_read_is_not_ours():
 def test_a_certificates_name_cannot_pass_for_a_fetch():
     name = b'\r\n\t(Client CN "(a) by x with IMAP ", Issuer "b" (not verified))\r\n\tby'
     assert client(CLIENT.replace(b"\r\n\tby", name) + FORGED) == "192.0.2.1"
+
+
+def submitted(lines, **envelope):
+    return find_origin(parse(lines + mail()), Envelope(**envelope), senders()).submitted
+
+
+LOGINS = "ESMTPA ESMTPSA UTF8SMTPA UTF8SMTPSA SMTPA SMTPSA essmtpa utf8esmtpa utf8esmtpsa"
+NO_LOGINS = "SMTP SMTPS ESMTP ESMTPS UTF8SMTP UTF8SMTPS ssmtp essmtp utf8essmtp utf8esmtps"
+SERVERS = {
+    "Postfix": "from pc (unknown [192.0.2.1])\r\n\t(using TLSv1.3 with cipher X (256/256 bits)\r\n"
+    "\t key-exchange X25519 server-signature RSA-PSS (2048 bits) server-digest SHA256)\r\n"
+    "\t(No client certificate requested)\r\n\tby mx (Postfix) with {} id 4A1",
+    "Exim": "from [192.0.2.1] (helo=pc)\r\n\tby mx with {}  (TLS1.3) tls TLS_AES_256_GCM_SHA384\r\n"
+    "\t(Exim 4.96)\r\n\t(envelope-from <ann@example.org>)\r\n\tid 4A1",
+    "OpenSMTPD": "from pc (<unknown> [192.0.2.1])\r\n\tby mx (OpenSMTPD) with {} id 4A1 (TLSv1.3)",
+    "Sendmail": "from pc ([192.0.2.1])\r\n\t(authenticated bits=0)\r\n\tby mx (8/8) with {} id 4A1",
+}
+
+
+@pytest.mark.parametrize("server", SERVERS)
+@pytest.mark.parametrize("envelope", [{}, {"client": Client("192.0.2.1"), "queue_id": "4A1"}])
+def test_every_protocol_word_that_means_a_login(server, envelope):
+    logins = [*LOGINS.split(), "utf8essmtpa", "local-esmtpsa"]
+    line = f"Received: {SERVERS[server]}; 1 Jan 2027\r\n"
+    words = logins + NO_LOGINS.split()
+    assert [word for word in words if submitted(line.format(word).encode(), **envelope)] == logins
+
+
+def test_a_login_in_a_line_with_another_queue_id_is_the_senders_word():
+    line = received(protocol="ESMTPSA")
+    assert not submitted(line, client=Client("192.0.2.1"), queue_id="4A")
+    assert submitted(OURS["re-injection"] + line, client=Client("192.0.2.1"), queue_id="4A1")

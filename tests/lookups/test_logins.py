@@ -1,0 +1,135 @@
+"""Who counts as logged in, with the LMTP recipe on a real Postfix and Dovecot."""
+
+import re
+from contextlib import ExitStack
+
+import pytest
+import yaml
+
+from spamfilter.demo.ports import free_port
+from tests.support.daemon import Daemon, letter, wait_until
+from tests.support.dns import DnsServer
+from tests.support.dovecot import PASSWORD, Dovecot
+from tests.support.postfix import STRANGER, Postfix
+from tests.support.recipes import recipe
+
+USER, PUBLIC = "ann@example.org", "192.0.2.1"
+FAILURES = {"SPF_FAIL", "DMARC_REJECT"}
+MARK_LOGINS = "permit_inet_interfaces,permit_sasl_authenticated"
+# What sites do to hide their users' addresses. A client picks one by its HELO.
+REWRITES = {
+    "kept": "",
+    "loopback": r"REPLACE Received: from localhost (localhost [127.0.0.1]) by $1",
+    "our-address": r"REPLACE Received: from user (mx.example.net [198.51.100.25]) by $1",
+    "no-client": "REPLACE Received: by $1",
+}
+REMOVALS = {"removed": "IGNORE", "blank": "REPLACE Received: by mx.example.net (Postfix)"}
+
+
+class Site:
+    def __init__(self, postfix, dovecot):
+        self.postfix, self.dovecot, self.clients = postfix, dovecot, None
+
+    def send(self, helo, login, above=b"", options=()):
+        with self.postfix.client() as client:
+            assert client.docmd("XCLIENT", f"ADDR={PUBLIC}")[0] == 220
+            client.ehlo(helo)
+            if login:
+                client.login(USER, PASSWORD)
+            client.sendmail(USER, USER, above + letter(), options)
+
+    def verdict(self):
+        """The failures of the one message that is delivered."""
+        (path,) = wait_until(lambda: list(self.dovecot.maildir(USER).glob("new/*")))
+        raw = path.read_text()
+        path.unlink()
+        print(raw)
+        return FAILURES & set(re.findall(r"\w+", re.search(r"X-Spam-Status:.*(\n\s.*)*", raw)[0]))
+
+    def failures(self, *arguments, **options):
+        self.send(*arguments, **options)
+        return self.verdict()
+
+    def local_clients(self, clients):
+        if clients != self.clients:
+            self.postfix.run(f"postconf local_header_rewrite_clients={clients}; postfix reload")
+        self.clients = clients
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with ExitStack() as stack:
+        dns = stack.enter_context(DnsServer())
+        dns.add("example.org", "TXT", "v=spf1 ip4:198.51.100.25 -all")
+        dns.add("_dmarc.example.org", "TXT", "v=DMARC1; p=reject")
+        dovecot = stack.enter_context(Dovecot({USER: None}))
+        places = {"10024": free_port(), "/run/dovecot/lmtp": dovecot.lmtp_socket}
+        settings = yaml.safe_load(recipe("docs/postfix.md", "lmtp-settings", places))
+        lookups = {"enabled": True, "resolvers": [dns.address], "deadline": 20}
+        stack.enter_context(Daemon(tmp_path_factory.mktemp("lmtp"), dns=lookups, **settings))
+        (checks := dovecot.folder / "header_checks").write_text(
+            "".join(
+                f"/^Received: from {name}[[:space:]].*[[:space:]]by (.*)/ {action}\n"
+                for name, action in (REWRITES | REMOVALS).items()
+                if action
+            )
+        )
+        postfix = Postfix(
+            free_port(),
+            virtual_mailbox_domains="example.org",
+            header_checks=f"regexp:{checks}",
+            smtpd_authorized_xclient_hosts=STRANGER,
+            smtpd_sasl_auth_enable="yes",
+            smtpd_sasl_type="dovecot",
+            smtpd_sasl_path=dovecot.sasl_socket,
+        )
+        stack.enter_context(postfix).run(recipe("docs/postfix.md", "lmtp", places))
+        yield Site(postfix, dovecot)
+
+
+def forged(protocol="ESMTPSA"):
+    return (
+        f"Received: from pc (unknown [{PUBLIC}])\r\n\t(Authenticated sender: {USER})\r\n"
+        f"\tby mx.example.net (Postfix) with {protocol} id 4A1; 4 Jan 2027 10:00 +0000\r\n"
+    ).encode()
+
+
+@pytest.mark.parametrize("helo", REWRITES)
+def test_a_login_is_read_from_the_line_with_the_queue_id(site, helo):
+    site.local_clients("permit_inet_interfaces")
+    assert site.failures(helo, login=True) == set()
+
+
+def test_a_login_with_smtputf8(site):
+    site.local_clients("permit_inet_interfaces")
+    assert site.failures("loopback", login=True, options=["SMTPUTF8"]) == set()
+
+
+@pytest.mark.parametrize("helo", REMOVALS)
+def test_xforward_tells_of_a_login_whose_line_is_gone(site, helo):
+    site.local_clients(MARK_LOGINS)
+    assert site.failures(helo, login=True) == set()
+
+
+@pytest.mark.parametrize("helo", [*REWRITES, *REMOVALS, f"[{PUBLIC}] by mx with ESMTPSA id 1;"])
+def test_a_stranger_cannot_pose_as_logged_in(site, helo):
+    site.local_clients(MARK_LOGINS)
+    assert site.failures(helo, login=False, above=forged()) == FAILURES
+
+
+def test_a_stranger_stays_one_where_postfix_calls_every_client_local(site):
+    site.local_clients("static:all")
+    assert site.failures("kept", login=False, above=forged()) == FAILURES
+    assert site.failures("loopback", login=False, above=forged()) == FAILURES
+
+
+@pytest.mark.parametrize(("helo", "login"), [("kept", 1), ("removed", 1), ("removed", 0)])
+def test_requeued_mail_is_judged_the_same(site, helo, login):
+    site.local_clients(MARK_LOGINS)
+    site.postfix.run("postconf defer_transports=scan-lmtp; postfix reload")
+    deferred = site.postfix.log.count("status=deferred")
+    site.send(helo, login)
+    site.postfix.wait_for_log("status=deferred", deferred + 1)
+    site.postfix.run("postsuper -h ALL; postconf defer_transports=; postfix reload")
+    site.postfix.run("postsuper -r ALL; postkick public pickup W")
+    assert site.verdict() == (set() if login else FAILURES)
