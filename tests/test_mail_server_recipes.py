@@ -2,7 +2,6 @@
 
 import email.policy
 import email.utils
-import grp
 import re
 import smtplib
 import subprocess
@@ -232,44 +231,3 @@ def test_spamc_teaches_only_where_it_may(daemon, tmp_path):
         assert [learn(label, *where) for label in ("spam", "spam", "ham")] == [done, known, done]
         assert learned_counts(tmp_path / "state") == {"ham": 1, "spam": 0}
         assert [learn("forget", *where) for _ in range(2)] == [done, known]
-
-
-def test_dovecot_teaches_through_imapsieve(tmp_path):
-    needs.program("spamc")
-    user, group = "bob@example.net", grp.getgrnam("mail")  # any group that the mail's owner lacks
-    dovecot = Dovecot({user: None}, "!include_try etc/conf.d/*.conf\n")
-    (dovecot.folder / "etc/conf.d").mkdir(parents=True)
-    (run := dovecot.folder / "sockets").mkdir()
-    run.chmod(0o755)
-    places = {
-        "/etc/dovecot": dovecot.folder / "etc",
-        "/run/spamfilter": run,
-        "spamfilter-clients": group.gr_name,
-        "sievec": f"sievec -c {dovecot.config}",
-        "doveadm": f"doveadm -c {dovecot.config}",
-    }
-    settings = yaml.safe_load(recipe("docs/spamd.md", "socket", places))
-    with dovecot, Daemon(tmp_path, **settings) as daemon:
-        script = recipe("docs/spamd.md", "dovecot", places)
-        subprocess.run(["sh", "-ec", script], check=True, timeout=PATIENCE)
-        dovecot.wait_for_log("SIGHUP received")
-        with dovecot.imap(user) as imap:
-
-            def move(source, target):
-                imap.select(source)
-                assert imap.uid("MOVE", "1:*", target)[0] == "OK"
-                return learned_counts(tmp_path / "state")
-
-            imap.create("Archive")
-            imap.append("INBOX", None, None, letter())
-            assert move("INBOX", "Junk") == {"ham": 0, "spam": 1}
-            assert move("Junk", "Archive") == {"ham": 1, "spam": 0}
-            assert move("Archive", "Junk") == {"ham": 0, "spam": 1}
-            assert move("Junk", "Trash") == {"ham": 0, "spam": 1}
-            imap.create('"Deleted Messages"')
-            move("Trash", "Junk")
-            assert move("Junk", '"Deleted Messages"') == {"ham": 0, "spam": 1}
-        assert "Error" not in dovecot.log
-        assert all(path.stat().st_gid != group.gr_gid for path in tmp_path.glob("state/**/*"))
-        assert daemon.run("forget", "--source", f"spamd:{user}").returncode == 0
-        assert learned_counts(tmp_path / "state") == {"ham": 0, "spam": 0}

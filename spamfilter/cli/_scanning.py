@@ -66,13 +66,18 @@ def read_mail(paths: Sequence[str]) -> Iterable[tuple[str, bytes]]:
     raises SpamfilterError, after the others have been read.
     """
     from spamfilter.mailfiles import Skipped, read_paths
+    from spamfilter.mailfiles.formats import other_format
 
     failures = []
     for path in paths or ["-"]:
         if path == "-":
             if sys.stdin.isatty():
                 click.echo("Reading a message from the terminal. End it with Ctrl-D.", err=True)
-            yield path, sys.stdin.buffer.read()
+            raw = sys.stdin.buffer.read()
+            # Only what no mail server hands over, since this may be a step in delivery.
+            if reason := other_format(raw):
+                raise SpamfilterError(f"standard input: {reason}")
+            yield path, raw
             continue
         for mail in read_paths([path]):
             if not isinstance(mail, Skipped):

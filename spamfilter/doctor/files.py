@@ -10,6 +10,7 @@ from pathlib import Path
 from spamfilter.config import Config
 from spamfilter.daemon.assembly import load_ruleset
 from spamfilter.doctor.remarks import Remark, note, ok, problem
+from spamfilter.doctor.special_use import check_special_use
 from spamfilter.listeners.proxy import server_context
 from spamfilter.models.filter import needs
 from spamfilter.store import folder
@@ -122,6 +123,8 @@ def check_learning(serving: bool, config: Config) -> Iterator[Remark]:
                 for text in read_report(config.state_dir, learning).problems[:1]
             ]
     yield from map(problem, wrong)
+    if learning.maildirs:
+        yield from check_special_use(learning)
     if not wrong:
         yield ok(f"{count:,} folder{'s' * (count != 1)} to learn from")
 

@@ -21,14 +21,19 @@ JUNK = _names(
     "levélszemét|gereksiz|önemsiz|ανεπιθύμητα|спам|нежелательная почта|небажана пошта|迷惑メール|"
     "垃圾邮件|垃圾郵件|스팸|정크 메일"
 )
-TRASH = _names(
-    "trash|bin|deleted|deleted items|deleted messages|expunged|papierkorb|gelöschte elemente|"
+TRASH = _names(  # beside any with trash in it or deleted at its start
+    "bin|recycle bin|wastebasket|expunged|papierkorb|gelöschte elemente|"
     "gelöschte objekte|gelöscht|corbeille|éléments supprimés|papelera|elementos eliminados|"
     "cestino|posta eliminata|lixeira|lixo|itens excluídos|itens eliminados|prullenbak|"
     "verwijderde items|papperskorg|papperskorgen|borttaget|papirkurv|slettet post|"
     "slettede elementer|roskakori|poistetut|kosz|elementy usunięte|koš|kôš|odstraněná pošta|kuka|"
     "törölt elemek|çöp kutusu|silinmiş öğeler|κάδος|корзина|удаленные|удалённые|кошик|видалені|"
-    "ゴミ箱|ごみ箱|削除済みアイテム|已删除邮件|已删除|垃圾桶|휴지통|지운 편지함"
+    "ゴミ箱|ごみ箱|削除済みアイテム|已删除邮件|已删除|垃圾桶|휴지통|지운 편지함|"
+    "messages supprimés|eliminados|elementi eliminati|paperera|zakarrontzia|prullenmand|"
+    "borttagna objekt|slettet|poistetut kohteet|ruslafata|odstránené položky|smeće|smeti|otpad|"
+    "coș de gunoi|elemente șterse|prügikast|šiukšlinė|šiukšliadėžė|atkritne|miskaste|çöp|"
+    "διαγραμμένα|κάδος απορριμμάτων|кошче|отпад|אשפה|פריטים שנמחקו|المهملات|سلة المهملات|"
+    "العناصر المحذوفة|ถังขยะ|thùng rác|sampah|废纸篓|回收站|垃圾筒|刪除的郵件"
 )
 DRAFTS = _names(
     "drafts|draft|entwürfe|brouillons|borradores|bozze|rascunhos|concepten|utkast|kladder|"
@@ -59,7 +64,7 @@ def role(name: str) -> Role:
     for level in unicodedata.normalize("NFC", decode_name(name)).lower().split("."):
         if level in JUNK:
             return "junk"
-        if level in TRASH:
+        if level in TRASH or "trash" in level or level.startswith("deleted"):
             return "trash"
         if level in DRAFTS:
             return "drafts"

@@ -2,14 +2,15 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec import Struct
 
 from spamfilter.mailfiles.folders import Role, flags, role
+from spamfilter.mailfiles.formats import NOT_A_MESSAGE
 from spamfilter.mailfiles.reading import Mail, Skipped, looks_like_mail, read_file, reason_for
 
-SERVERS_FILES = ("dovecot.", "dovecot-", "courierimap", "maildirfolder", "maildirsize")
+SERVERS_FILES = ("dovecot.", "dovecot-", "courierimap", "maildirfolder", "maildirsize", "cyrus.")
 
 
 class File(Struct, frozen=True):
@@ -17,14 +18,14 @@ class File(Struct, frozen=True):
     time: float
     size: int
     mbox: bool = True  # it may hold several messages
-    named: bool = True  # the user named it, so it is taken for mail whatever it holds
+    named: bool = True  # the user named it, so text is taken for mail even without a header
 
     def read(self) -> Iterator[Mail | Skipped]:
         for mail in read_file(self.path, mbox=self.mbox):
             if self.named or isinstance(mail, Skipped) or looks_like_mail(mail.raw):
                 yield mail
             else:
-                yield Skipped(mail.path, "not a message")
+                yield Skipped(mail.path, NOT_A_MESSAGE)
 
 
 def read_paths(
@@ -40,32 +41,50 @@ def read_paths(
 
 
 def list_files(
-    path: str | os.PathLike[str], *, without: Collection[Role] = (), follow: bool = True
+    path: str | os.PathLike[str],
+    *,
+    without: Collection[Role] = (),
+    follow: bool = True,
+    own_role: Callable[[str], str] = role,
 ) -> list[File | Skipped]:
     """The file itself, or those at any depth in a folder or Maildir, by time and then name.
 
     Folders beneath `path` that have a role in `without` are skipped, as is deleted mail. A link
     to a folder is followed only if it is `path`, and a link to a file only with `follow`.
+    `own_role` gives the role that the site has for a folder's path beneath `path`.
     """
     path = os.fspath(path)
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return [Skipped(path, "no such file or folder")]
-    except OSError as error:
-        return [Skipped(path, reason_for(error))]
-    if not stat.S_ISDIR(status.st_mode):
-        mbox = not _holds_maildir_files(os.path.dirname(path))
-        return [File(path, status.st_mtime, status.st_size, mbox)]
+    if not os.path.isdir(path):
+        return [named_file(path)]
+
+    def left_out(folder: str) -> str:
+        roles = (role(os.path.basename(folder)), own_role(os.path.relpath(folder, path)))
+        kind = next((kind for kind in roles if kind in without), "")
+        return kind and f"{kind} folder (name it to have it read)"
+
     found: list[File | Skipped] = []
     folders = [path]
     while folders:
         folder = folders.pop()
         try:
-            found += _list_folder(folder, folders, without, follow)
+            found += _list_folder(folder, folders, left_out, follow)
         except OSError as error:
             found.append(Skipped(folder, reason_for(error)))
     return sorted(found, key=arrival_order)
+
+
+def named_file(path: str) -> File | Skipped:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return Skipped(path, "no such file or folder")
+    except OSError as error:
+        return Skipped(path, reason_for(error))
+    folder, name = os.path.split(path)
+    servers = name.startswith((*SERVERS_FILES, "subscriptions"))
+    return File(
+        path, status.st_mtime, status.st_size, not _holds_maildir_files(folder), not servers
+    )
 
 
 def arrival_order(file: File | Skipped) -> tuple[float, str]:
@@ -77,7 +96,7 @@ def _holds_maildir_files(folder: str) -> bool:
 
 
 def _list_folder(
-    folder: str, subfolders: list[str], without: Collection[Role], follow: bool
+    folder: str, subfolders: list[str], left_out: Callable[[str], str], follow: bool
 ) -> Iterator[File | Skipped]:
     with os.scandir(folder) as listing:
         entries = list(listing)
@@ -90,16 +109,16 @@ def _list_folder(
             hidden = entry.name.startswith(".") and not os.path.isdir(f"{entry.path}/cur")
             if hidden or (maildir and entry.name == "tmp"):
                 continue
-            if (kind := role(entry.name)) in without:
-                yield Skipped(entry.path, f"{kind} folder (name it to have it read)")
+            if reason := left_out(entry.path):
+                yield Skipped(entry.path, reason)
             else:
                 subfolders.append(entry.path)
         elif maildir or entry.name.startswith((".", *SERVERS_FILES)):
             continue
         elif "T" in flags(entry.name):
             yield Skipped(entry.path, "marked as deleted")
-        elif without and mbox and (kind := _role_of_mbox(entry.name)) in without:
-            yield Skipped(entry.path, f"{kind} folder (name it to have it read)")
+        elif mbox and _may_name_an_mbox(entry.name) and (reason := left_out(entry.path)):
+            yield Skipped(entry.path, reason)
         else:
             yield _file(entry, mbox, follow)
 
@@ -114,6 +133,6 @@ def _file(entry: os.DirEntry[str], mbox: bool, follow: bool) -> File | Skipped:
     return File(entry.path, status.st_mtime, status.st_size, mbox, named=False)
 
 
-def _role_of_mbox(name: str) -> Role:
-    name = name.removesuffix(".mbox")
-    return "ordinary" if "." in name else role(name)
+def _may_name_an_mbox(name: str) -> bool:
+    stem = name.removesuffix(".mbox")
+    return "." not in stem and not stem.isdigit()

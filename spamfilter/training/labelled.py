@@ -3,22 +3,25 @@
 import heapq
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from spamfilter.mailfiles import Entry, File, Mail, Skipped, list_files, read_index, read_message
+from spamfilter.mailfiles import Entry, File, Mail, Skipped, list_files, read_index
 from spamfilter.mailfiles.folders import Role
-from spamfilter.mailfiles.reading import looks_like_mail
-from spamfilter.mailfiles.walking import arrival_order
+from spamfilter.mailfiles.walking import arrival_order, named_file
+from spamfilter.training.maildirs.layout import role_of
+from spamfilter.training.settings import LearningSettings
 
 Labelled: TypeAlias = tuple[Mail | Skipped, bool]  # true for spam
 
 # Among so few files, each is opened to count its messages. Among more, only a large one is.
 _FEW_FILES = 100
 _LARGE = 1 << 20
+_USUAL_NAMES = LearningSettings()
 
 
 class Pile(Struct, frozen=True):
@@ -29,9 +32,14 @@ class Pile(Struct, frozen=True):
     ordered: bool = False  # of two labels for one message the later counts, rather than ham
 
 
-def gather(ham: Sequence[Path], spam: Sequence[Path], indexes: Sequence[Path]) -> Pile:
+def gather(
+    ham: Sequence[Path],
+    spam: Sequence[Path],
+    indexes: Sequence[Path],
+    learning: LearningSettings = _USUAL_NAMES,
+) -> Pile:
     """Ham and spam evenly mixed, as the model learns best, and then each index in its order."""
-    piles = [_from_paths(ham, False, spam), _from_paths(spam, True, ham)]
+    piles = [_from_paths(ham, False, spam, learning), _from_paths(spam, True, ham, learning)]
     entries = [(index, read_index(index, must_exist=False)) for index in indexes]
 
     def items() -> Iterator[Labelled]:
@@ -45,7 +53,10 @@ def gather(ham: Sequence[Path], spam: Sequence[Path], indexes: Sequence[Path]) -
 
 
 def files_of(
-    paths: Sequence[Path], spam: bool, others: Sequence[Path] = ()
+    paths: Sequence[Path],
+    spam: bool,
+    others: Sequence[Path] = (),
+    learning: LearningSettings = _USUAL_NAMES,
 ) -> list[File | Skipped]:
     """The files for one label, oldest first. A mailbox given as ham leaves out its Junk.
 
@@ -56,7 +67,7 @@ def files_of(
     files = [
         file
         for path in paths
-        for file in list_files(path, without=without)
+        for file in list_files(path, without=without, own_role=partial(role_of, settings=learning))
         if isinstance(file, File)
         or file.path == str(path)
         or os.path.realpath(file.path) not in named
@@ -64,19 +75,13 @@ def files_of(
     return sorted(files, key=arrival_order)
 
 
-def _from_paths(paths: Sequence[Path], spam: bool, others: Sequence[Path]) -> Pile:
-    files = files_of(paths, spam, others)
+def _from_paths(
+    paths: Sequence[Path], spam: bool, others: Sequence[Path], learning: LearningSettings
+) -> Pile:
+    files = files_of(paths, spam, others, learning)
 
-    def items() -> Iterator[Labelled]:
-        for file in files:
-            for mail in file.read() if isinstance(file, File) else [file]:
-                # Even from a file that was named, since a wrong lesson does lasting harm.
-                if isinstance(mail, Mail) and not looks_like_mail(mail.raw):
-                    yield Skipped(mail.path, "not a message"), spam
-                else:
-                    yield mail, spam
-
-    return Pile(sum(_count(file, len(files) <= _FEW_FILES) for file in files), items())
+    items = ((mail, spam) for file in files for mail in _messages(file))
+    return Pile(sum(_count(file, len(files) <= _FEW_FILES) for file in files), items)
 
 
 def _count(file: File | Skipped, always: bool) -> int:
@@ -93,10 +98,14 @@ def _spread(pile: Pile) -> Iterator[tuple[float, Labelled]]:
 def _from_index(index: Path, entries: list[Entry]) -> Iterator[Labelled]:
     latest = -math.inf
     for entry in entries:
-        mail = read_message(entry.path)
-        if isinstance(mail, Skipped):
-            reason = mail.reason if os.path.lexists(entry.path) else "no such file or folder"
-            yield Skipped(f"{index}:{entry.line}: {entry.name}", reason), entry.spam
-        else:
-            latest = max(latest, mail.time)  # the index's order outranks the files' times
-            yield Mail(mail.path, mail.raw, latest), entry.spam
+        for mail in _messages(named_file(entry.path)):
+            if isinstance(mail, Skipped):
+                yield Skipped(f"{index}:{entry.line}: {entry.name}", mail.reason), entry.spam
+            else:
+                latest = max(latest, mail.time)  # the index's order outranks the files' times
+                yield Mail(mail.path, mail.raw, latest), entry.spam
+
+
+def _messages(file: File | Skipped) -> Iterable[Mail | Skipped]:
+    # Even a file that was named must look like mail, since a wrong lesson does lasting harm.
+    return structs.replace(file, named=False).read() if isinstance(file, File) else [file]

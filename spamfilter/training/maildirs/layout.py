@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from spamfilter.mailfiles import folders as names
+from spamfilter.mailfiles.formats import DBOX_CURE
 from spamfilter.training.settings import LearningSettings
 
 # The first two are training folders. The others are in people's mailboxes.
@@ -163,7 +164,8 @@ def survey(root: Root, settings: LearningSettings, others: set[Root]) -> Survey:
     elif not found.folders and not found.troubles:
         found.troubles[root.path] = (
             "is not a Maildir, as it has no cur/. Have learning.maildirs name the folders that do. "
-            "For mbox, sdbox or mdbox, use `spamfilter train`."
+            "With mbox, sdbox or mdbox, let Dovecot teach each move (see docs/spamd.md). "
+            f"`spamfilter train` reads old mail in an mbox. For the other two, {DBOX_CURE}."
         )
     return found
 
@@ -176,7 +178,7 @@ def _is_own(path: str, root: Root, others: set[Root]) -> bool:
 
 def _kind(root: Root, name: str, settings: LearningSettings) -> Kind | None:
     """None for a folder that teaches nothing."""
-    role = _role(name, settings)
+    role = role_of(name, settings)
     if role in ("trash", "drafts") or (role == "junk" and root.setting == "ham"):
         return None
     if root.setting != "maildirs":
@@ -185,10 +187,10 @@ def _kind(root: Root, name: str, settings: LearningSettings) -> Kind | None:
 
 
 def is_junk(name: str, settings: LearningSettings) -> bool:
-    return _role(name, settings) == "junk"
+    return role_of(name, settings) == "junk"
 
 
-def _role(name: str, settings: LearningSettings) -> str:
+def role_of(name: str, settings: LearningSettings) -> str:
     """That of the outermost level which has one. The operator's names come first."""
     own = {
         "trash": settings.trash_folders,

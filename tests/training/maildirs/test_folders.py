@@ -43,6 +43,17 @@ def test_folder_names_in_both_layouts(make_site, folder, label):
     assert site.settle().label(mail(1)) == label
 
 
+@pytest.mark.parametrize(
+    "folder",
+    ["Deleted Items", "Deleted Mail", "INBOX.Trash", "Trash.Old", "Old Trash", "Paperera", "Spam"],
+)
+def test_no_move_from_junk_to_a_trash_or_another_junk_teaches_ham(site, folder):
+    file = deliver(site.box("Junk"), mail(1), "S", age=2)
+    assert site.settle().learned == (0, 1)
+    move(file, make_maildir(site.box(folder)))
+    assert site.settle(days=8).learned == (0, 1)
+
+
 def test_users_come_and_go_by_themselves(site):
     deliver(site.box(user="bob"), mail(1), "S", age=2)
     assert site.settle().learned == (1, 0)
@@ -124,6 +135,7 @@ def test_what_cannot_be_watched_is_named(make_site, tmp_path):
     patterns = (f"{tmp_path}/mdbox", f"{tmp_path}/none/*", f"{tmp_path}/mail")
     problems = "\n".join(make_site(maildirs=patterns).start().report.problems)
     assert f"{tmp_path}/mdbox: is not a Maildir" in problems
+    assert "`doveadm backup -u USER " in problems
     assert f"{tmp_path}/mail: is not a Maildir" in problems
     assert f"{tmp_path}/none/*: matches no folder" in problems
 

@@ -1,0 +1,27 @@
+"""Dovecot's Trash and Junk folders, which the trainer can tell only by their names."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+
+from spamfilter.doctor.remarks import Remark, problem
+from spamfilter.training.maildirs.layout import role_of
+from spamfilter.training.settings import LearningSettings
+
+# 2.4 prints mailbox_special_use or special_use, and may quote the value.
+_MAILBOX = re.compile(r'^ *mailbox "?(.+?)"? \{\n[^{}]*?special_use = (.*)', re.MULTILINE)
+
+
+def check_special_use(learning: LearningSettings) -> Iterator[Remark]:
+    """Says nothing where Dovecot is absent, or its settings are closed to us."""
+    try:
+        done = subprocess.run(["doveconf", "-n"], capture_output=True, timeout=10, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    for name, uses in _MAILBOX.findall(done.stdout.decode(errors="replace")):
+        for role in ("trash", "junk"):
+            if f"\\{role}" in uses.lower() and role_of(name, learning) not in ("trash", "junk"):
+                yield problem(
+                    f"{name}: is Dovecot's {role} folder, but the trainer does not know the name, "
+                    f"so spam that is moved there teaches ham. Add it to learning.{role}_folders."
+                )
