@@ -10,6 +10,7 @@ import click
 
 from spamfilter.cli._settings import load_config
 from spamfilter.cli._teaching import echo_counts, echo_skipped, progress_bar, require_mail
+from spamfilter.terminal import printable
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -48,7 +49,7 @@ def command(
     from spamfilter.training.teacher import Teacher
 
     config = load_config()
-    pile = labelled.gather(ham, spam, index)
+    pile = labelled.gather(ham, spam, index, config.learning)
     with Teacher(config, no_progress if quiet else progress_bar) as teacher:
         progress = no_progress if quiet else partial(progress_bar, title="Learning")
         tally = bulk.train(teacher, pile, progress)
@@ -67,6 +68,7 @@ def command(
             "expired": expired,
             "skipped": dict(tally.skipped),
             "total": counts,
+            "state_dir": str(config.state_dir),
         }
         click.echo(json.dumps(summary))
         return
@@ -80,4 +82,5 @@ def command(
         click.echo(f"Corrections, which near copies will follow: {tally.corrections:,}.")
     if expired:
         click.echo(f"Old lessons that expired at ledger.max_lessons_per_class: {expired:,}.")
+    click.echo(f"The state is in {printable(str(config.state_dir))}.")
     echo_counts(counts)
