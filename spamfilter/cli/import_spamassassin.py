@@ -41,6 +41,13 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
         click.echo(f"    {printable(' '.join(line.text.split()))}")
     if "allow" in result.settings.get("senders", {}):
         click.echo("An allowed address counts only on mail that passes SPF or DKIM for its domain.")
+    if "trusted_relays" in result.settings.get("senders", {}):
+        click.echo("Private addresses are your relays too, unless senders.trust_private is false.")
+    if result.rules:
+        click.echo(
+            "Patterns see characters here, with disguised letters undone: \\b and /i know every "
+            "script, and a short gap such as .{0,2} counts ü once. A body is one paragraph."
+        )
     lost = {remark.line for remark in result.remarks if not remark.carried}
     click.echo(
         f"Wrote {output / SETTINGS_FILE} and {output / RULES_FILE}. "

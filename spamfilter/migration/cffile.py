@@ -1,12 +1,30 @@
 """SpamAssassin's configuration files as lines, by `perldoc Mail::SpamAssassin::Conf`."""
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.yamlfile import MAX_CHARACTERS
+
+_PLUGIN = "Mail::SpamAssassin::Plugin::"
+# What the *.pre files of SpamAssassin 4.0.1 load as Debian ships them.
+_USUAL_PLUGINS = """
+    AskDNS AutoLearnThreshold Bayes BodyEval Check DKIM DMARC DNSEval FreeMail HTMLEval
+    HTTPSMismatch HashBL HeaderEval ImageInfo MIMEEval MIMEHeader Pyzor Razor2 RelayEval ReplaceTags
+    SPF SpamCop URIDNSBL URIDetail URIEval VBounce WLBLEval WelcomeListSubject
+"""
+_VERSION = 4.000001
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
 
 
 class Line(NamedTuple):
@@ -15,10 +33,11 @@ class Line(NamedTuple):
     text: str  # without its comment
     key: str  # its first word, in today's spelling
     obstacle: str  # why it cannot be used, whatever it says
+    meaning: str = ""  # another directive that it implies, to be read in place of `text`
 
     @property
     def value(self) -> str:
-        return "".join(self.text.split(None, 1)[1:])
+        return "".join((self.meaning or self.text).split(None, 1)[1:])
 
 
 class Remark(NamedTuple):
@@ -27,31 +46,66 @@ class Remark(NamedTuple):
     carried: bool = False  # it was carried over, with the difference that `cause` names
 
 
-def read_lines(path: Path) -> Iterator[Line]:
-    """The directives of a file. Any plugin that an `ifplugin` asks for is taken to be loaded."""
+def read_lines(files: Sequence[Path]) -> Iterator[Line]:
+    """The directives of the files. The *.pre files beside them say which plugins are loaded."""
+    folders = dict.fromkeys(file.parent for file in files)
+    preludes = [path for folder in folders for path in sorted(folder.glob("*.pre"))]
+    installed = any(path.name == "init.pre" for path in preludes)
+    plugins = set() if installed else {_PLUGIN + name for name in _USUAL_PLUGINS.split()}
+    for path in preludes:
+        list(_judged(path, plugins))
+    for path in files:
+        yield from _judged(path, plugins)
+
+
+def _judged(path: Path, plugins: set[str]) -> Iterator[Line]:
+    """Each directive with the obstacle that its `if` puts up. Adds to `plugins`."""
+    branches: list[tuple[str, str]] = []  # for each open `if`, its obstacle and that of its `else`
+    for line in _directives(path):
+        outer = branches[-1][0] if branches else ""
+        if line.key == "ifplugin" or re.match(r"if\b", line.key):
+            condition = f"plugin({line.value})" if line.key == "ifplugin" else line.text[2:]
+            branches.append((outer, outer) if outer else _obstacles(condition, plugins))
+        elif line.key == "else" and branches:
+            branches[-1] = branches[-1][::-1]
+        elif line.key == "endif" and branches:
+            branches.pop()
+        else:
+            if line.key in ("loadplugin", "tryplugin") and not outer:
+                plugins.update(line.value.split()[:1])
+            yield line._replace(obstacle=outer or line.obstacle)
+
+
+def _obstacles(condition: str, plugins: set[str]) -> tuple[str, str]:
+    """Why the lines of an `if` are left out, if they are, and why those of its `else`."""
+    text = re.sub(r"[\s()]", "", condition)
+    if found := re.fullmatch(r"(!?)plugin([\w:]+)", text):
+        name = found[2].replace("WhiteList", "WelcomeList").replace("::Dmarc", "::DMARC")
+        loaded = name in plugins or found[2] in plugins
+        holds = loaded != bool(found[1])
+        fact = f"{name} is {'loaded' if loaded else 'not loaded by any *.pre or *.cf file here'}"
+    elif found := re.fullmatch(r"version([<>]=?|[=!]=)(\d+(?:\.\d+)?)", text):
+        holds, fact = _COMPARISONS[found[1]](_VERSION, float(found[2])), "it is version 4.0.1"
+    else:
+        cause = "it stands in an `if` that only SpamAssassin can judge"
+        return cause, cause
+    cause = f"SpamAssassin skips it too, given that {fact}"
+    return ("", cause) if holds else (cause, "")
+
+
+def _directives(path: Path) -> Iterator[Line]:
     with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         content = file.read(MAX_CHARACTERS + 1)
     if len(content) > MAX_CHARACTERS:
         raise SpamfilterError(f"{path}: longer than {MAX_CHARACTERS:,} characters")
     if "\0" in content:
         raise SpamfilterError(f"{path}: not UTF-8 text. Save it as UTF-8.")
-    obstacles: list[str] = []  # one for each open `if`
     for number, text in enumerate(content.split("\n"), 1):
         text = re.split(r"(?<!\\)#", text, maxsplit=1)[0].replace("\\#", "#").strip()
         if not text:
             continue
         key = text.split()[0].lower().replace("-", "_")
         key = key.replace("whitelist", "welcomelist").replace("blacklist", "blocklist")
-        line = Line(str(path), number, text, key, obstacles[-1] if obstacles else "")
-        if line.key == "ifplugin":
-            obstacles.append(line.obstacle)
-        elif re.match(r"if\b", line.key):
-            obstacles.append("it stands in an `if` that only SpamAssassin can judge")
-        elif line.key == "else" and obstacles:
-            obstacles[-1] = line.obstacle or "it applies only where a plugin is missing"
-        elif line.key == "endif" and obstacles:
-            obstacles.pop()
-        elif re.search("[\udc80-\udcff]", text):
-            yield line._replace(obstacle="not UTF-8 text: save the file as UTF-8")
-        else:
-            yield line
+        undecoded = re.search("[\udc80-\udcff]", text)
+        obstacle = "not UTF-8 text: save the file as UTF-8" if undecoded else ""
+        yield Line(str(path), number, text, key, obstacle)

@@ -2,72 +2,118 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
-from spamfilter.migration import perl
+from spamfilter.migration import cfdnslists, cflists, perl
 from spamfilter.migration.cffile import Line, Remark
+from spamfilter.migration.cfpatterns import Entry, Test, read_test, repeated
 from spamfilter.migration.cfsettings import number
 from spamfilter.rules import conditions
-from spamfilter.rules.databases import compile_database, open_database
-from spamfilter.rules.patterns import translate
-from spamfilter.rules.rule import FIELD, MAX_POINTS, NAME, Rule, is_part
-from spamfilter.rules.views import MAILBOX_FIELDS, caseless, is_shown
+from spamfilter.rules.rule import MAX_POINTS, NAME, Rule, is_part
 
-_KINDS = {"body": "body", "rawbody": "raw", "uri": "url", "header": "header", "meta": "when"}
-_FIELDS = {"ALL": ("any",), "ToCc": ("to", "cc"), "MESSAGEID": ("message-id",)}
-_MADE_UP = re.compile(r"all-.*|envelopefrom|x-relay-countries|x-asn.*|x-languages")
-_HEADER = re.compile(r"(\S+?)\s*([=!])~(.*)")
+_KINDS = ("body", "rawbody", "uri", "header", "mimeheader", "meta", *cfdnslists.BY_DOMAIN)
+_CALL = re.compile(r"eval:(\w+)\s*\((.*)\)")
+_ARGUMENT = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"]+)""")
+MAX_COUNT = 20  # hits of one pattern. Each takes a rule, whose pattern is so many times as long.
 
-Entry = dict[str, Any]
+# SpamAssassin's rules that have no namesake here, by the start of their names.
+_OTHERWISE = {
+    "BAYES_": "the points of the models are learned here, and cannot be set",
+    "URIBL_DBL_ABUSE_": "that answer counts as URIBL_DBL_ABUSE_SPAM here, once spamhaus-dbl is in "
+    "dns.lists: set the points of that rule",
+    "RCVD_IN_MSPIKE_L": "that answer counts as RCVD_IN_MSPIKE_BL here, once mailspike is in "
+    "dns.lists: set the points of that rule",
+}
 
 
 class RulesImport:
     def __init__(self, shipped: Mapping[str, Rule]) -> None:
         self.remarks: list[Remark] = []
+        self.dns = cfdnslists.DnsListsImport()
+        self._lists = cflists.ListsImport()
         self._shipped = shipped
         self._definitions: dict[str, Line] = {}
         self._about: dict[str, list[Line]] = {}
+        self._lookups: set[str] = set()  # named by a check_uridnsbl, which turns a urirhssub on
         self._entries: dict[str, Entry | float] = {}
         self._names: dict[str, str | None] = {}  # theirs to ours; None if it is not carried
+        self._counts: dict[str, list[str]] = {}  # theirs to ours for 1 hit, 2 hits and so on
 
     def take(self, line: Line) -> bool:
         """Whether the line belongs to a rule."""
-        if line.key not in (*_KINDS, "score", "describe"):
-            return False
+        if line.key not in (*_KINDS, "score", "describe", "tflags"):
+            return self._lists.take(line) or self.dns.take(line)
         if len(line.value.split()) < 2:
             raise ValueError("expected a rule's name and a value")
-        name = line.value.split()[0]
+        name = _current(line.value.split()[0])
+        if line.key == "score" and name != line.value.split()[0]:
+            cause = "though with enable_compat SpamAssassin 4 ignores the old name"
+            self._differs(line, f"it is read as the score of {name}, {cause}")
         if line.key not in _KINDS:
             self._about.setdefault(name, []).append(line)
             return True
-        if earlier := self._definitions.get(name):
+        function, arguments = _call(line)
+        if function in ("check_rbl", "check_rbl_txt") and arguments[1:]:
+            self.dns.zones[arguments[0]] = arguments[1]
+        earlier = self._definitions.get(name)
+        if function == "check_uridnsbl":
+            self._lookups.add(name)
+            self._definitions.setdefault(name, line)
+            return True
+        if earlier and _call(earlier)[0] != "check_uridnsbl":
             self.remarks.append(Remark(earlier, f"line {line.number} defines the rule anew"))
         self._definitions[name] = line
         return True
 
+    def points(self, name: str, usual: float) -> float:
+        """The score of one of SpamAssassin's own rules that becomes a setting."""
+        points = self._points(self._lines(name, "score"), usual)
+        self._about.pop(name, None)
+        return usual if points is None else points
+
     def rules(self) -> dict[str, Entry | float]:
         """The entries of a rule file. Call it once, after the last line."""
+        for line in self._lists.stock_rules():
+            name = line.value.split()[0]
+            if line.key in _KINDS:
+                self._definitions.setdefault(name, line)
+            else:
+                self._about.setdefault(name, []).insert(0, line)
         for name in self._definitions:
             self._carry(name)
         for name, lines in self._about.items():
             if name in self._shipped and name not in self._definitions:
                 self._rescore(name, lines)
             elif not self._names.get(name):
-                cause = "its rule was left out" if name in self._names else "no such rule here"
-                if name.startswith("BAYES_") and name not in self._names:
-                    cause = "the points of the models are learned here, and cannot be set"
-                self.remarks += [Remark(line, cause) for line in lines]
-        return self._entries
+                causes = (cause for start, cause in _OTHERWISE.items() if name.startswith(start))
+                cause = next(causes, "no such rule here")
+                cause = "its rule was left out" if name in self._names else cause
+                self.remarks += [Remark(line, cause) for line in lines if not line.meaning]
+        entries = self._lists.unused_parts() | self._entries
+        self.remarks += self._lists.remarks
+        return {name: entry for name, entry in entries.items() if entry != {}}
 
     def _rescore(self, name: str, lines: list[Line]) -> None:
-        scores = [line for line in lines if line.key == "score"]
+        scores = self._lines(name, "score")
         self.remarks += [
-            Remark(line, "a shipped rule keeps its description")
+            Remark(line, "only the points of a shipped rule can be set")
             for line in lines
             if line.key != "score"
         ]
         if (points := self._points(scores, self._shipped[name].points)) is not None:
             self._entries[name] = points
+            if "(" in scores[-1].value:
+                self._differs(scores[-1], f"it adds to the points here, which makes {points:g}")
+            if points:
+                self._needs_list(scores[-1], name)
+
+    def _needs_list(self, line: Line, name: str) -> None:
+        lists = {s.split(":")[1] for s in self._shipped[name].signs if s.startswith("dnslist:")}
+        for preset in sorted(lists):
+            cause = f"{name} never hits until you add {preset} to dns.lists. Read its terms first"
+            self._differs(line, cause)
+
+    def _differs(self, line: Line, *causes: str) -> None:
+        self.remarks += [Remark(line, cause, True) for cause in causes]
 
     def _carry(self, name: str) -> str | None:
         if name in self._names:
@@ -76,12 +122,12 @@ class RulesImport:
         line = self._definitions[name]
         try:
             ours = self._free(name.upper())
-            self._entries |= self._define(ours, _KINDS[line.key], line, self._about.get(name, []))
+            self._define(name, ours, line)
         except ValueError as error:
             self.remarks.append(Remark(line, str(error)))
             return None
         if ours != name:
-            self.remarks.append(Remark(line, f"it is named {ours} here", True))
+            self._differs(line, f"it is named {ours} here")
         self._names[name] = ours
         return ours
 
@@ -93,41 +139,116 @@ class RulesImport:
             raise ValueError("a rule's name is up to 64 letters, digits and _")
         return name
 
-    def _define(self, name: str, kind: str, line: Line, about: list[Line]) -> dict[str, Entry]:
-        text, parts = _rest(line), {}
-        if text.startswith("eval:"):
-            raise ValueError("eval: calls SpamAssassin's own code")
-        if kind == "when":
-            entry: Entry = {"when": perl.read_meta(text, self._refer)}
-            conditions.parse(entry["when"])
-        elif kind == "header":
-            entry, negated = _header(text)
-            if negated:
-                part = self._free(f"__{name.lstrip('_')}_MATCH")
-                parts, entry = {part: entry}, {"when": f"not {part}"}
-        else:
-            pattern, case = perl.read_pattern(text)
-            _compiled(pattern, case, raw=kind == "raw")
-            entry = {kind: pattern} | ({"case": True} if case else {})
-            if kind == "body" and re.search(r"(?<![\\\[])[$^]", pattern):
-                cause = "^ and $ are the ends of the whole text here, not of a paragraph"
-                self.remarks.append(Remark(line, cause, True))
-        default = 0.01 if name.startswith("T_") else 1.0
-        points = self._points([line for line in about if line.key == "score"], default)
-        texts = [_rest(line) for line in about if line.key == "describe"]
-        if is_part(name):
-            return parts | {name: ({"points": 0} if points == 0 else {}) | entry}
-        description = texts[-1] if texts else f"Local {line.key} rule"
-        points = default if points is None else points
-        return parts | {name: {"points": points, "description": description} | entry}
+    def _lines(self, name: str, key: str) -> list[Line]:
+        return [line for line in self._about.get(name, []) if line.key == key]
 
-    def _refer(self, name: str) -> str:
+    def _flags(self, name: str) -> list[str]:
+        return [word for line in self._lines(name, "tflags")[-1:] for word in _rest(line).split()]
+
+    def _define(self, name: str, ours: str, line: Line) -> None:
+        heading = self._heading(name, line)
+        function, arguments = _call(line)
+        if line.key in cfdnslists.BY_DOMAIN or function in cfdnslists.BY_ADDRESS:
+            self._look_up(name, {"test": ours} | heading, line)
+            self._entries[ours] = {}  # which only keeps the name taken
+            return
+        if line.key == "meta":
+            when = perl.read_meta(_rest(line), lambda other, most: self._refer(other, most, line))
+            conditions.parse(when)
+            test = Test({"when": when}, [])
+        elif function in cflists.TESTS and len(arguments) == 1:
+            test = self._lists.test(function, arguments[0])
+        elif function == "check_uridnsbl":
+            raise ValueError("no urirhsbl or urirhssub line in these files gives its list")
+        elif _rest(line).startswith("eval:"):
+            raise ValueError("eval: calls SpamAssassin's own code")
+        else:
+            test = read_test(line.key, _rest(line))
+        self._entries |= self._with_parts(ours, heading, test)
+        self._differs(line, *test.differences)
+        if "nosubject" in self._flags(name):
+            self._differs(line, "it sees the subject too, in spite of `nosubject`")
+        self._counts[name] = [ours]
+        if heading.get("points") and (most := self._most_hits(name)) > 1:
+            try:
+                self._count(name, min(most, MAX_COUNT))
+                self._differs(line, *[f"at most {MAX_COUNT} hits score"] * (most > MAX_COUNT))
+            except ValueError as error:
+                self._differs(line, f"no more than {len(self._counts[name])} hit scores: {error}")
+
+    def _heading(self, name: str, line: Line) -> Entry:
+        """The points and the description."""
+        default = (0.01 if name.startswith("T_") else 1.0) * (
+            -1 if "nice" in self._flags(name) else 1
+        )
+        points = self._points(self._lines(name, "score"), default)
+        if is_part(name):
+            return {"points": 0} if points == 0 else {}
+        texts = [f"Local {line.key} rule", *map(_rest, self._lines(name, "describe"))]
+        return {"points": default if points is None else points, "description": texts[-1]}
+
+    def _with_parts(self, name: str, heading: Entry, test: Test) -> dict[str, Entry]:
+        parts: dict[str, Entry] = {}
+
+        def part(ending: str, entry: Entry) -> str:
+            parts[free := self._free(f"__{name.lstrip('_')}_{ending}")] = entry
+            return free
+
+        entry = test.entry
+        if test.also:
+            entry = entry | {"when": part("ALSO", test.also)}
+        if test.unless:
+            entry = entry | {"when": f"not {part('UNLESS', test.unless)}"}
+        if test.negated:
+            entry = {"when": f"not {part('MATCH', entry)}"}
+        return parts | {name: heading | entry}
+
+    def _look_up(self, name: str, code: Entry, line: Line) -> None:
+        if not code.get("points"):
+            raise ValueError("it scores nothing itself, and `when` cannot name a list of your own")
+        function, arguments = _call(line)
+        if function:
+            self._differs(line, *self.dns.by_address(function, arguments, code))
+            return
+        self._differs(line, *self.dns.by_domain(_rest(line), self._flags(name), code))
+        if name not in self._lookups:
+            cause = "SpamAssassin never asked this list, as no check_uridnsbl rule names it"
+            self._differs(line, f"{cause}. Here it is asked, with points of {code['points']:g}")
+
+    def _most_hits(self, name: str) -> int:
+        flags = self._flags(name)
+        if "multiple" not in flags or self._definitions[name].key == "meta":
+            return 1
+        limit = re.search(r"\bmaxhits=(\d{1,9})", " ".join(flags))
+        return int(limit[1]) if limit else MAX_POINTS
+
+    def _count(self, name: str, hits: int) -> list[str]:
+        """The rules that hit when the pattern matches once, twice, and so on up to `hits` times."""
+        if hits > MAX_COUNT:
+            raise ValueError(f"at most {MAX_COUNT} hits of {name} can be counted")
+        names = self._counts[name]
+        entry = self._entries[names[0]]
+        assert isinstance(entry, dict)
+        for times in range(len(names) + 1, hits + 1):
+            more = self._free(f"{names[0]}_{times}_TIMES")
+            self._entries[more] = repeated(entry, times)
+            names.append(more)
+            if times == 2 and "raw" not in entry:
+                cause = "hits are counted within one field, or in the subject and the text apart"
+                self._differs(self._definitions[name], cause)
+        return names[: max(hits, 1)]
+
+    def _refer(self, name: str, most: int, line: Line) -> list[str]:
+        name = _current(name)
         if name in self._definitions:
-            if ours := self._carry(name):
-                return ours
-            raise ValueError(f"it needs {name}, which was left out")
+            if not self._carry(name):
+                raise ValueError(f"it needs {name}, which was left out")
+            if name not in self._counts:
+                raise ValueError(f"it needs {name}, and `when` cannot name a list of your own")
+            return self._count(name, min(most, self._most_hits(name)))
         if name in self._shipped and not is_part(name):
-            return name
+            self._needs_list(line, name)
+            return [name]
         raise ValueError(f"it needs {name}, and there is no such rule here")
 
     def _points(self, scores: list[Line], start: float) -> float | None:
@@ -152,49 +273,15 @@ def _rest(line: Line) -> str:
     return line.value.split(None, 1)[1]
 
 
-def _header(text: str) -> tuple[Entry, bool]:
-    """The rule, and whether it is the opposite that counts."""
-    if text.startswith("exists:"):
-        return {"header": dict.fromkeys(_fields(text.removeprefix("exists:")), "^")}, False
-    if not (found := _HEADER.fullmatch(text)):
-        raise ValueError("expected FIELD =~ /pattern/")
-    fields = _fields(found[1])
-    written, *unset = re.split(r"\s\[if-unset:", found[3], maxsplit=1)
-    if unset and not unset[0].endswith("]"):
-        raise ValueError("[if-unset: has no closing bracket")
-    pattern, case = perl.read_pattern(written.strip())
-    # Field names are in lower case here, so a pattern that spells them cannot mind case.
-    case = case and fields != ("any",)
-    entry: Entry = {"header": dict.fromkeys(fields, pattern)} | ({"case": True} if case else {})
-    # SpamAssassin matches an absent field as empty text, or as the if-unset text.
-    if _matches(pattern, case, fields[0], "".join(unset).removesuffix("]").lstrip()):
-        if fields[1:]:
-            raise ValueError("it also hits when fields are absent: write that with `missing`")
-        entry |= {} if fields == ("any",) else {"missing": fields[0].partition(".")[0]}
-    return entry, found[2] == "!"
+def _current(name: str) -> str:
+    """The name that SpamAssassin 4 gives one of its own rules."""
+    if not name.startswith(("USER_IN_", "URI_HOST_IN_")):
+        return name
+    return name.replace("WHITELIST", "WELCOMELIST").replace("BLACKLIST", "BLOCKLIST")
 
 
-def _fields(spelling: str) -> tuple[str, ...]:
-    if spelling in _FIELDS:
-        return _FIELDS[spelling]
-    field, _, modifier = spelling.lower().replace("tocc:", "to:").partition(":")
-    if _MADE_UP.fullmatch(field) or not FIELD.fullmatch(field) or not is_shown(field):
-        raise ValueError(f"header rules do not see {spelling}")
-    if not modifier:
-        return (field,)
-    part = f"{field}.{'address' if modifier == 'addr' else modifier}"
-    if part not in MAILBOX_FIELDS:
-        raise ValueError(f"header rules see decoded fields and {', '.join(MAILBOX_FIELDS)}")
-    return (part,)
-
-
-def _compiled(pattern: str, case: bool, field: str = "", raw: bool = False) -> bytes:
-    return compile_database([(translate(pattern, case=case, field=field, raw=raw), 0)])
-
-
-def _matches(pattern: str, case: bool, field: str, value: str) -> bool:
-    """As a header rule would. Python's re can take hours over a pattern such as (a*)*b."""
-    view, hits = f"\n{field}: {value}\n".encode(), []
-    if database := open_database(_compiled(pattern, case, field)):
-        database.scan(view if case else caseless(view), lambda *hit: hits.append(hit))
-    return bool(hits)
+def _call(line: Line) -> tuple[str, list[str]]:
+    """The function and arguments of an eval: rule."""
+    if not (found := _CALL.fullmatch(_rest(line))):
+        return "", []
+    return found[1], ["".join(groups) for groups in _ARGUMENT.findall(found[2])]

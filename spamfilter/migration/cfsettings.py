@@ -5,11 +5,14 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
+from spamfilter.config import Config
+from spamfilter.lookups.settings import Host
+from spamfilter.migration import globs
 from spamfilter.migration.cffile import Line, Remark
 from spamfilter.policy import Tag
-from spamfilter.senders import Entry
 
 _Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 _LISTS = {
@@ -19,6 +22,12 @@ _LISTS = {
     "welcomelist_from_dkim": "allow",
     "blocklist_from": "block",
 }
+# The rule that each list of recipients has in SpamAssassin, and its points there.
+_RECIPIENTS = {
+    "welcomelist_to": ("USER_IN_WELCOMELIST_TO", -6.0),
+    "more_spam_to": ("USER_IN_MORE_SPAM_TO", -20.0),
+    "all_spam_to": ("USER_IN_ALL_SPAM_TO", -100.0),
+}
 
 
 class SettingsImport:
@@ -27,6 +36,9 @@ class SettingsImport:
         self._values: dict[str, Any] = {}
         self._lists: dict[str, dict[str, None]] = {"allow": {}, "block": {}}
         self._networks: dict[str, dict[_Network, bool]] = {"trusted": {}, "internal": {}}
+        self._trusted_lines: list[Line] = []
+        self._recipients: dict[str, dict[str, Line]] = {}
+        self._skipped: dict[str, None] = {}
 
     def take(self, line: Line) -> bool:
         """Whether the line is a setting that is known here. Raises ValueError if it is bad."""
@@ -43,7 +55,12 @@ class SettingsImport:
             raise ValueError("an allow entry cannot name another domain's signature")
         elif key.removeprefix("un") in _LISTS:
             self._each(line, self._sender)
+        elif key in _RECIPIENTS:
+            self._each(line, self._recipient)
+        elif key == "uridnsbl_skip_domain":
+            self._each(line, lambda _, word: self._skipped.setdefault(str(Host(word))))
         elif key in ("trusted_networks", "internal_networks"):
+            self._trusted_lines += [line] * (key == "trusted_networks")
             self._each(line, self._network)
         elif key in ("clear_trusted_networks", "clear_internal_networks"):
             self._networks[key.split("_")[1]].clear()
@@ -51,13 +68,55 @@ class SettingsImport:
             return False
         return True
 
-    def settings(self) -> dict[str, Any]:
-        relays = dict.fromkeys(
-            str(network) for listed in self._networks.values() for network in _included(listed)
-        )
-        lists = {"trusted_relays": relays, **self._lists}
-        senders = {key: list(entries) for key, entries in lists.items() if entries}
-        return self._values | ({"senders": senders} if senders else {})
+    def settings(self, points: Callable[[str, float], float]) -> dict[str, Any]:
+        """Call it once, after the last line. `points` gives a rule's score, from the usual one."""
+        lists = {"trusted_relays": self._relays(), **self._lists}
+        sections = {
+            "senders": {key: list(entries) for key, entries in lists.items() if entries},
+            "dns": {"skip_domains": list(self._skipped)} if self._skipped else {},
+            "policy": {"recipients": own} if (own := self._thresholds(points)) else {},
+        }
+        return self._values | {
+            key: self._values.get(key, {}) | more for key, more in sections.items() if more
+        }
+
+    def _relays(self) -> dict[str, None]:
+        """The hosts behind the one that SPF and the lists judge, which are the internal ones."""
+        if self._networks["internal"]:
+            cause = (
+                "with internal_networks set, only those are your relays. Any other host here is "
+                "judged as the client, by DNS lists too: to welcome one, add it to senders.allow"
+            )
+            if self._networks["trusted"] != self._networks["internal"]:
+                self.remarks += [Remark(line, cause) for line in self._trusted_lines]
+        listed = self._networks["internal"] or self._networks["trusted"]
+        return dict.fromkeys(map(str, _included(listed)))
+
+    def _thresholds(self, points: Callable[[str, float], float]) -> dict[str, Any]:
+        """A recipient's threshold rises by the points that their lists took off the score."""
+        usual = self._values.get("threshold", Config().threshold)
+        lists = [
+            (points(*_RECIPIENTS[key]), entries, [e for e in entries if re.search("[*?]", e)])
+            for key, entries in self._recipients.items()
+        ]
+        thresholds = {}
+        remarks: dict[Remark, None] = {}
+        for entry, line in (pair for _, entries, _ in lists for pair in entries.items()):
+            threshold = usual - sum(
+                score
+                for score, entries, patterns in lists
+                if entry in entries or any(fnmatchcase(entry, pattern) for pattern in patterns)
+            )
+            cause = "with its score, the recipient's threshold would not be above 0"
+            if threshold > 0:
+                thresholds[entry] = {"threshold": round(threshold, 6)}
+                cause = (
+                    f"it is a threshold of {threshold:g} for mail delivered to this recipient. "
+                    "Naming the address in To or Cc, which anyone can do, earns nothing"
+                )
+            remarks[Remark(line, cause, threshold > 0)] = None
+        self.remarks += remarks
+        return thresholds
 
     def _tag(self, line: Line) -> None:
         field, tag = (*line.value.split(None, 1), "", "")[:2]
@@ -72,7 +131,7 @@ class SettingsImport:
             self._values["policy"] = {"subject_tag": fixed}
 
     def _each(self, line: Line, take: Callable[[Line, str], None]) -> None:
-        words = line.value.replace(",", " ").split()
+        words = line.value.split()
         if not words:
             raise ValueError("it lists nothing")
         for word in words:
@@ -82,16 +141,18 @@ class SettingsImport:
                 self.remarks.append(Remark(line, f"this entry is left out: {error}"))
 
     def _sender(self, line: Line, word: str) -> None:
-        entry, entries = Entry(word), self._lists[_LISTS[line.key.removeprefix("un")]]
-        if entry.network:
-            raise ValueError(f"{word!r} is not a mail address")
-        if line.key.startswith("un"):
-            entries.pop(entry.text, None)
-        else:
-            entries[entry.text] = None
+        entries = self._lists[_LISTS[line.key.removeprefix("un")]]
+        for entry in globs.entries(word):
+            if line.key.startswith("un"):
+                entries.pop(entry, None)
+            else:
+                entries[entry] = None
+
+    def _recipient(self, line: Line, word: str) -> None:
+        self._recipients.setdefault(line.key, {}).update(dict.fromkeys(globs.entries(word), line))
 
     def _network(self, line: Line, word: str) -> None:
-        for network in _networks(re.sub(r"[\[\]]", "", word.removeprefix("!"))):
+        for network in _networks(re.sub(r"[\[\]]", "", word.removeprefix("!").rstrip(","))):
             self._networks[line.key.split("_")[0]].setdefault(network, not word.startswith("!"))
 
 
@@ -99,6 +160,12 @@ def number(text: str) -> float:
     if not re.fullmatch(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)", text) or math.isinf(float(text)):
         raise ValueError(f"{text!r} is not a number such as 2.5")
     return float(text)
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in ("0", "1", "no", "yes"):
+        raise ValueError("expected 0 or 1")
+    return text.lower() in ("1", "yes")
 
 
 def _unpaired(template: re.Match[str]) -> str:

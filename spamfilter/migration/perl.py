@@ -3,6 +3,10 @@
 import ast
 import re
 from collections.abc import Callable
+from typing import NamedTuple
+
+from spamfilter.migration.octets import as_characters
+from spamfilter.rules.patterns import MAX_LENGTH
 
 _CLOSERS = {"{": "}", "(": ")", "[": "]", "<": ">"}
 _POSIX = {
@@ -19,15 +23,26 @@ _POSIX = {
     "print": " -~",
     "graph": "!-~",
 }
-_SPELLINGS = {r"\z": r"\Z", r"\e": r"\x1b", r"\x80-\xff": r"\x80-\U0010ffff"}
+_SPELLINGS = {r"\z": r"\Z", r"\e": r"\x1b"}
 _PIECE = re.compile(
-    r"(?i:\\x80-\\xff)|(?P<bytes>(?:\\x[89a-fA-F][0-9a-fA-F])+)|\\x\{(?P<point>[0-9a-fA-F]{1,6})\}"
-    r"|\[:(?P<posix>[a-z]+):\]|(?P<group>\(\?<\w+>)|\\."
+    r"\\x\{(?P<point>[0-9a-fA-F]{1,6})\}|\[:(?P<posix>[a-z]+):\]|(?P<group>\(\?<\w+>)|\\."
 )
 
+# Our names for a rule of theirs: one for each of its hits, up to so many, that a sum would count.
+Names = Callable[[str, int], list[str]]
 
-def read_pattern(text: str) -> tuple[str, bool]:
-    """The pattern in `/.../flags` or `m{...}flags`, and whether letter case counts."""
+
+class Pattern(NamedTuple):
+    text: str
+    case: bool  # letter case counts
+    multiline: bool  # it has /m
+    differences: list[str]
+
+
+def read_pattern(text: str) -> Pattern:
+    """The pattern in `/.../flags` or `m{...}flags`."""
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"the pattern is longer than {MAX_LENGTH:,} characters")
     found = re.fullmatch(r"(?:m(\W)|(/))(.*)(\W)([a-z]*)", text)
     opener = found and (found[1] or found[2])
     if not found or not opener or found[4] != _CLOSERS.get(opener, opener):
@@ -36,26 +51,24 @@ def read_pattern(text: str) -> tuple[str, bool]:
         raise ValueError(f"the modifier /{min(unknown)} is not known")
     if "%{" in found[3]:
         raise ValueError("captures from other rules need backtracking")
-    pattern = _PIECE.sub(_respell, found[3])
-    flags = "".join(flag for flag in "sx" if flag in found[5])
-    case = "i" not in found[5] and not pattern.startswith("(?i)")
-    return (f"(?{flags}){pattern}" if flags else pattern), case
+    pattern, flags = found[3], found[5]
+    if inline := re.match(r"\(\?([imsx]+)\)", pattern):
+        pattern, flags = pattern[inline.end() :], flags + inline[1]
+    pattern, differences = as_characters(_PIECE.sub(_respell, pattern), flags)
+    kept = "".join(flag for flag in "sx" if flag in flags)
+    return Pattern(f"(?{kept})" * bool(kept) + pattern, "i" not in flags, "m" in flags, differences)
 
 
 def _respell(piece: re.Match[str]) -> str:
-    if piece["bytes"]:
-        try:
-            return bytes.fromhex(piece["bytes"].replace("\\x", "")).decode()
-        except UnicodeDecodeError:
-            raise ValueError("rules see characters, not bytes: write the letters as such") from None
     if piece["point"]:
-        return rf"\U{int(piece['point'], 16):08x}"
+        point = int(piece["point"], 16)
+        return rf"\x{point:02x}" if point < 0x100 else rf"\U{point:08x}"
     if piece["posix"]:
         return _POSIX.get(piece["posix"], piece[0])
-    return "(?:" if piece["group"] else _SPELLINGS.get(piece[0].replace("FF", "ff"), piece[0])
+    return "(?:" if piece["group"] else _SPELLINGS.get(piece[0], piece[0])
 
 
-def read_meta(text: str, rename: Callable[[str], str]) -> str:
+def read_meta(text: str, rename: Names) -> str:
     """A meta expression as a `when`, with each rule's name passed through `rename`."""
     # Python's ~ binds as tightly as Perl's !, and the prefix keeps names from being keywords.
     source = re.sub(r"\b\d*+[A-Za-z_]\w*", r"n_\g<0>", text)
@@ -68,10 +81,10 @@ def read_meta(text: str, rename: Callable[[str], str]) -> str:
         raise ValueError("not an expression of &&, ||, ! and sums") from None
 
 
-def _condition(node: ast.expr, rename: Callable[[str], str], top: bool = False) -> str:
+def _condition(node: ast.expr, rename: Names, top: bool = False) -> str:
     match node:
         case ast.Name(name):
-            return rename(name.removeprefix("n_"))
+            return rename(name.removeprefix("n_"), 1)[0]
         case ast.UnaryOp(ast.Invert(), operand):
             return f"not {_condition(operand, rename)}"
         case ast.BoolOp(operator, values):
@@ -79,9 +92,9 @@ def _condition(node: ast.expr, rename: Callable[[str], str], top: bool = False) 
             text = word.join(_condition(value, rename) for value in values)
             return text if top else f"({text})"
         case ast.BinOp(_, ast.Add()):
-            return f"at least 1 of ({', '.join(_terms(node, rename))})"
+            return f"at least 1 of ({', '.join(_terms(node, rename, 1))})"
         case ast.Compare(total, [operator], [ast.Constant(int(limit))]):
-            terms = _terms(total, rename)
+            terms = _terms(total, rename, limit + (not isinstance(operator, ast.GtE | ast.Lt)))
             reaches, passes = (f"at least {n} of ({', '.join(terms)})" for n in (limit, limit + 1))
             match operator:
                 case ast.Gt():
@@ -100,7 +113,9 @@ def _condition(node: ast.expr, rename: Callable[[str], str], top: bool = False) 
     raise ValueError("of arithmetic, only a plain sum compared with a whole number is known")
 
 
-def _terms(node: ast.expr, rename: Callable[[str], str]) -> list[str]:
+def _terms(node: ast.expr, rename: Names, most: int) -> list[str]:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        return _terms(node.left, rename) + _terms(node.right, rename)
+        return _terms(node.left, rename, most) + _terms(node.right, rename, most)
+    if isinstance(node, ast.Name):
+        return rename(node.id.removeprefix("n_"), most)
     return [_condition(node, rename)]

@@ -15,6 +15,7 @@ from spamfilter.store.rulebook import SHIPPED, read_book, rule_files
 
 SETTINGS_FILE, RULES_FILE = Path("config.yaml"), Path("rules/spamassassin.yaml")
 
+_NAME_SERVERS = "lists are asked about a link's domain, never its name servers or addresses"
 # By the start of a directive's name.
 _CAUSES = {
     "include": "name that file on the command line too",
@@ -23,6 +24,12 @@ _CAUSES = {
     "use_bayes": "the models have settings of their own, and learn afresh from your mail",
     "welcomelist_from_rcvd": "allow the sender's address, or the relay's network, in senders.allow",
     "loadplugin": "there are no plugins",
+    "uridnsbl": _NAME_SERVERS,
+    "uridnssub": _NAME_SERVERS,
+    "urinsrhs": _NAME_SERVERS,
+    "urifullnsrhs": _NAME_SERVERS,
+    "ok_l": "no language is ruled out here: the models learn which ones your good mail is in",
+    "shortcircuit": "not needed: every rule runs, in one pass",
     "full": "no rule sees the undecoded message: write a header or raw rule",
 }
 
@@ -39,18 +46,21 @@ def convert(paths: Sequence[Path]) -> Import:
     settings = SettingsImport()
     rules = RulesImport({rule.name: rule for rule in read_book(rule_files(SHIPPED)).rules})
     remarks = []
-    for line in (line for file in files for line in read_lines(file)):
+    for line in read_lines(files):
         try:
             if line.obstacle or not (settings.take(line) or rules.take(line)):
                 causes = (cause for key, cause in _CAUSES.items() if line.key.startswith(key))
                 raise ValueError(line.obstacle or next(causes, "nothing here corresponds to it"))
         except ValueError as error:
             remarks.append(Remark(line, str(error)))
+    values = settings.settings(rules.points)
     entries = rules.rules()
+    if lists := rules.dns.lists():
+        values.setdefault("dns", {})["lists"] = lists
     remarks += settings.remarks + rules.remarks
     order = {str(file): position for position, file in enumerate(files)}
     remarks.sort(key=lambda remark: (order[remark.line.file], remark.line.number))
-    return Import(settings.settings(), entries, remarks)
+    return Import(values, entries, remarks)
 
 
 def _cf_files(path: Path) -> list[Path]:

@@ -12,17 +12,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.migration import perl
 from spamfilter.migration.cffile import Line
 from spamfilter.migration.cfsettings import SettingsImport
-from spamfilter.migration.spamassassin import convert
 from tests.support.rules import hits, ruleset, run
-
-
-@pytest.fixture
-def imported(tmp_path):
-    def read(text):
-        (tmp_path / "local.cf").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return convert([tmp_path / "local.cf"])
-
-    return read
 
 
 def test_settings_are_carried_in_both_spellings(imported):
@@ -57,7 +47,8 @@ PARTS = "body __A /aa/\nbody __B /bb/\nbody __C /cc/\n"
     [
         (r"body R /order \#\d+/i", {"body": "ORDER #1"}, {"body": "order 1"}),
         (r"body R /Caf\xc3\xa9\x{21}/", {"body": "Café!"}, {"body": "café!"}),
-        (r"uri R m{/[[:digit:]]+\z}", {"url": ("http://a.example/1",)}, {"body": "/1"}),
+        (r"uri R m{a\.example/1}", {"url": ("http://a.example/1",)}, {"body": "/1"}),
+        (r"header R Subject =~ m{/[[:digit:]]+\z}", {"subject": "/1"}, {"subject": "/1a"}),
         (r"rawbody R /<b>.x/s", {"html": "<b>\nx"}, {"body": "b x"}),
         (r"header R From:addr =~ /^a\@/", {"sender": "B <a@b.org>"}, {"sender": "ba@b.org"}),
         ("header R Subject !~ /note/", {"subject": "x"}, {"subject": "note"}),
@@ -130,7 +121,7 @@ def test_the_command_writes_files_that_load_and_overwrites_only_when_asked(tmp_p
 @given(st.text("AB1 ()!&|+><=/m{}\\x", max_size=14))
 def test_any_text_is_read_or_refused_with_a_value_error(text):
     with contextlib.suppress(ValueError):
-        assert perl.read_meta(text, str)
+        assert perl.read_meta(text, lambda name, _: [name])
     with contextlib.suppress(ValueError):
         assert isinstance(perl.read_pattern(text)[1], bool)
 
@@ -176,7 +167,7 @@ def test_a_network_loses_just_the_exclusions_within_it(listed):
     text = " ".join([str(network), *(f"!{hole}" for hole in holes)])
     settings = SettingsImport()
     settings.take(Line("", 1, f"trusted_networks {text}", "trusted_networks", ""))
-    relays = settings.settings().get("senders", {}).get("trusted_relays", [])
+    relays = settings.settings(lambda _, usual: usual).get("senders", {}).get("trusted_relays", [])
     left = set(network).difference(*(hole for hole in holes if hole.subnet_of(network)))
     assert [address for relay in relays for address in ipaddress.ip_network(relay)] == sorted(left)
 
