@@ -102,7 +102,7 @@ class Member(Replica):
             tail = journal.traffic(ledger) - old.traffic if old else 0
             refitted = ledger.get("refitted") if sum(ledger.counts().values()) > _QUICK_REFIT else 0
         if old:
-            patient = not quiet and time.time() - old.time < _BUSY_SECONDS
+            patient = not quiet and abs(time.time() - old.time) < _BUSY_SECONDS
             due = tail > max(MIN_TAIL, old.size // (_BUSY_SHARE if patient else _QUIET_SHARE))
             if not due and (patient or refitted <= old.position):
                 return
@@ -114,6 +114,7 @@ class Member(Replica):
             name = stack.enter_context(shelf.lease(self.server))
             if not name or (old and shelf.current(self.server) != old):
                 return False
+            self.await_refit()
             self.follow()
             # Nodes that are only a little behind should not have to start again from it.
             needed = [node.place.number for node in nodes.read(self.server).living()]
@@ -165,16 +166,17 @@ class Member(Replica):
         )
 
 
-def _describe(ledger: Ledger, path: Path, name: str) -> tuple[shelf.Manifest, memoryview]:
+def _describe(ledger: Ledger, path: Path, name: str) -> tuple[shelf.Manifest, bytes]:
     place = journal.place(ledger)
-    header, _ = tables.load(path)
+    content = checkpoint.read(path)
+    header, _ = tables.restore(content, path)
     if place is None or header.ledger != ledger.get("id"):
         raise ClusterError(f"{ledger.path}: was replaced during a snapshot. Try again.")
     terms = journal.terms(ledger)
     manifest = shelf.Manifest(
         place, terms, journal.traffic(ledger), header.position, time.time(), name
     )
-    return manifest, checkpoint.map_file(path)
+    return manifest, content
 
 
 def _is_blank(ledger: Ledger) -> bool:

@@ -88,6 +88,7 @@ class Replica(Writer):
         """Has every node refit, under this node's settings."""
         self.refit("rebuild", self.own)
         self.publish()
+        self.await_refit()  # another of the node's processes may have been quicker to begin it
 
     def refit(self, why: str, terms: Terms | None = None) -> None:
         self.submit(Entry([], True, Refit(why, self.mark("position"), terms)))
@@ -148,10 +149,6 @@ class Replica(Writer):
             ledger = self.ledger
             with ledger.writing():
                 ledger.set("agreed", place.number)
-
-    def drop_model(self) -> None:
-        """Frees its memory until it is next needed."""
-        self._model, self._at = None, ("", 0)
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -255,7 +252,7 @@ class Replica(Writer):
         return self.mark("refitted") != self.mark("position")
 
     def _is_urgent(self, ledger: Ledger) -> bool:
-        return (ledger.get("urgent") or 0) > self._published[1]
+        return (ledger.get("urgent") or 0) > self._published.through
 
 
 def _is_urgent(changes: list[Change]) -> bool:

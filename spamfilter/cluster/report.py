@@ -53,7 +53,7 @@ def saved(state_dir: Path) -> Report | None:
     """The daemon's latest, if there is one. Call it only where `cluster.redis` is set."""
     with suppress(SpamfilterError, msgspec.DecodeError):
         report = msgspec.json.decode(home.read(state_dir / home.NAME / _NAME), type=Report)
-        if time.time() - report.time < _STALE_SECONDS:
+        if abs(time.time() - report.time) < _STALE_SECONDS:
             return report
         stale = "This node's follower has stalled, so this is old. See the log, and restart."
         return structs.replace(report, reachable=False, problems=[stale])

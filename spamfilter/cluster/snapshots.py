@@ -25,7 +25,6 @@ from spamfilter.store.changes import Rank
 from spamfilter.store.ledger import PASSING, Ledger
 
 _CHUNK = 1 << 20  # bytes, roughly, so that no reply holds up the server
-_MAX_TABLES = 1 << 28  # bytes; they take some 20 MB
 _MALFORMED = (LookupError, ValueError, TypeError, ArithmeticError, RecursionError)
 # It has the last feature of each block, and makes the model index its corrections anew.
 _LAST_IDS = np.array(space.BOUNDS[1:], np.uint32) - 1
@@ -67,7 +66,7 @@ class _Start(Struct, frozen=True):
     counts: dict[str, Count]
 
 
-def dump(ledger: Ledger, tables: memoryview) -> Iterator[bytes]:
+def dump(ledger: Ledger, tables: bytes) -> Iterator[bytes]:
     """Call it within one `ledger.reading`, to which `tables` belong."""
     counts = {name: ledger.get(name) for name in _COUNTS}
     start = _Start(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts)
@@ -88,7 +87,7 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
         part, content = parse(chunk, tuple[str, msgspec.Raw])
         if part == "start":
             start = parse(content, _Start)
-        elif part == "tables" and len(tables) < _MAX_TABLES:
+        elif part == "tables" and len(tables) < checkpoint.MAX_BYTES:
             tables += _inflate(parse(content, bytes))
         elif part in _ROWS:
             row = _ROWS[part][0]
@@ -156,7 +155,7 @@ def _write_tables(data: memoryview, start: _Start, ledger_id: str, path: Path) -
         usable = False
     if not usable:
         raise Invalid("malformed tables in the snapshot")
-    fits = start.counts["compacted"] <= header.position <= start.position
+    fits = start.counts["compacted"] <= header.position <= header.last_event <= start.position
     if not fits or header.ledger != start.ledger:
         raise Invalid("tables that do not belong to the snapshot")
-    checkpoint.write(path, ledger_id, header.position, arrays)
+    checkpoint.write(path, ledger_id, header.position, arrays, header.through)

@@ -37,7 +37,7 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
             stack.enter_context(ledger.reading())
             counts = ledger.counts()
             try:
-                tables = checkpoint.map_file(state_dir / folder.TABLES)
+                tables = checkpoint.read(state_dir / folder.TABLES)
             except (FileNotFoundError, checkpoint.DamagedTables):
                 tables = None
         scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent, prefix="."))
@@ -97,7 +97,7 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
                 header, arrays = checkpoint.parse(zstandard.decompress(tables or b""), source)
                 if header.ledger == old_id:
                     path = state_dir / folder.TABLES
-                    checkpoint.write(path, copy.get("id"), header.position, arrays)
+                    checkpoint.write(path, copy.get("id"), header.position, arrays, header.through)
             return copy.counts()
 
 

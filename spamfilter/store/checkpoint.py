@@ -6,7 +6,6 @@ the arrays, each starting on a multiple of 64 bytes
 """
 
 import math
-import mmap
 import os
 import struct
 from collections.abc import Mapping
@@ -26,12 +25,21 @@ FORMAT = 1
 _MAGIC = b"SFTABLES"
 _PREFIX = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
+MAX_BYTES = 1 << 28  # the tables take some 20 MB
+_LAST_FORMAT = 255  # the checksum leaves out the format, so a wilder number is taken for damage
 
 
 class Header(msgspec.Struct, frozen=True):
     ledger: str  # its id
     position: int  # the last event that the arrays hold
     arrays: dict[str, tuple[Any, tuple[int, ...]]]  # numpy's description of the type; the shape
+    # While a refit is under way, `position` stays before it, and the arrays also hold the lessons
+    # after it up to this event.
+    through: int = 0
+
+    @property
+    def last_event(self) -> int:
+        return max(self.position, self.through)
 
 
 class DamagedTables(folder.StateError):
@@ -39,10 +47,12 @@ class DamagedTables(folder.StateError):
         super().__init__(f"{path}: {cause}. Run `spamfilter rebuild`.")
 
 
-def write(path: Path, ledger: str, position: int, arrays: Mapping[str, NDArray[Any]]) -> None:
+def write(
+    path: Path, ledger: str, position: int, arrays: Mapping[str, NDArray[Any]], through: int = 0
+) -> None:
     """Replaces the file in one step. The caller holds the lock on the tables."""
     shapes = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
-    header = msgspec.json.encode(Header(ledger, position, shapes))
+    header = msgspec.json.encode(Header(ledger, position, shapes, through))
     draft = path.with_suffix(".new")
     draft.unlink(missing_ok=True)
     try:
@@ -63,12 +73,14 @@ def write(path: Path, ledger: str, position: int, arrays: Mapping[str, NDArray[A
         draft.unlink(missing_ok=True)
 
 
-def map_file(path: Path) -> memoryview:
+def read(path: Path) -> bytes:
+    """A copy of the file, so that what `parse` has checked cannot change afterwards."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
-        return memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
-    except ValueError as error:  # it is empty
-        raise DamagedTables(path) from error
+        size = os.fstat(descriptor).st_size
+        if not 0 < size <= MAX_BYTES:
+            raise DamagedTables(path)
+        return os.read(descriptor, size)
     finally:
         os.close(descriptor)
 
@@ -78,9 +90,10 @@ def parse(data: bytes | memoryview, path: Path) -> tuple[Header, dict[str, NDArr
     content = memoryview(data)
     try:
         magic, version, length, checksum = _PREFIX.unpack_from(content)
-        if magic == _MAGIC and version > FORMAT:
+        if magic == _MAGIC and FORMAT < version <= _LAST_FORMAT:
             raise NewerFormat(path, version, FORMAT)
-        if magic != _MAGIC or xxhash.xxh3_64_intdigest(content[_PREFIX.size :]) != checksum:
+        found = xxhash.xxh3_64_intdigest(content[_PREFIX.size :])
+        if (magic, version, checksum) != (_MAGIC, FORMAT, found):
             raise DamagedTables(path)
         offset = _PREFIX.size + length
         header = msgspec.json.decode(content[_PREFIX.size : offset], type=Header)

@@ -18,6 +18,7 @@ from spamfilter.errors import SpamfilterError
 LEDGER = "ledger.db"
 TABLES = "tables"
 LOCK = "tables.lock"
+REFIT_LOCK = "refit.lock"
 HISTORY = "history/history.db"
 NEARLY_FULL = 1 << 20  # free bytes, below which no lesson is sure to fit
 OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
@@ -93,6 +94,19 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
         yield taken
     finally:
         os.close(descriptor)
+
+
+def is_locked(path: Path, *, wait: bool = False) -> bool:
+    """Whether anyone holds the lock file `path`. With `wait`, it returns once nobody does."""
+    with suppress(FileNotFoundError):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
 
 
 def require_sqlite() -> None:

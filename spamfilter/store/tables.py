@@ -3,24 +3,28 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from spamfilter.models.filter import Filter
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import checkpoint, folder
+from spamfilter.store import checkpoint, folder, shared_copy
 from spamfilter.store.ledger import Ledger, peek
 
 log = logging.getLogger(__name__)
 
 # Too short for anyone to notice, and it spares a busy worker a system call per message.
 _LOOK_EVERY = 0.02
+# A file that was refused can become usable without changing, as when its ledger is put beside it.
+_RETRY_EVERY = 5.0
 
 
 class Tables:
     """Follows the writer, and creates nothing.
 
-    While the file cannot be used, `problem` says why, and the snapshot is the last good one or
-    else an empty model, with which the rules alone score.
+    A snapshot is a checked copy, which nothing that happens to the file can reach. While the file
+    cannot be used, `problem` says why, and the snapshot is the last good one or else an empty
+    model, with which the rules alone score.
     """
 
     def __init__(self, state_dir: Path, settings: ModelSettings) -> None:
@@ -29,9 +33,8 @@ class Tables:
         self._path = state_dir / folder.TABLES
         self._settings = settings
         self._snapshot: Filter | None = None
-        self._seen: tuple[int, int, int] | None = None
-        self._mapped = 0  # the inode of the snapshot's file
-        self._next_look = 0.0
+        self._seen: tuple[int, ...] | None = None
+        self._next_look = self._next_retry = 0.0
 
     def current(self) -> Filter:
         """A read-only model that stays as it is for as long as the caller keeps it."""
@@ -56,27 +59,44 @@ class Tables:
         try:
             status = os.stat(self._path)
         except FileNotFoundError:
-            first_look, self._seen = self._seen is None, (0, 0, 0)
+            first_look, self._seen = self._seen is None, ()
             if self.position or (first_look and peek(self._path.parent, Ledger.was_published)):
                 raise checkpoint.DamagedTables(self._path, "is missing") from None
             return
-        seen = (status.st_ino, status.st_ctime_ns, status.st_size)
-        if seen == self._seen:
+        seen = (status.st_dev, status.st_ino, status.st_ctime_ns, status.st_size)
+        if seen == self._seen and not (self.problem and time.monotonic() >= self._next_retry):
             return
-        if status.st_ino == self._mapped:
-            # Changed in place, so under our mapping, which may now hold anything or end too soon.
-            self._snapshot, self._mapped = None, 0
-        self._seen = seen
+        self._seen, self._next_retry = seen, time.monotonic() + _RETRY_EVERY
+        key = repr(seen).encode()
         try:
-            header, self._snapshot = load(self._path)
+            content = shared_copy.find(key) or shared_copy.share(key, self._checked())
         except OSError:  # a lack of descriptors or memory passes without the file changing
-            self._seen = (0, 0, 0)
+            self._seen = ()
             raise
-        self.position, self.problem, self._mapped = header.position, "", status.st_ino
+        header, self._snapshot = restore(content, self._path)
+        self.position, self.problem = header.position, ""
+
+    def _checked(self) -> bytes:
+        """The file's content, if it is whole and not another ledger's or an outdated one."""
+        # The ledger comes first, since a writer compacts it after writing the file.
+        ledger = None
+        with suppress(folder.StateError):  # scanning must do without a ledger that can be read
+            ledger = peek(self._path.parent, lambda it: (it.get("id"), it.get("compacted") or 0))
+        content = checkpoint.read(self._path)
+        header, _ = restore(content, self._path)
+        if ledger and (header.ledger != ledger[0] or header.position < ledger[1]):
+            raise checkpoint.DamagedTables(self._path, "does not belong to this ledger")
+        return content
 
 
 def load(path: Path, *, writable: bool = False) -> tuple[checkpoint.Header, Filter]:
-    header, arrays = checkpoint.parse(checkpoint.map_file(path), path)
+    return restore(checkpoint.read(path), path, writable=writable)
+
+
+def restore(
+    content: bytes | memoryview, path: Path, *, writable: bool = False
+) -> tuple[checkpoint.Header, Filter]:
+    header, arrays = checkpoint.parse(content, path)
     if writable:
         arrays = {name: array.copy() for name, array in arrays.items()}
     try:

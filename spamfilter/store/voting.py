@@ -18,6 +18,8 @@ MAX_MISTAKES = 30_000
 # A newsletter may lie in a thousand mailboxes. More votes would only matter if all these mailboxes
 # were withdrawn, and would cost more room than the lesson.
 MAX_PASSIVE_VOTES = 12
+# The year 5138. A later time comes from no clock, and has too few digits left to count seconds.
+_LAST_TIME = 1e11
 
 
 class Outcome(StrEnum):
@@ -60,6 +62,25 @@ def void_until(ledger: Ledger, identity: bytes, source: str) -> float:
         os.fsencode(source),
     )
     return -math.inf if until is None else until
+
+
+def latest(ledger: Ledger) -> float:
+    """The time of the latest change. What is done now must be dated later, whatever the clock."""
+    found: float | None = ledger.get("latest")
+    if found is None:  # as in a cluster's snapshot
+        found = ledger.one(
+            "SELECT max(time) FROM (SELECT max(voted) AS time FROM lessons WHERE voted < ?1"
+            " UNION ALL SELECT max(time) FROM forgotten WHERE time < ?1"
+            " UNION ALL SELECT max(time) FROM withdrawn WHERE time < ?1)",
+            _LAST_TIME,
+        )
+    return found or 0.0
+
+
+def note_times(ledger: Ledger, changes: list[Change]) -> None:
+    """Keeps `latest` up to date."""
+    times = [change.time for change in changes if change.time < _LAST_TIME]
+    ledger.set("latest", max([latest(ledger), *times]))
 
 
 def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:

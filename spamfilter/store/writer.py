@@ -2,6 +2,9 @@
 
 Any number of writers may be open, in any processes. The ledger is locked only for a batch of
 changes, and the tables only while a model is brought up to date. The tables' lock comes first.
+
+A refit can take minutes, so its writer holds the refit's lock in place of the tables'. Meanwhile
+the others add their lessons to the model that it will replace.
 """
 
 import logging
@@ -9,8 +12,9 @@ import math
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from spamfilter.models.filter import Filter
 from spamfilter.models.settings import ModelSettings
@@ -31,6 +35,20 @@ _MAX_ENDED = 3000
 _QUICK_REFIT = 2000  # lessons, which take about a second
 
 
+class _Version(NamedTuple):
+    """What a model holds: see checkpoint.Header."""
+
+    ledger: str = ""  # its id; none for a model that is of no use
+    position: int = 0
+    through: int = 0  # beyond `position` if the model has passed over a refit
+
+    def fits(self, ledger: Ledger) -> bool:
+        """Whether the log can take the model from here to its end."""
+        return self.ledger == ledger.get("id") and (
+            ledger.get("compacted") <= self.position <= self.through <= ledger.position()
+        )
+
+
 class Writer:
     """For one thread at a time. Its methods raise StateError, after which it can be used again."""
 
@@ -46,18 +64,19 @@ class Writer:
         self.expired = 0  # lessons that this writer let go at the ceiling
         self.state_dir = state_dir
         self._tables = state_dir / folder.TABLES
+        self._refit_lock = state_dir / folder.REFIT_LOCK
+        self._lock = ExitStack()  # the tables', while we hold it
         self._progress = progress
         self._ledger: Ledger | None = None
         self._inode = 0
         self._model: Filter | None = None
-        self._at = ("", 0)  # the ledger's id and the position that the model stands at
+        self._at = _Version()  # of that model
         self._file: tuple[int, int] | None = None  # the tables file that we last looked into
-        self._published = ("", 0)  # what that file holds
+        self._published = _Version()  # what that file holds
         self._settings_checked = False
         self._published_time = -math.inf
         self._behind_since = math.inf
         self._urgent = False
-        self._interjected: dict[tuple[str, int], int] = {}  # how far such tables really go
 
     @property
     def ledger(self) -> Ledger:
@@ -94,47 +113,50 @@ class Writer:
     def rebuild(self) -> None:
         """Makes the model anew from the lessons, under the present settings."""
         self.apply([])  # expires what a lowered ceiling leaves over
+        self.await_refit()
         self.publish(refit="rebuild")
+
+    def await_refit(self) -> None:
+        """Returns when no other writer is in a refit, or publishing the result of one."""
+        with self.locked(), self._unlocked():
+            folder.is_locked(self._refit_lock, wait=True)
 
     def model(self) -> Filter:
         """The model at the end of the log. It is the writer's own, so only read it."""
         with self.locked():
             return self._catch_up()
 
+    def drop_model(self) -> None:
+        """Frees its memory until it is next needed."""
+        self._model, self._at = None, _Version()
+
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
         """Brings the tables up to date, healing them if need be. `refit` says why to force one.
 
         With `interim`, many more lessons are coming, so a refit that the model wants can wait.
+        A refit that another writer has begun is not waited for, and serves in place of ours.
         """
         with self.locked():
-            if refit:
+            if refit and not folder.is_locked(self._refit_lock):
                 self._append_refit(refit)
             model = self._catch_up()
-            if model.settings != self.settings:
-                self._append_refit("settings")
-            elif model.wants_refit and not interim and self._has_news():
-                if model.ham + model.spam > _QUICK_REFIT:
-                    self._write()  # a correction must not wait for it
-                self._append_refit("order")
+            if not folder.is_locked(self._refit_lock):
+                if model.settings != self.settings:
+                    self._append_refit("settings")
+                elif model.wants_refit and not interim and self._has_news():
+                    self._append_refit("order")
+                self._settings_checked = True
+            self._catch_up()
             self._write()
-        self._settings_checked = True
         self._urgent, self._behind_since = False, math.inf
 
     def interject(self, ledger: Ledger) -> bool:
         """From within a refit's `progress`, adds the latest lessons to the tables that it replaces.
 
-        `ledger` is another connection. The tables keep their position, which is before the refit,
-        so no writer ever builds on them. False if they cannot be used.
+        `ledger` is another connection. False if the tables cannot be used.
         """
-        with suppress(checkpoint.DamagedTables, FileNotFoundError), ledger.reading():
-            header, model = tables.load(self._tables, writable=True)
-            at = (header.ledger, header.position)
-            if _fits(at, ledger) and header.position < replay.last_refit(ledger):
-                replay.advance(ledger, model, self._interjected.get(at, header.position))
-                checkpoint.write(self._tables, *at, model.arrays())
-                self._interjected = {at: ledger.position()}
-                return True
-        return False
+        with self.locked():
+            return self._interject(ledger)
 
     def due_in(self) -> float:
         """Seconds until `publish` should be called; infinite while the tables are up to date.
@@ -144,14 +166,18 @@ class Writer:
         """
         ledger, now = self.ledger, time.monotonic()
         with folder.explained(self._tables):
-            published = self._look()
+            published, refitting = self._look(), folder.is_locked(self._refit_lock)
         with ledger.reading():
-            if not (self._settings_checked and _fits(published, ledger)) or self.is_cluttered():
+            if not published.fits(ledger):
                 return 0.0
-            if published[1] == ledger.position():
+            if not refitting and (not self._settings_checked or self.is_cluttered()):
+                return 0.0
+            if (published.through if refitting else published.position) == ledger.position():
                 self._urgent, self._behind_since = False, math.inf
                 return math.inf
-            urgent = self._is_urgent(ledger)
+            # A refit whose writer was killed is taken up at once, while nobody is waiting for it.
+            abandoned = not refitting and replay.last_refit(ledger) > published.position
+            urgent = abandoned or self._is_urgent(ledger)
         self._behind_since = min(now, self._behind_since)
         if urgent:
             return max(0.0, self._published_time + _URGENT_GAP - now)
@@ -167,16 +193,24 @@ class Writer:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Holds the tables' lock. It is not re-entrant, and `model` and `publish` take it."""
-        with folder.explained(self._tables):
+        with folder.explained(self._tables), self._lock:
             folder.make_folder(self.state_dir)
-            with folder.locked(self.state_dir / folder.LOCK):
-                yield
+            self._lock.enter_context(folder.locked(self.state_dir / folder.LOCK))
+            yield
+
+    @contextmanager
+    def _unlocked(self) -> Iterator[None]:
+        """Within `locked`, lets the other writers at the tables."""
+        self._lock.close()
+        yield
+        self._lock.enter_context(folder.locked(self.state_dir / folder.LOCK))
 
     def _record(
         self, ledger: Ledger, changes: list[Change], settings: ModelSettings, ceiling: int
     ) -> list[Outcome]:
         before = ledger.position()
         outcomes = [voting.apply(ledger, change) for change in changes]
+        voting.note_times(ledger, changes)
         self.expired += voting.expire(ledger, ceiling)
         if ledger.position() > before and any(isinstance(change, Withdraw) for change in changes):
             ledger.append_refit(settings, "withdrawal")  # so that no trace is left
@@ -191,33 +225,45 @@ class Writer:
         status = self._tables.lstat()
         return status.st_ino, status.st_ctime_ns
 
-    def _look(self) -> tuple[str, int]:
-        """The ledger's id and the position in the tables file; no id if the file is of no use."""
+    def _look(self) -> _Version:
+        """What the tables file holds."""
         if (stamp := self._stamp()) != self._file:
-            try:
-                header, _ = tables.load(self._tables)
-                self._published = (header.ledger, header.position)
-            except (checkpoint.DamagedTables, OSError):
-                self._published = ("", 0)
-            self._file = stamp
+            self._load(stamp)
         return self._published
 
+    def _load(self, stamp: tuple[int, int] | None, *, writable: bool = False) -> Filter | None:
+        """The model in the tables file, if it is of use. `_published` is then its version."""
+        model = None
+        try:
+            header, model = tables.load(self._tables, writable=writable)
+            self._published = _Version(header.ledger, header.position, header.last_event)
+        except (checkpoint.DamagedTables, OSError):
+            self._published = _Version()
+        self._file = stamp
+        return model
+
     def _write(self) -> None:
-        self._catch_up()  # if this is a long refit, more lessons may have come by its end
-        model, ledger = self._catch_up(), self.ledger
-        if self._look() != self._at:
-            checkpoint.write(self._tables, *self._at, model.arrays())
-            self._file, self._published = self._stamp(), self._at
-            self._published_time = time.monotonic()
+        """Publishes our model, and drops from the log what no writer needs any more."""
+        if self._save():
+            ledger = self.ledger
             with ledger.writing():
-                ledger.compact(self._at[1])
+                ledger.compact(self._at.position)
             with folder.explained(ledger.path):
                 schema.shrink(ledger.database)
+
+    def _save(self) -> bool:
+        """False if the tables file holds our model already."""
+        if self._model is None or self._look() == (at := self._at):
+            return False
+        checkpoint.write(self._tables, at.ledger, at.position, self._model.arrays(), at.through)
+        self._file, self._published = self._stamp(), at
+        self._published_time = time.monotonic()
+        return True
 
     def _has_news(self) -> bool:
         ledger = self.ledger
         with ledger.reading():
-            return self._look() != self._at and replay.last_refit(ledger) != self._at[1]
+            return self._look() != self._at and replay.last_refit(ledger) != self._at.position
 
     def _append_refit(self, why: str) -> None:
         ledger = self.ledger
@@ -226,42 +272,67 @@ class Writer:
             ledger.append_refit(self.settings, why)
 
     def _catch_up(self) -> Filter:
-        ledger = self.ledger
+        """The model at the end of the log, which passes over a refit only if another is at it."""
         while True:
+            ledger, refitting = self.ledger, folder.is_locked(self._refit_lock)
             with ledger.reading():
-                start = self._best_start(ledger)
-                if start:
-                    # Should the replay fail halfway, the model must not pass for a whole one.
-                    self._model, self._at = None, ("", 0)
-                    replay.advance(ledger, *start)
-                    self._model, self._at = start[0], (ledger.get("id"), ledger.position())
-                    return self._model
-            log.warning("%s is missing or damaged, so it is being rebuilt", self._tables)
-            self._append_refit("no tables")
+                start = self._start(ledger)
+                refit = replay.last_refit(ledger) > self._at.position
+                if start is not None and (refitting or not refit):
+                    return self._advance(ledger, start)
+            if refitting:
+                with self._unlocked():
+                    folder.is_locked(self._refit_lock, wait=True)
+            elif refit:
+                self._refit(ledger)
+            else:
+                log.warning("%s is missing or damaged, so it is being rebuilt", self._tables)
+                self._append_refit("no tables")
 
-    def _best_start(self, ledger: Ledger) -> tuple[Filter, int] | None:
-        """The latest of our own model, the checkpoint and the last refit; and its position."""
-        own = self._at[1] if _fits(self._at, ledger) else -1
-        published = self._published[1] if _fits(self._look(), ledger) else -1
-        refit = replay.last_refit(ledger)
-        if refit > max(own, published, 0):
-            self._model, self._at = None, ("", 0)  # to spare the memory
-            return replay.refit(ledger, refit, self._progress), refit
-        if self._model is not None and own >= max(published, 0):
-            return self._model, own
-        if published >= 0:
-            return tables.load(self._tables, writable=True)[1], published
-        if ledger.was_published():
-            return None
-        if self._published[0] not in ("", ledger.get("id")):
-            log.warning(
-                "%s is new, so learning begins again. If the old one was lost, put back a backup "
-                "with `spamfilter restore --force`.",
-                ledger.path,
-            )
-        return Filter(self.settings), 0
+    def _start(self, ledger: Ledger) -> Filter | None:
+        """Makes our model the later of itself and the tables' one. None if neither is of use."""
+        if not self._at.fits(ledger):
+            self.drop_model()
+        if self._look().fits(ledger) and self._published > self._at:
+            model = self._load(self._stamp(), writable=True)
+            if self._published.fits(ledger):  # or it was overwritten since we looked
+                self._model, self._at = model, self._published
+        if self._model is None and not ledger.was_published():
+            if self._published.ledger not in ("", ledger.get("id")):
+                log.warning(
+                    "%s is new, so learning begins again. If the old one was lost, put back a "
+                    "backup with `spamfilter restore --force`.",
+                    ledger.path,
+                )
+            self._model, self._at = Filter(self.settings), _Version(ledger.get("id"))
+        return self._model
 
+    def _advance(self, ledger: Ledger, model: Filter) -> Filter:
+        """Takes our model to the end of the log. Its position stays before a refit on the way."""
+        at, end = self._at, ledger.position()
+        self.drop_model()  # should the replay fail halfway, it must not pass for a whole one
+        replay.advance(ledger, model, at.through)
+        position = at.position if replay.last_refit(ledger) > at.position else end
+        self._model, self._at = model, _Version(at.ledger, position, end)
+        return model
 
-def _fits(place: tuple[str, int], ledger: Ledger) -> bool:
-    """Whether the log can take a model from this ledger id and position to its end."""
-    return place[0] == ledger.get("id") and ledger.get("compacted") <= place[1] <= ledger.position()
+    def _interject(self, ledger: Ledger) -> bool:
+        with ledger.reading():
+            if (start := self._start(ledger)) is None:
+                return False
+            self._advance(ledger, start)
+        self._save()
+        return True
+
+    def _refit(self, ledger: Ledger) -> None:
+        """Makes our model that of the last refit event."""
+        with ledger.reading():
+            slow = sum(ledger.counts().values()) > _QUICK_REFIT
+            behind = ledger.position() - self._at.through
+        if slow and behind <= _QUICK_REFIT:  # an import's backlog is left to the refit
+            self._interject(ledger)  # a correction must not wait for it
+        self.drop_model()  # to spare the memory
+        with folder.locked(self._refit_lock), self._unlocked(), ledger.reading():
+            if position := replay.last_refit(ledger):
+                self._model = replay.refit(ledger, position, self._progress)
+                self._at = _Version(ledger.get("id"), position, position)

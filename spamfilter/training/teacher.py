@@ -23,7 +23,7 @@ from spamfilter.rules.settings import RuleSettings
 from spamfilter.store import packing, replay, voting
 from spamfilter.store.changes import Forget, Rank, Vote, Withdraw
 from spamfilter.store.history import History, Record
-from spamfilter.store.ledger import Learned
+from spamfilter.store.ledger import Learned, Ledger
 from spamfilter.store.rulebook import load_rules
 from spamfilter.store.voting import Outcome
 
@@ -62,6 +62,7 @@ class Teacher:
         self.writer = open_writer(site, progress)
         self.history = History(site.state_dir)
         self._elsewhere = VerdictStore(site.state_dir) if site.cluster.redis else None
+        self._last_act = 0.0  # which the ledger may not have yet
 
     def __enter__(self) -> Self:
         self.writer.refresh()
@@ -90,11 +91,6 @@ class Teacher:
         ledger = self.writer.ledger
         with ledger.reading():
             return ledger.learned(identity)
-
-    def votes(self, identity: bytes) -> list[Vote]:
-        ledger = self.writer.ledger
-        with ledger.reading():
-            return voting.votes(ledger, identity)
 
     def recorded(self, identity: bytes) -> Record | None:
         """Our latest verdict on this message or, failing that, another node's."""
@@ -137,7 +133,7 @@ class Teacher:
             learned = ledger.learned(identity)
             if cast is None:
                 times = [vote.time for vote in voting.votes(ledger, identity)] if learned else []
-                cast = _after(voting.void_until(ledger, identity, source), *times)
+                cast = self._after(ledger, voting.void_until(ledger, identity, source), *times)
         deliberate = rank >= Rank.CORRECTION
         mistake = deliberate and record is not None and record.spam != spam
         agreed = learned is not None and learned.spam == spam
@@ -176,8 +172,10 @@ class Teacher:
 
     def forgetting(self, identity: bytes) -> Forget | None:
         """The change that undoes this message's lesson, if it has one."""
-        times = [vote.time for vote in self.votes(identity)]
-        return Forget(identity, _after(*times)) if times else None
+        ledger = self.writer.ledger
+        with ledger.reading():
+            times = [vote.time for vote in voting.votes(ledger, identity)]
+            return Forget(identity, self._after(ledger, *times)) if times else None
 
     def forget(self, raw: bytes, *, publish: bool = True) -> Outcome:
         change = self.forgetting(identify(raw))
@@ -207,11 +205,14 @@ class Teacher:
             ]
         )
         if chosen:
-            self.writer.apply(Withdraw(source, _after(sources[source][1])) for source in chosen)
+            with ledger.reading():
+                now = self._after(ledger, *(sources[source][1] for source in chosen))
+            self.writer.apply(Withdraw(source, now) for source in chosen)
             self.writer.publish()
         return {source: sources[source][0] for source in chosen}
 
-
-def _after(*times: float) -> float:
-    """Now, or just after `times` if a clock was ahead."""
-    return max(time.time(), math.nextafter(max(times), math.inf))
+    def _after(self, ledger: Ledger, *times: float) -> float:
+        """The time for an act: now, or just after all earlier ones if a clock was ahead."""
+        last = max(voting.latest(ledger), self._last_act)
+        self._last_act = max(time.time(), math.nextafter(last, math.inf))
+        return max([self._last_act, *(math.nextafter(other, math.inf) for other in times)])

@@ -1,7 +1,10 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from spamfilter.cluster import follower
 from spamfilter.models.filter import Filter
+from tests.support.daemon import PATIENCE
 from tests.support.lessons import vote
 from tests.support.nodes import published, settle
 
@@ -28,3 +31,26 @@ def test_a_correction_from_elsewhere_does_not_wait_for_a_refit(make, monkeypatch
             following.step()
     assert seen == [4, 5]
     assert len(settle(a, b)) == 8
+
+
+def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch):
+    a, b, beside = make("a"), make("b"), make("a")
+    a.apply(map(vote, range(6)))
+    settle(a, b)
+    refit, seen = Filter.refit, []
+
+    def correct():
+        beside.apply([vote(7, correction=True)])
+        beside.publish()
+        seen.append((published(a.state_dir).spam, beside.follow_in()))
+
+    def slow(settings, ham, spam, progress):
+        if not seen:
+            pool.submit(correct).result(PATIENCE)
+        return refit(settings, ham, spam)
+
+    with ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(Filter, "refit", slow)
+        a.rebuild()
+    assert seen == [(4, math.inf)]
+    assert len(settle(a, b)) == 7

@@ -115,6 +115,14 @@ class Index:
     def noted(self, key: str) -> Any:
         return next(iter(self._run("SELECT value FROM meta WHERE key = ?", key)), [None])[0]
 
+    def latest(self) -> float:
+        """When a file was last seen to come or go. This reads every row."""
+        rows = self._run(
+            "SELECT max(found) FROM files UNION ALL SELECT max(gone) FROM files"
+            " UNION ALL SELECT max(orphaned) FROM stories"
+        )
+        return max(float(time or 0) for (time,) in rows)
+
     def count_vanished(self) -> None:
         self.note("vanished", (self.noted("vanished") or 0) + 1)
 

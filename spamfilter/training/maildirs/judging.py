@@ -1,6 +1,7 @@
 """From the files that are due to votes in the ledger."""
 
 import logging
+import math
 import os
 import sqlite3
 from collections.abc import Generator, Iterator, Mapping
@@ -19,6 +20,7 @@ from spamfilter.store.changes import Rank, Vote
 from spamfilter.store.history import SCANS
 from spamfilter.training.bulk import FEW
 from spamfilter.training.maildirs import delivery, teaching
+from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.index import BACKLOG, NEVER, File, Index, number
 from spamfilter.training.maildirs.layout import Folder, opened
 from spamfilter.training.maildirs.teaching import Call, Story
@@ -53,12 +55,15 @@ class _Unusable(Exception):
 class Judge:
     """Changes the index as it goes, so apply the batch before committing that."""
 
-    def __init__(self, teacher: Teacher, index: Index, settings: LearningSettings) -> None:
+    def __init__(
+        self, teacher: Teacher, index: Index, settings: LearningSettings, clock: Clock
+    ) -> None:
         self.record_lag = _CLUSTER_LAG if teacher.site.cluster.redis else _RECORD_LAG
         self.reads = 0  # files opened
         self._teacher = teacher
         self._index = index
         self._settings = settings
+        self._clock = clock
         # The training files that are being read. An mbox takes many turns.
         self._open: dict[tuple[int, int], tuple[File, Iterator[Mail | Skipped]]] = {}
 
@@ -112,17 +117,20 @@ class Judge:
         self._index.save_story(file.story, story)
 
         # In a mailbox that has only just been found, a file may still be newer than its verdict.
-        waited = now - file.found if file.found > 0 else abs(now - file.time)
+        waited = now - file.found if file.found > 0 else abs(self._age(file, now))
         if story.call is None and waited < _RECORD_PATIENCE:
             if waited < self.record_lag:
                 file.due = now + 0.25
                 return
             file.due = now + waited
-        teach = teaching.lesson(story, "S" in flags(os.fsdecode(file.name)), file.time)
+        # Whatever its time says, a file did not arrive after we had seen it.
+        seen_at = file.found if file.found > 0 else math.inf
+        arrived = min(file.time, seen_at)
+        teach = teaching.lesson(story, "S" in flags(os.fsdecode(file.name)), arrived)
         if teach is None or file.taught:
             return
-        if teach.due > now:
-            file.due = min(teach.due, file.due or teach.due)
+        if (due := teach.due + min(self._clock.lead, seen_at - arrived)) > now:
+            file.due = min(due, file.due or due)
             return
         draft = self._teacher.draft(
             raw or self._read(file, folder),
@@ -159,7 +167,14 @@ class Judge:
                     return Story(not junk, twin.folder, max(found, 0.0))
         head = delivery.head_of(raw or b"")
         steered = junk and delivery.is_addressed_to_junk(head, self._settings)
-        return Story(junk, file.folder, max(file.found, 0.0), steered=steered)
+        # A delivery is later than any forgetting before it. A restored file keeps its time.
+        delivered = file.found > 0 and self._age(file, file.found) < _LATELY
+        moved = file.found if delivered else 0.0
+        return Story(junk, file.folder, max(file.found, 0.0), moved=moved, steered=steered)
+
+    def _age(self, file: File, now: float) -> float:
+        """By the machine's clock, which gave the file its time."""
+        return now - self._clock.lead - file.time
 
     def _was_taken_out(self, file: File, folder: Folder) -> bool:
         """Whether it came from Junk, and not from a delivery rule that filed it in both."""
@@ -191,8 +206,8 @@ class Judge:
     def _in_training_folder(
         self, file: File, folder: Folder, batch: Batch, now: float, few: bool
     ) -> None:
-        if file.found > 0 and 0 <= now - file.time < _WRITING:
-            file.due = file.time + _WRITING
+        if file.found > 0 and 0 <= (age := self._age(file, now)) < _WRITING:
+            file.due = now + _WRITING - age
             return
         # As with `train`, a handful that is there from the start was picked out too.
         few = few if file.found > 0 else self._index.holds_at_most(folder.root, FEW)

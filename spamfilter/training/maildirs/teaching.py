@@ -30,7 +30,7 @@ class Story(Struct, frozen=True, array_like=True):
     folder: int
     found: float  # when it came to that side; 0 if it was there before we looked
     call: Call | None = None  # None if we never scanned it
-    moved: float = 0.0  # when it last changed folders
+    moved: float = 0.0  # when it last changed folders, or was seen to be delivered
     crossed: bool = False  # it came from the other side
     rescued: bool = False  # it has been taken out of Junk
     steered: bool = False  # its sender chose the folder, by an address such as ann+Junk@

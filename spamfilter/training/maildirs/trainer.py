@@ -14,12 +14,13 @@ from msgspec import structs
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store import correspondents, folder
+from spamfilter.store import correspondents, folder, voting
 from spamfilter.store.changes import Rank
 from spamfilter.store.voting import Outcome
 from spamfilter.terminal import printable
 from spamfilter.training.bulk import FEW
 from spamfilter.training.maildirs import index, pulse
+from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.folders import Folders
 from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, Index
 from spamfilter.training.maildirs.judging import Batch, Judge
@@ -40,6 +41,9 @@ _BATCH = 256
 _IDLE = 1.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0  # after a failure; each try lists every folder anew
 _RECOVERED = 10.0  # seconds of work without another failure
+# If the clock was stepped back while no trainer ran, the pause is taken to be this long: too long
+# for what came before and after it to be one delivery.
+_UNKNOWN_PAUSE = 10.0
 _CHANGES = (Outcome.LEARNED, Outcome.RELABELLED, Outcome.CORRECTED)
 
 
@@ -63,7 +67,7 @@ class Shift:
         on_refit: Callable[[], None] = lambda: None,
     ) -> None:
         self._site = site
-        self._clock = clock
+        self._clock = Clock(clock)
         self._on_refit = on_refit
         self._backlog_from = 0.0
         self._correspondents = correspondents.Correspondents(site.state_dir)
@@ -73,18 +77,19 @@ class Shift:
             self._teacher.counts()  # which makes the state
             self.index = Index(site.state_dir)
             stack.callback(self.index.database.close)
-            self.folders = Folders(site.learning, self.index, clock)
+            if (latest := self.index.latest()) > self._clock():
+                self._clock.move_past(latest + _UNKNOWN_PAUSE)
+            self.folders = Folders(site.learning, self.index, self._clock)
             stack.callback(self.folders.watcher.close)
             self.publisher = stack.enter_context(closing(Publisher(site, self._during_refit)))
-            self.judge = Judge(self._teacher, self.index, site.learning)
+            self.judge = Judge(self._teacher, self.index, site.learning, self._clock)
             self.close = stack.pop_all().close
 
     def step(self) -> float:
         """Does a little work, and gives the seconds for which there will be no more."""
         with folder.explained(self.index.path):
             self._check_state()
-            with folder.transaction(self.index.database):
-                heard = self.folders.hear()
+            heard = self._hear()
             worked = self._take(URGENT)
             if not self.publisher.is_pressing():
                 with folder.transaction(self.index.database):
@@ -116,6 +121,14 @@ class Shift:
             if self.index.noted("correspondents") and not path.exists():
                 self.index.note("correspondents", False)
                 self.index.reread_sent()
+
+    def _hear(self) -> bool:
+        """Takes in the folders' news, dated after all that the ledger has from anywhere."""
+        ledger = self._teacher.writer.ledger
+        with ledger.reading():
+            self._clock.move_past(voting.latest(ledger))
+        with folder.transaction(self.index.database):
+            return self.folders.hear()
 
     def _take(self, lane: int) -> bool:
         """Learns from some of the files that are due in `lane`. False if there were none."""
@@ -162,8 +175,7 @@ class Shift:
 
     def _during_refit(self) -> None:
         self._on_refit()
-        with folder.transaction(self.index.database):
-            self.folders.hear()
+        self._hear()
         self._take(URGENT)
         if self.publisher.urgent:
             self.publisher.interject(self._teacher.writer.ledger)

@@ -1,0 +1,106 @@
+"""What other writers can do while one of them makes the model anew."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import pytest
+
+from spamfilter.config import Config
+from spamfilter.models.settings import ModelSettings
+from spamfilter.store import backup, tables
+from spamfilter.store.changes import Forget, Withdraw
+from spamfilter.store.settings import LedgerSettings
+from spamfilter.store.writer import Writer
+from spamfilter.training.teacher import Teacher
+from tests.support.daemon import PATIENCE
+from tests.support.lessons import identity, mail, open_writer, same_model, vote
+
+
+@pytest.fixture
+def state(tmp_path):
+    with closing(open_writer(tmp_path / "state")) as writer:
+        writer.apply(map(vote, range(20)))
+        writer.publish()
+    return tmp_path / "state"
+
+
+def published(state):
+    return tables.load(state / "tables")[1]
+
+
+def refit(state, meanwhile, job=Writer.rebuild):
+    """The first refit of `job` stands still until `meanwhile` has ended in another thread."""
+    waiting = [meanwhile]
+
+    @contextmanager
+    def progress(total):
+        yield lambda _: waiting and pool.submit(waiting.pop()).result(PATIENCE)
+
+    writer = Writer(state, ModelSettings(), LedgerSettings(), progress)
+    with ThreadPoolExecutor() as pool, closing(writer):
+        job(writer)
+    assert not waiting
+
+
+def change(state, *changes):
+    with closing(open_writer(state)) as writer:
+        writer.apply(changes)
+        assert writer.due_in() == 0
+        writer.publish()
+        assert writer.due_in() == math.inf
+    return published(state).ham, published(state).spam
+
+
+def withdraw(writer):
+    writer.apply([vote(41, source="other"), Withdraw("other", 1e9)])
+    writer.publish()
+
+
+@pytest.mark.parametrize("job", [Writer.rebuild, withdraw])
+def test_a_correction_is_in_force_during_a_refit_and_after_it(state, job):
+    def correct():
+        for count in (1, 2):
+            with Teacher(Config(state_dir=state)) as teacher:
+                teacher.teach(mail(count), True, "http")
+            assert (published(state).spam, len(published(state).corrections)) == (10 + count, count)
+
+    refit(state, correct, job)
+    assert (published(state).spam, len(published(state).corrections)) == (12, 2)
+
+
+def test_each_lesson_counts_once_and_the_result_is_that_of_the_log(state, tmp_path):
+    def teach():
+        assert change(state, vote(21)) == (10, 11)
+        assert change(state, Forget(identity(2), 99), vote(23)) == (9, 12)
+        backup.back_up(state, tmp_path / "copy")
+        assert change(state, vote(21, False, time=99), Forget(identity(21), 100)) == (9, 11)
+
+    refit(state, teach)
+    backup.restore(tmp_path / "copy", tmp_path / "elsewhere")
+    with closing(open_writer(tmp_path / "elsewhere")) as restored:
+        restored.apply([vote(21, False, time=99), Forget(identity(21), 100)])
+        restored.publish()
+        assert same_model(restored.model(), published(state))
+
+
+def test_a_rebuild_that_is_killed_loses_no_correction_and_is_taken_up(state):
+    def teach_and_kill():
+        change(state, vote(21))
+        raise KeyboardInterrupt
+
+    with closing(open_writer(state)) as idle:
+        idle.publish()
+        with pytest.raises(KeyboardInterrupt):
+            refit(state, teach_and_kill)
+        assert published(state).spam == 11
+        assert idle.due_in() <= 1
+        idle.publish()
+        assert (published(state).spam, idle.due_in()) == (11, math.inf)
+
+
+def test_a_restore_during_a_rebuild_stands(state, tmp_path):
+    backup.back_up(state, tmp_path / "copy")
+    change(state, vote(21))
+    refit(state, lambda: backup.restore(tmp_path / "copy", state))
+    assert published(state).spam == 10
