@@ -61,9 +61,11 @@ async def _take_care(config: Config, bell: socket.socket, tables: Tables) -> Non
     while True:
         # In a thread, since the ledger may be busy and /healthz must still answer.
         troubles = await asyncio.to_thread(_set_gauges, config, started, tables)
-        if bool(troubles) != bool(told):
-            log.warning("%s", " ".join(troubles) or "the state can be written again")
-            unchecked |= not troubles  # what was taught meanwhile is not yet in force
+        if troubles and not told:
+            log.warning("%s", " ".join(troubles))
+        elif told and not troubles:
+            log.info("the state can be written again")
+            unchecked = True  # what was taught meanwhile is not yet in force
         told = troubles
         wanted = unchecked or metrics.MODEL_UNREADABLE.read() or metrics.MODEL_OUTDATED.read()
         due = unchecked or time.monotonic() >= next_healing

@@ -1,7 +1,10 @@
 """Reloads after the world has changed: an upgrade, a lost socket, a slip in `state_dir`."""
 
 import shutil
+import signal
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -95,3 +98,23 @@ def test_a_mistyped_state_dir_fails_a_reload_and_is_named_at_a_start(unstarted, 
     assert f"WARNING starting with a new, empty state in {typo}" in daemon.log
     assert daemon.reload(state_dir=str(state))
     assert not daemon.reload(state_dir=str(typo))  # which now exists
+
+
+def test_a_trainer_of_its_own_keeps_its_state_too(tmp_path):
+    (tmp_path / "ham").mkdir()
+    (tmp_path / "ham.eml").write_bytes(letter())
+    site = Daemon(tmp_path, learning={"ham": [str(tmp_path / "ham")], "separate_trainer": True})
+    assert site.run("train", "--ham", tmp_path / "ham.eml").returncode == 0
+    command = [sys.executable, "-m", "spamfilter", "--config", site.config, "trainer"]
+    with (
+        open(tmp_path / "serve.log", "wb") as log,
+        subprocess.Popen(command, stderr=log) as trainer,
+    ):
+        try:
+            wait_until(lambda: "is ready" in site.log)
+            site.configure(state_dir=str(tmp_path / "stale"))
+            trainer.send_signal(signal.SIGHUP)
+            wait_until(lambda: site.log.count("is ready") == 2)
+        finally:
+            trainer.terminate()
+    assert "nothing is learned in" in site.log and not (tmp_path / "stale").exists()
