@@ -12,7 +12,7 @@ _PATH = re.compile(rb'[^:]*:\s*(?:<(?:@[^:>]*:)?((?:[^">]++|"(?:[^"\\]++|\\.)*+"
 _SIZE = re.compile(rb" SIZE=([0-9]{1,20})\s", re.IGNORECASE)
 _RECEIVED = re.compile(rb"^Received:.*\n(?:[ \t].*\n)*", re.MULTILINE)
 _STAMP = re.compile(rb"\swith ([\w-]++)\s++id (\w++)")
-_USER = re.compile(rb"\s\(Authenticated sender: (.{1,500})\)\s++by ")
+_USER = re.compile(rb"\n\t\(Authenticated sender: (.*)\)\r\n\tby ")
 # Postfix's own Received field is the first, below at most a few fields that it prepended.
 _TOP = 8192
 UNNAMED = "unknown"  # a login, where Postfix does not say whose
@@ -50,24 +50,28 @@ def _login(raw: bytes, queue_id: str) -> str:
     # XFORWARD has no login, and any sender can put AUTH= on MAIL. What can be believed is
     # Postfix's own Received field, which the queue id tells from a forged one.
     field = _RECEIVED.search(raw, 0, _TOP)
-    if not field or not is_login(_protocol(field[0], queue_id)):
+    if not field or not _logged_in(field[0], queue_id):
         return ""
     user = _USER.search(field[0])
     return user[1].decode(errors="replace") if user else UNNAMED
 
 
-def _protocol(field: bytes, queue_id: str) -> str:
-    """The protocol word of a Received field that bears the queue id. Empty for any other."""
-    stamp = _STAMP.search(field)
-    return stamp[1].decode().lower() if stamp and stamp[2].decode() == queue_id else ""
+def _logged_in(field: bytes, queue_id: str) -> bool | None:
+    """What a Received field says of a login. None if it does not bear the queue id."""
+    # All must agree, since the names in a client's certificate are repeated in the field.
+    words = [word for word, its in _STAMP.findall(field) if its.decode() == queue_id]
+    if not words:
+        return None
+    # After HELO the word is SMTP, whatever the client did before.
+    return all(is_login(word.decode().lower()) for word in words) or bool(_USER.search(field))
 
 
 def _records_stranger(raw: bytes, queue_id: str, address: str) -> bool:
     """Whether a Received field shows that a client which Postfix calls local did not log in."""
     end = raw.find(b"\r\n\r\n")
     for field in _RECEIVED.finditer(raw, 0, end + 2 if end >= 0 else len(raw)):
-        if protocol := _protocol(field[0], queue_id):
-            return not is_login(protocol)
+        if (logged_in := _logged_in(field[0], queue_id)) is not None:
+            return not logged_in
         if f"{address}]".encode() in field[0]:
             return True
     return False

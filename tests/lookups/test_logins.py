@@ -1,15 +1,21 @@
-"""Who counts as logged in, with the LMTP recipe on a real Postfix and Dovecot."""
+"""Who counts as logged in: with the LMTP recipe on a real Postfix and Dovecot, and behind Exim."""
 
 import re
+import smtplib
 from contextlib import ExitStack
+from itertools import product
 
 import pytest
 import yaml
 
 from spamfilter.demo.ports import free_port
-from tests.support.daemon import Daemon, letter, wait_until
+from spamfilter.lookups.client import find_origin
+from spamfilter.message.parse import parse
+from tests.support.daemon import PATIENCE, Daemon, letter, wait_until
 from tests.support.dns import DnsServer
 from tests.support.dovecot import PASSWORD, Dovecot
+from tests.support.lookups import NO_ENVELOPE, senders
+from tests.support.other_servers import Exim
 from tests.support.postfix import STRANGER, Postfix
 from tests.support.recipes import recipe
 
@@ -30,13 +36,13 @@ class Site:
     def __init__(self, postfix, dovecot):
         self.postfix, self.dovecot, self.clients = postfix, dovecot, None
 
-    def send(self, helo, login, above=b"", options=()):
+    def send(self, helo, login, above=b"", options=(), to=USER):
         with self.postfix.client() as client:
             assert client.docmd("XCLIENT", f"ADDR={PUBLIC}")[0] == 220
             client.ehlo(helo)
             if login:
                 client.login(USER, PASSWORD)
-            client.sendmail(USER, USER, above + letter(), options)
+            client.sendmail(USER, to, above + letter(), options)
 
     def verdict(self):
         """The failures of the one message that is delivered."""
@@ -77,13 +83,17 @@ def site(tmp_path_factory):
         postfix = Postfix(
             free_port(),
             virtual_mailbox_domains="example.org",
+            mydestination="lists.example.org",
+            alias_maps=f"inline:{{all={USER}}}",
+            local_recipient_maps="",
             header_checks=f"regexp:{checks}",
             smtpd_authorized_xclient_hosts=STRANGER,
             smtpd_sasl_auth_enable="yes",
             smtpd_sasl_type="dovecot",
             smtpd_sasl_path=dovecot.sasl_socket,
         )
-        stack.enter_context(postfix).run(recipe("docs/postfix.md", "lmtp", places))
+        stack.enter_context(postfix).run('postconf -M "local/unix=local unix - n n - - local"')
+        postfix.run(recipe("docs/postfix.md", "lmtp", places))
         yield Site(postfix, dovecot)
 
 
@@ -98,6 +108,15 @@ def forged(protocol="ESMTPSA"):
 def test_a_login_is_read_from_the_line_with_the_queue_id(site, helo):
     site.local_clients("permit_inet_interfaces")
     assert site.failures(helo, login=True) == set()
+
+
+def test_a_login_that_a_proxy_passes_on_before_helo(site):
+    site.postfix.run("postconf smtpd_sasl_authenticated_header=yes; postfix reload")
+    with site.postfix.client() as client:
+        client.docmd("XCLIENT", f"ADDR={PUBLIC} LOGIN={USER}")
+        client.helo("kept")
+        client.sendmail(USER, USER, letter())
+    assert site.verdict() == set()
 
 
 def test_a_login_with_smtputf8(site):
@@ -133,3 +152,33 @@ def test_requeued_mail_is_judged_the_same(site, helo, login):
     site.postfix.run("postsuper -h ALL; postconf defer_transports=; postfix reload")
     site.postfix.run("postsuper -r ALL; postkick public pickup W")
     assert site.verdict() == (set() if login else FAILURES)
+
+
+@pytest.mark.parametrize(("helo", "login"), [("kept", 1), ("removed", 1), ("removed", 0)])
+def test_mail_that_an_alias_forwards_is_judged_the_same(site, helo, login):
+    site.local_clients(MARK_LOGINS)
+    assert site.failures(helo, login, to="all@lists.example.org") == (set() if login else FAILURES)
+
+
+EXIM_LOGINS = """
+begin authenticators
+plain:
+  driver = plaintext
+  public_name = PLAIN
+  server_condition = yes
+"""
+
+
+def test_the_words_that_exim_writes(hop):
+    exim = Exim(hop.port, main="smtputf8_advertise_hosts = *", data="")
+    exim.config.write_text(exim.config.read_text() + EXIM_LOGINS)
+    found = {}
+    with exim:
+        for count, (login, options) in enumerate(product((0, 1), ([], ["SMTPUTF8"])), 1):
+            with smtplib.SMTP("127.0.0.1", exim.port, "pc.example.org", PATIENCE) as client:
+                if login:
+                    client.login(USER, PASSWORD)
+                client.sendmail(USER, "bob@example.net", letter(), options)
+            message = parse(hop.wait_for(count)[-1].content)
+            found[message.hops[0].protocol] = find_origin(message, NO_ENVELOPE, senders()).submitted
+    assert found == {"esmtp": False, "utf8esmtp": False, "esmtpa": True, "utf8esmtpa": True}
