@@ -46,7 +46,8 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
     if result.rules:
         click.echo(
             "Patterns see characters here, with disguised letters undone: \\b and /i know every "
-            "script, and a short gap such as .{0,2} counts ü once. A body is one paragraph."
+            "script, and a short gap such as .{0,2} counts ü once. A body rule sees, as one "
+            "paragraph, only the text that a mail program shows."
         )
     lost = {remark.line for remark in result.remarks if not remark.carried}
     click.echo(

@@ -16,6 +16,14 @@ _USUAL_PLUGINS = """
     HTTPSMismatch HashBL HeaderEval ImageInfo MIMEEval MIMEHeader Pyzor Razor2 RelayEval ReplaceTags
     SPF SpamCop URIDNSBL URIDetail URIEval VBounce WLBLEval WelcomeListSubject
 """
+# What `can(Mail::SpamAssassin::Conf::feature_...)` finds in that version.
+_FEATURES = """
+    bayes_auto_learn_on_error bayes_stopwords blocklist_welcomelist bug6558_free capture_rules
+    compile_regexp dns_block_rule dns_local_ports_permit_avoid dns_query_restriction edns geodb
+    get_host header_address_parser header_first_last header_match_many local_tests_only
+    meta_rules_matching originating_ip_headers registryboundaries subjprefix uri_host_listed
+    welcomelist_blocklist yesno_takes_args
+"""
 _VERSION = 4.000001
 _COMPARISONS = {
     "<": operator.lt,
@@ -86,6 +94,8 @@ def _obstacles(condition: str, plugins: set[str]) -> tuple[str, str]:
         fact = f"{name} is {'loaded' if loaded else 'not loaded by any *.pre or *.cf file here'}"
     elif found := re.fullmatch(r"version([<>]=?|[=!]=)(\d+(?:\.\d+)?)", text):
         holds, fact = _COMPARISONS[found[1]](_VERSION, float(found[2])), "it is version 4.0.1"
+    elif found := re.fullmatch(r"(!?)(?:can|has)Mail::SpamAssassin::Conf::feature_(\w+)", text):
+        holds, fact = (found[2] in _FEATURES.split()) != bool(found[1]), "it is version 4.0.1"
     else:
         cause = "it stands in an `if` that only SpamAssassin can judge"
         return cause, cause

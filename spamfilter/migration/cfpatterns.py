@@ -20,9 +20,9 @@ _FIELDS = {
 _MADE_UP = re.compile(r"all-.*|envelopefrom|x-relay-countries|x-asn.*|x-languages")
 _HEADER = re.compile(r"(\S+?)\s*([=!])~(.*)")
 _STARTS, _ENDS = ("^", r"\A"), ("$", r"\Z")
-# What stands for ^ and for $ in a whole To field: around its first and last address, or any.
+# What stands for ^ and for $ in a whole field: around its first and last address, or any.
 _OUTER_ADDRESS = r'^(?:(?:"[^"]*"|[^<@"])*[<:] ?)?', r">?(?: ?\(.*\))?[ ,;]*$"
-_ANY_ADDRESS = r"(?:^|[<,: ])", r"(?:$|[>,; ])"
+_ANY_ADDRESS = r"(?:^|[<,: ])", r"(?:$| ?[>,;(])"
 _HOST = r"[a-zA-Z0-9-]+(?:\\\.[a-zA-Z0-9-]+)*\\\.[a-zA-Z]{2,}"
 _NAMES_HOST = re.compile(
     rf"(?:\^mailto:\.[*+](?=\\?@))?(?P<text>(?:\\b|\\?@)?{_HOST}(?:\\b|(?:\\?/[a-zA-Z0-9-]*)*))"
@@ -31,6 +31,10 @@ _QUOTE = r"""(?:\\?"|\[(?:\\?["']){1,2}\])"""
 _FILE_NAME = re.compile(
     rf"(?:\.\*|\\b|;|\\s[*+]?)*(?:file|\((?:\?:)?file\)\?)?name(?:\\\*\??)?(?:\\s\*)?\\?=(?:\\s\*)?"
     rf"(?:{_QUOTE}[?*]?)?(?P<name>.+)|(?:\.[*+])?(?P<ending>\\\..+)"
+)
+_RECEIVED = (
+    "it sees the Received lines from the one that names the first public host down, each by "
+    "itself, and not those that your own hosts add later"
 )
 
 
@@ -110,27 +114,29 @@ def _comparison(text: str) -> tuple[str, bool, Pattern, str]:
 
 def _header(text: str) -> Test:
     if text.startswith("exists:"):
-        return Test({"header": dict.fromkeys(_fields(text.removeprefix("exists:")), "^")}, [])
+        fields = _fields(text.removeprefix("exists:"))
+        return Test({"header": dict.fromkeys(fields, "^")}, [_RECEIVED] * ("received" in fields))
     spelling, negated, pattern, absent = _comparison(text)
     fields, differences = _fields(spelling), list(pattern.differences)
     if fields == ("any",):
         return _all_fields(pattern)._replace(negated=negated)
-    entry = _entry(pattern, "header", fields)
+    # Addresses are in small letters here.
+    by_address = fields[0].endswith(".address")
+    entry = _entry(pattern._replace(case=pattern.case and not by_address), "header", fields)
     if when_absent := _matches(pattern, fields[0], absent):
         if fields[1:]:
             raise ValueError("it also hits when fields are absent: write that with `missing`")
         entry["missing"] = fields[0].partition(".")[0]
     field = spelling.lower().partition(":")[0]
-    if fields == ("to.address",) and field != "tocc":
-        if not when_absent:
-            # to.address has the addresses of both To and Cc, so the field itself must match too.
-            return Test(_in_field(pattern, field), differences, negated, entry)
-        differences.append("it sees each address of both To and Cc")
+    shared = by_address and field in ("to", "cc")  # to.address has the addresses of both
+    if shared or (by_address and pattern.case):
+        if not (when_absent or field == "tocc" or re.search(r"\[\^[^]]*(?i:a-z)", pattern.text)):
+            # The field itself must match too, which tells To from Cc, and capitals from others.
+            anchors = _OUTER_ADDRESS if shared and not pattern.multiline else _ANY_ADDRESS
+            return Test(_in_field(pattern, field, *anchors), differences, negated, entry)
+        differences.append(f"it sees each address of {fields[0]}, in any letter case")
     elif field == "received":
-        differences.append(
-            "it sees the Received lines from the one that names the first public host down, each "
-            "by itself, and not those that your own hosts add later"
-        )
+        differences.append(_RECEIVED)
     elif field == "subject" and _seeks_tag(pattern):
         differences.append("another filter's tag, such as [SPAM], is taken off the subject first")
     elif field == "tocc" and _anchored(pattern) and not pattern.multiline:
@@ -145,8 +151,7 @@ def _seeks_tag(pattern: Pattern) -> bool:
     )
 
 
-def _in_field(pattern: Pattern, field: str) -> Entry:
-    start, end = _ANY_ADDRESS if pattern.multiline else _OUTER_ADDRESS
+def _in_field(pattern: Pattern, field: str, start: str, end: str) -> Entry:
     anchors = dict.fromkeys(_STARTS, start) | dict.fromkeys(_ENDS, end)
     text = "".join(anchors.get(atom, atom) + repeat for atom, repeat in tokens(pattern.text))
     return _entry(pattern._replace(text=text), "header", (field,))

@@ -116,6 +116,8 @@ class _Writer:
             others = _single(set(range(0x80)) - matched)
             atom = _class(others, "^") if others else r"[\s\S]"
         enclosed = self._is_whole(previous) and self._is_whole(next(reversed(self._stack), None))
+        if matched == _HIGH and high < _COUNTS_BYTES and (previous or self._stack) and not enclosed:
+            self.differences[_WHOLE] = None
         if high >= _COUNTS_BYTES or (low < 2 and not (enclosed and low == high == 1)):
             return atom + repeat
         if not enclosed:

@@ -22,10 +22,12 @@ _POSIX = {
     "punct": r"!-/:-@\[-`{-~",
     "print": " -~",
     "graph": "!-~",
+    "cntrl": r"\x00-\x1f\x7f",
+    "ascii": r"\x00-\x7f",
 }
 _SPELLINGS = {r"\z": r"\Z", r"\e": r"\x1b"}
 _PIECE = re.compile(
-    r"\\x\{(?P<point>[0-9a-fA-F]{1,6})\}|\[:(?P<posix>[a-z]+):\]|(?P<group>\(\?<\w+>)|\\."
+    r"\\x\{(?P<point>[0-9a-fA-F]{1,6})\}|\[:(?P<posix>\^?[a-z]+):\]|(?P<group>\(\?<\w+>)|\\."
 )
 
 # Our names for a rule of theirs: one for each of its hits, up to so many, that a sum would count.
@@ -64,7 +66,9 @@ def _respell(piece: re.Match[str]) -> str:
         point = int(piece["point"], 16)
         return rf"\x{point:02x}" if point < 0x100 else rf"\U{point:08x}"
     if piece["posix"]:
-        return _POSIX.get(piece["posix"], piece[0])
+        if piece["posix"] not in _POSIX:
+            raise ValueError(f"the class {piece[0]} is not known. Write a range such as [^a-z].")
+        return _POSIX[piece["posix"]]
     return "(?:" if piece["group"] else _SPELLINGS.get(piece[0], piece[0])
 
 

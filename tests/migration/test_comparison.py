@@ -52,6 +52,7 @@ MESSAGES = {
     "gewinn": mail("Gewinn " * 4),
     "gewinn thrice": mail("Gewinn " * 3),
     "ann": mail(From="Ann <ann@example.com>"),
+    "capitals": mail(From="bank@example.com <Ann.Lee@Example.com>", To="Carol@example.net"),
     "to carol": mail(To='"Diaz, Carol" <carol@example.net>, dan@example.com'),
     "to carol second": mail(To="Dan <dan@example.com>, carol@example.net"),
     "cc carol": mail(Cc="carol@example.net"),
