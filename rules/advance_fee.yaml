@@ -51,8 +51,7 @@ ADVANCE_FEE_STORY:
   points: 1.0
   description: Tells of an estate, a fund, a donation, a lottery or a secret deal
   when: >
-    (__ESTATE or __FUND_RELEASE or __DONATION or __LOTTERY or __PROPOSAL) and (not __CONVERSATION or
-    (ADVANCE_FEE_3 and not __QUOTING)) and not __OWN_NEWSLETTER
+    (__ESTATE or __FUND_RELEASE or __DONATION or __LOTTERY or __PROPOSAL) and not __OWN_NEWSLETTER
   hit: [You are the next of kin, Ich habe einen Geschäftsvorschlag]
   miss: [The fund's annual report is out]
 
@@ -71,7 +70,7 @@ ADVANCE_FEE_3:
   description: Has three marks of an advance-fee letter
   when: >
     at least 3 of (__FORTUNE, __ESTATE, __FUND_RELEASE, __DONATION, __LOTTERY, __PROPOSAL,
-    __STRANGER_CONFIDES, __ASKS_PARTICULARS) and ADVANCE_FEE_2 and not __QUOTING
+    __STRANGER_CONFIDES, __ASKS_PARTICULARS) and ADVANCE_FEE_2
   hit: ['Dear friend, my late client left $4.5 million']
   miss: [My late father left $4.5 million to the museum]
 
@@ -91,11 +90,10 @@ ADVANCE_FEE_HIDDEN_SENDER:
   points: 2.0
   description: Talks of a fortune to hidden recipients, or wants the answer at another mailbox
   when: >
-    (ADVANCE_FEE_STORY or __STRANGER_CONFIDES or (__FORTUNE and not body:long)) and (not
-    __CONVERSATION or ADVANCE_FEE_3) and (ADVANCE_FEE_3 or not formatting:link_to_sender) and
-    (header:reply_to_free_mail or TO_UNDISCLOSED or FROM_NO_ADDRESS or (__WRITE_TO_FREE_MAILBOX and
-    not header:sender_free_mail) or (ADVANCE_FEE_2 and (header:sender_free_mail or
-    __FORGED_HEADERS)))
+    (ADVANCE_FEE_STORY or __STRANGER_CONFIDES or (__FORTUNE and not body:long)) and (ADVANCE_FEE_3
+    or not formatting:link_to_sender) and (header:reply_to_free_mail or TO_UNDISCLOSED or
+    FROM_NO_ADDRESS or (__WRITE_TO_FREE_MAILBOX and not header:sender_free_mail) or (ADVANCE_FEE_2
+    and (header:sender_free_mail or __FORGED_HEADERS)))
   hit: [{body: I have a business proposal, reply-to: example@gmail.com}]
   miss: [I have a business proposal]
 
@@ -113,7 +111,7 @@ REPLY_BAIT_IN_A_LINE:
     - '\b((get|got|receive|received|see|read) my (previous|last|earlier|first) (e-?mail|mail|message|letter)|(e-?mail|address) (is )?(still )?(active|valid)|(reply|write|contact|answer) me\b|get back to me|(can|may) (i|we) (talk|speak|discuss)|(important|urgent|vital) (message|information|matter|issue) (for|to)|for more (details|information))'
     - 'meine (vorherige|letzte) (e-?mail|nachricht)|(weitere|mehr) (informationen|details)|mon (précédent|dernier) (message|e-?mail)|plus de détails|mi (mensaje|correo) anterior|más (detalles|información)|minha mensagem anterior|mais (detalhes|informações)'
   when: >
-    body:short and formatting:link_none and __UNKNOWN_SENDER and not __THREADED and TO_UNDISCLOSED
-    and (header:reply_to_free_mail or header:name_unrelated or __MAILBOX_BY_THE_DOZEN)
+    body:short and formatting:link_none and __UNKNOWN_SENDER and TO_UNDISCLOSED and
+    (header:reply_to_free_mail or header:name_unrelated or __MAILBOX_BY_THE_DOZEN)
   hit: [{from: Ann Lee <kq7@gmail.com>, to: 'undisclosed-recipients:;', body: Did you get my last email}]
   miss: [{from: Ann Lee <kq7@gmail.com>, body: Did you get my last email}]

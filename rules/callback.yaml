@@ -31,7 +31,7 @@ CALLBACK_RECEIPT:
   when: >
     __CALLBACK_GOODS and __PHONE_NUMBER and (__CHARGE or (__RECEIPT_SUBJECT and __HUNDREDS and not
     __ROLE_ADDRESS and (__HELP_LINE or TO_UNDISCLOSED or formatting:attached_calendar))) and not
-    header:sender_is_brand and not formatting:link_to_sender and not __CONVERSATION
+    header:sender_is_brand and not formatting:link_to_sender
   hit: ['Your Norton plan has been renewed. Questions: (202) 555-0143']
   miss:
     - {body: 'Your Norton plan has been renewed. Questions: (202) 555-0143', from: a@norton.com}
@@ -42,8 +42,7 @@ CALLBACK_TO_CANCEL:
   description: Says to ring a number to cancel a charge
   when: >
     __RING_TO_CANCEL and __PHONE_NUMBER and (__CHARGE or __CALLBACK_GOODS) and not
-    header:sender_is_brand and not formatting:link_to_sender and not __CONVERSATION and not
-    __WELL_KEPT
+    header:sender_is_brand and not formatting:link_to_sender and not __WELL_KEPT
   hit: ['You will be charged today. To cancel, call 202-555-0143']
   miss: [To cancel your table call 202-555-0143]
 
@@ -58,9 +57,8 @@ CALLBACK_IN_ATTACHMENT:
   points: 3.0
   description: A line about a payment, a help line and an attached receipt, from no shop
   when: >
-    __RECEIPT_SUBJECT and __PHONE_NUMBER and __HELP_LINE and body:short and formatting:link_none
-    and (formatting:attached_document or formatting:attached_image)
-    and not __ROLE_ADDRESS and not __CONVERSATION
+    __RECEIPT_SUBJECT and __PHONE_NUMBER and __HELP_LINE and body:short and formatting:link_none and
+    (formatting:attached_document or formatting:attached_image) and not __ROLE_ADDRESS
   hit: [{subject: Your order, body: 'Help line: 202-555-0143', attachment: a.pdf}]
   miss: [{subject: Your order, body: 'Ann, 202-555-0143', attachment: a.pdf}]
 
@@ -79,7 +77,7 @@ CALLBACK_IN_SELLERS_NOTE:
   points: 4.0
   description: A payment service's own notice, whose note from the seller says to ring and cancel
   body: '\b(note (from|to) (the )?(seller|customer|recipient|billing)|seller note|message from (the )?(seller|merchant))'
-  when: __PHONE_NUMBER and __RING_TO_CANCEL and __HUNDREDS and __CALLBACK_GOODS and __FIRST_HAND
+  when: __PHONE_NUMBER and __RING_TO_CANCEL and __HUNDREDS and __CALLBACK_GOODS
   hit: ['Note from seller: $699.00 in Bitcoin. To cancel, call 202-555-0143']
   miss: ['Note from seller: thanks for the $699.00. Ann, 202-555-0143']
 
@@ -103,7 +101,7 @@ RECEIPT_ONLY_ATTACHED:
     __RECEIPT_SUBJECT and header:sender_free_mail and (body:short or body:empty) and
     (formatting:attached_document or formatting:attached_image) and (header:name_unrelated or
     FROM_MAILBOX_RUN_ON or FROM_RANDOM_PARTS or TO_UNDISCLOSED or __MAILBOX_BY_THE_DOZEN or
-    __SUBJECT_CODE) and not __THREADED and not __PASSED_ON
+    __SUBJECT_CODE) and not __PASSED_ON
   hit: [{from: Ann Lee <xk8812@gmail.com>, subject: Your order, attachment: 8812.pdf}]
   miss: [{from: Ann Lee <ann.lee.example@gmail.com>, subject: Invoice, attachment: march.pdf}]
 

@@ -80,7 +80,7 @@ __BORROWS_BRAND:
 OFFER_TYPICAL_OF_SPAM:
   points: 1.0
   description: Makes an offer of a kind that is mostly unsolicited
-  when: __OFFER and __FIRST_HAND
+  when: __OFFER
   hit: [Get 50 free spins]
   miss: [Get 50 free bookmarks]
 
@@ -89,14 +89,14 @@ PHISH_IMPERSONATION:
   description: A lure from a sender or link that poses as another
   when: >
     (__PHISHING_LURE or __PAPERWORK_LURE or __OFFER or (__CLICK_TO_SIGN_IN and not body:long) or
-    ADVANCE_FEE_STORY) and __IMPERSONATES and not __BOUNCE
+    ADVANCE_FEE_STORY) and __IMPERSONATES
   hit: [{from: Netflix <a@example.org>, body: Update your payment details}]
   miss: [{from: Netflix <info@netflix.com>, body: Update your payment details}]
 
 LURE_IN_DISGUISE:
   points: 2.0
   description: A lure or offer that is written to get past filters
-  when: (__PHISHING_LURE or __PAPERWORK_LURE or __OFFER) and __DISGUISED and __FIRST_HAND
+  when: (__PHISHING_LURE or __PAPERWORK_LURE or __OFFER) and __DISGUISED
   hit: [{subject: 𝐍𝐨𝐭𝐢𝐜𝐞, body: Your parcel is on hold}]
   miss: [{subject: Notice, body: Your parcel is on hold}]
 
@@ -105,8 +105,7 @@ PHISH_THROWAWAY:
   description: A lure from, or leading to, an address that costs nothing to abandon
   # A young firm on a cheap domain sends such notices too, but they lead to its own site.
   when: >
-    __PHISHING_LURE and __FIRST_HAND and (__THROWAWAY_LINK or __CARELESS_SENDER
-    or (__THROWAWAY_SENDER and
+    __PHISHING_LURE and (__THROWAWAY_LINK or __CARELESS_SENDER or (__THROWAWAY_SENDER and
     (__BORROWS_BRAND or formatting:links_all_elsewhere or formatting:link_none)))
   hit: [{body: Verify your account, url: 'https://other.pages.dev/'}]
   miss: [{body: Verify your account, url: 'https://example.org/'}]
@@ -124,8 +123,8 @@ PHISH_AMONG_TRUE_LINKS:
   points: 1.3
   description: A lure with a link to a throwaway page among links to the supposed sender
   when: >
-    __PHISHING_LURE and formatting:link_to_sender and __FIRST_HAND and not __AUTHENTICATED
-    and (formatting:link_free_hosting or formatting:link_cheap_domain) and not FROM_CHEAP_DOMAIN
+    __PHISHING_LURE and formatting:link_to_sender and not __AUTHENTICATED and
+    (formatting:link_free_hosting or formatting:link_cheap_domain) and not FROM_CHEAP_DOMAIN
   hit: [{body: Verify your account, url: ['https://other.web.app/', 'https://example.org/']}]
   miss: [{body: Verify your account, url: ['https://other.example/', 'https://example.org/']}]
 
@@ -167,8 +166,8 @@ PHISH_FROM_FREE_MAILBOX:
   points: 1.8
   description: A company's notice from a free mailbox, or to hidden recipients
   when: >
-    __PHISHING_LURE and (header:sender_free_mail or TO_UNDISCLOSED) and __FIRST_HAND
-    and (GREETING_NAMELESS or GREETING_BY_ADDRESS or PRESSURE or __ROLE_NAME)
+    __PHISHING_LURE and (header:sender_free_mail or TO_UNDISCLOSED) and (GREETING_NAMELESS or
+    GREETING_BY_ADDRESS or PRESSURE or __ROLE_NAME)
   hit: [{from: example@gmail.com, body: 'Dear customer, verify your account'}]
   miss: [{from: example@gmail.com, body: 'Sorry, my card was blocked'}]
 
@@ -202,8 +201,8 @@ LURE_WITH_RISKY_FILE:
   points: 2.4
   description: A lure to open a file that can run or take a password
   when: >
-    __RISKY_FILE and __FIRST_HAND and not __INTERNAL
-    and (__PHISHING_LURE or __PAPERWORK_LURE or __IMPERSONATES or TO_UNDISCLOSED)
+    __RISKY_FILE and not __INTERNAL and (__PHISHING_LURE or __PAPERWORK_LURE or __IMPERSONATES or
+    TO_UNDISCLOSED)
   hit: [{body: Please see the attached invoice, attachment: scan.iso}]
   miss: [{body: Please see the attached invoice, attachment: scan.pdf}]
 
@@ -212,8 +211,7 @@ OFFER_THROWAWAY:
   description: A typical spam offer from, or leading to, an address that costs nothing to abandon
   when: >
     ((__OFFER and (__THROWAWAY_SENDER or __THROWAWAY_LINK or OWN_SITE_UNENCRYPTED)) or
-    (__THROWAWAY_SENDER and (__HEALTH_COMPLAINT or __HEALTH_HYPE or SUBJECT_TEASES))) and
-    __FIRST_HAND
+    (__THROWAWAY_SENDER and (__HEALTH_COMPLAINT or __HEALTH_HYPE or SUBJECT_TEASES)))
   hit: [{from: a@example.cyou, body: Get 50 free spins}]
   miss: [Get 50 free spins]
 
@@ -221,9 +219,9 @@ OFFER_FROM_STRANGER:
   points: 1.3
   description: A typical spam offer from a free mailbox, to hidden recipients or as a false reply
   when: >
-    __OFFER and __FIRST_HAND and not (__REPLY_SUBJECT and __QUOTES) and (header:sender_free_mail or
-    TO_UNDISCLOSED or SUBJECT_FALSE_REPLY or (OPT_OUT_EXCUSE and not __BULK) or GREETING_BY_ADDRESS
-    or SUBJECT_HAS_YOUR_ADDRESS or SUBJECT_HAS_YOUR_MAILBOX or MAILER_OF_LIST_RENTERS or (DATING and
+    __OFFER and (header:sender_free_mail or TO_UNDISCLOSED or
+    SUBJECT_FALSE_REPLY or (OPT_OUT_EXCUSE and not __BULK) or GREETING_BY_ADDRESS or
+    SUBJECT_HAS_YOUR_ADDRESS or SUBJECT_HAS_YOUR_MAILBOX or MAILER_OF_LIST_RENTERS or (DATING and
     (header:name_unrelated or __WRITE_TO_FREE_MAILBOX) and body:short))
   hit: [{from: example@gmail.com, body: We offer SEO services}]
   miss: [We offer SEO services]
@@ -233,7 +231,7 @@ LURE_FORGED_HEADERS:
   description: A lure or sales talk under forged headers
   when: >
     (__PHISHING_LURE or __OFFER or ADVANCE_FEE_STORY or OPT_OUT_EXCUSE or SALES_CRY or SALES_TALK_3
-    or __PAPERWORK_LURE) and __FORGED_HEADERS and not __QUOTING and not __BOUNCE
+    or __PAPERWORK_LURE) and __FORGED_HEADERS
   hit: [{body: Order now, headers: {Date: 03-04-2021}}]
   miss: [Order now]
 
@@ -241,9 +239,9 @@ FAVOUR_FROM_IMPOSTOR:
   points: 2.8
   description: Asks for gift cards, a favour or a change of account from a doubtful address
   when: >
-    (LURE_GIFT_CARDS or LURE_QUIET_FAVOUR or LURE_NEW_BANK_DETAILS) and not __CONVERSATION
-    and (__IMPERSONATES or header:reply_to_free_mail or FROM_YOUR_DOMAIN_OUTSIDE or TO_UNDISCLOSED
-    or (header:sender_free_mail and header:name_unrelated))
+    (LURE_GIFT_CARDS or LURE_QUIET_FAVOUR or LURE_NEW_BANK_DETAILS) and (__IMPERSONATES or
+    header:reply_to_free_mail or FROM_YOUR_DOMAIN_OUTSIDE or TO_UNDISCLOSED or
+    (header:sender_free_mail and header:name_unrelated))
   hit: [{from: Ann Lee <office77@gmail.com>, body: I want to change my direct deposit}]
   miss: [{from: Ann Lee <ann@example.net>, body: I want to change my direct deposit}]
 
@@ -251,11 +249,10 @@ BRAND_WITH_THROWAWAY:
   points: 1.8
   description: Uses a brand's name, with an address, links or tricks that no brand would use
   when: >
-    (FROM_POSES_AS_BRAND or FROM_MENTIONS_BRAND or SIGNED_AS_BRAND) and __FIRST_HAND
-    and (__THROWAWAY_SENDER or __THROWAWAY_LINK or __DISGUISED or OWN_SITE_UNENCRYPTED
-    or __BUTTON_MAILS_FREE_MAILBOX
-    or header:sender_free_mail or (FROM_POSES_AS_BRAND and formatting:links_all_elsewhere)
-    or (FROM_MENTIONS_BRAND and formatting:links_unlike_name))
+    (FROM_POSES_AS_BRAND or FROM_MENTIONS_BRAND or SIGNED_AS_BRAND) and (__THROWAWAY_SENDER or
+    __THROWAWAY_LINK or __DISGUISED or OWN_SITE_UNENCRYPTED or __BUTTON_MAILS_FREE_MAILBOX or
+    header:sender_free_mail or (FROM_POSES_AS_BRAND and formatting:links_all_elsewhere) or
+    (FROM_MENTIONS_BRAND and formatting:links_unlike_name))
   hit: [{from: Lidl <a@example.org>, url: 'https://bit.ly/example'}]
   miss: [{from: Lidl <news@lidl.de>, url: 'https://bit.ly/example'}]
 
@@ -270,9 +267,9 @@ BULK_FROM_THROWAWAY:
   points: 1.5
   description: Bulk mail from a cheap or novel domain, without the List-Unsubscribe of honest lists
   when: >
-    (FROM_CHEAP_DOMAIN or FROM_RANDOM_DOMAIN or header:sender_novel_suffix)
-    and not __BULK and __UNKNOWN_SENDER
-    and (__OFFERS_OPT_OUT or IMAGE_ONLY or (IMAGE_MOSTLY and header:name_unrelated))
+    (FROM_CHEAP_DOMAIN or FROM_RANDOM_DOMAIN or header:sender_novel_suffix) and not __BULK and
+    __UNKNOWN_SENDER and ((__OFFERS_OPT_OUT and not __LIST_POST) or IMAGE_ONLY or (IMAGE_MOSTLY and
+    header:name_unrelated))
   hit: [{from: a@example.cyou, body: Unsubscribe here}]
   miss:
     - from: a@example.cyou
@@ -284,7 +281,8 @@ BULK_VIA_THROWAWAY_LINK:
   description: Bulk mail that leads only to throwaway pages, and never to its sender
   when: >
     __THROWAWAY_LINK and __OFFERS_OPT_OUT and __UNKNOWN_SENDER and not body:long and
-    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK))
+    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK)) and not
+    __LIST_POST
   hit: [{body: Unsubscribe, url: 'https://other.web.app/'}]
   miss: [{body: Unsubscribe, url: ['https://other.web.app/', 'https://example.org/']}]
 
@@ -347,9 +345,9 @@ SEVERAL_OFFERS:
     at least 2 of (LURE_PRIZE or LURE_SURVEY, HEALTH_MIRACLE, HEALTH_DISCOVERY, POTENCY or PHARMACY,
     PILLS_FOR_SALE, DATING, ADULT_ADVERT, GAMBLING, EASY_CREDIT, EASY_MONEY, REPLICA, STOCK_TIP,
     FALSE_PAPERS, AFFILIATE_QUOTES, AFFILIATE_SECRETS, PITCH_3 or PITCH_FOR_PAPERS,
-    PITCH_WEB_SERVICES or PITCH_FACTORY or PITCH_ADDRESS_LISTS, OPT_OUT_EXCUSE) and not __QUOTING
-    and not __BOUNCE and not ((__WELL_KEPT or __OWN_NEWSLETTER) and not header:name_unrelated) and
-    not (body:long and not __ODD_ROUTE and not OPT_OUT_EXCUSE)
+    PITCH_WEB_SERVICES or PITCH_FACTORY or PITCH_ADDRESS_LISTS, OPT_OUT_EXCUSE) and not
+    ((__WELL_KEPT or __OWN_NEWSLETTER) and not header:name_unrelated) and not (body:long and not
+    __ODD_ROUTE and not OPT_OUT_EXCUSE)
   hit: [Get 50 free spins. This is a one-time mailing.]
   miss: [Get 50 free spins]
 
@@ -357,8 +355,8 @@ BAIT_AS_INVITATION:
   points: 3.2
   description: A prize, a date or a charge sent as an invitation, which calendars add by themselves
   when: >
-    formatting:attached_calendar and __FIRST_HAND
-    and (DATING or LURE_PRIZE or LURE_FREE_COINS or (__CALLBACK_GOODS and __CHARGE))
+    formatting:attached_calendar and (DATING or LURE_PRIZE or LURE_FREE_COINS or (__CALLBACK_GOODS
+    and __CHARGE))
   hit: [{body: Claim your prize, attachment: invite.ics}]
   miss: [{body: Prize giving at six, attachment: invite.ics}]
 
@@ -375,8 +373,8 @@ FREEMAIL_BULK_LAYOUT:
   points: 1.0
   description: From a private mailbox, yet built like an advertisement
   when: >
-    header:sender_free_mail and formatting:html_only and formatting:links_all_elsewhere
-    and (__OFFERS_OPT_OUT or IMAGE_ONLY or IMAGE_MOSTLY) and __FIRST_HAND
+    header:sender_free_mail and formatting:html_only and formatting:links_all_elsewhere and
+    ((__OFFERS_OPT_OUT and not __LIST_POST) or IMAGE_ONLY or IMAGE_MOSTLY)
   hit:
     - message: |
         From: example@gmail.com
@@ -399,9 +397,8 @@ DECEIT_OF_TWO_KINDS:
   points: 1.2
   description: Shows two unrelated kinds of deceit
   when: >
-    at least 2 of (__IMPERSONATES, __DISGUISED, __THROWAWAY_SENDER,
-    __THROWAWAY_LINK or OWN_SITE_UNENCRYPTED, __FORGED_HEADERS, __RISKY_FILE, IMAGE_ONLY)
-    and __FIRST_HAND
+    at least 2 of (__IMPERSONATES, __DISGUISED, __THROWAWAY_SENDER, __THROWAWAY_LINK or
+    OWN_SITE_UNENCRYPTED, __FORGED_HEADERS, __RISKY_FILE, IMAGE_ONLY)
   hit: [{from: a@example.cyou, subject: 𝐍𝐨𝐭𝐢𝐜𝐞}]
   miss: [{from: a@example.cyou}]
 
@@ -409,8 +406,7 @@ DECEIT_OF_THREE_KINDS:
   points: 1.0
   description: Shows three unrelated kinds of deceit
   when: >
-    at least 3 of (__IMPERSONATES, __DISGUISED, __THROWAWAY_SENDER,
-    __THROWAWAY_LINK or OWN_SITE_UNENCRYPTED, __FORGED_HEADERS, __RISKY_FILE, IMAGE_ONLY)
-    and __FIRST_HAND
+    at least 3 of (__IMPERSONATES, __DISGUISED, __THROWAWAY_SENDER, __THROWAWAY_LINK or
+    OWN_SITE_UNENCRYPTED, __FORGED_HEADERS, __RISKY_FILE, IMAGE_ONLY)
   hit: [{from: a@example.cyou, subject: 𝐍𝐨𝐭𝐢𝐜𝐞, url: 'https://bit.ly/example'}]
   miss: [{from: a@example.cyou, subject: 𝐍𝐨𝐭𝐢𝐜𝐞}]

@@ -17,10 +17,27 @@ __LIST_MARK:
 __LIST:
   when: __LIST_ADDRESS and __LIST_MARK
 
+__REMOTE_PICTURE:
+  raw: '<img [^>]*src=.?http'
+
+# Excused what a list does to a post: the footer, the delay, and the list's own server and signature.
+__LIST_POST:
+  when: >
+    __LIST and not formatting:html_only and not __REMOTE_PICTURE and not __BLATANT and not
+    __DOUBTFUL_SENDER and not (__DOUBTFUL_LINK and (header:name_unrelated or
+    header:sender_cheap_domain))
+
+# A list puts its own address in From, and the author's name or address beside its own name.
+__REWRITTEN_BY_LIST:
+  header: {from.name: '\b(via|on behalf of|through)\b|\[.+\]$'}
+  when: __LIST
+
+# A newsletter. A discussion list puts these fields on whatever a stranger posts to it.
 __BULK:
   header:
     list-unsubscribe: '^.'
     list-id: '^.'
+  when: not __LIST or formatting:link_to_sender
 
 __THREADED:
   header:
@@ -60,39 +77,58 @@ __DOUBTFUL_LINK:
     - formatting:link_shortener
     - formatting:link_shows_brand
 
-# More than the headers of a list can explain.
-__DOUBTFUL:
+# A sender whose quotations may be believed. If this hits, the rules run again on the sender's own
+# part of the message, and __QUOTING is decided there.
+__MAY_QUOTE:
   when: >
-    __DOUBTFUL_SENDER or formatting:link_fragment_has_recipient or FROM_NAME_IS_ALARM
-    or at least 2 of (__DOUBTFUL_LINK, header:sender_cheap_domain, header:name_only_roles,
-    header:name_mentions_brand, formatting:image_only, formatting:hidden_filler,
-    header:date_invalid or header:date_zone_impossible, MESSAGE_ID_OF_BULK_TOOL, TO_UNDISCLOSED)
+    not (__BLATANT or __DOUBTFUL_SENDER or FROM_NAME_IS_ALARM or FROM_NO_ADDRESS or TO_UNDISCLOSED
+    or FROM_LOOKS_LIKE_YOUR_DOMAIN or (__BOUNCE and not __FEEDBACK_REPORT) or (__FORGED_HEADERS and
+    not FORGED_PROVIDER) or (__ODD_SENDER and __ODD_ROUTE) or (header:name_unrelated and
+    (FROM_CHEAP_DOMAIN or FROM_FREE_TENANT or FROM_MENTIONS_BRAND or FROM_NAME_TITLED or
+    FROM_NAME_YOUR_DOMAIN or FREEMAIL_POSES_AS_OFFICE or FREEMAIL_REPLYTO or __ODD_ROUTE)))
 
-# An answer or a forward. People quote spam to ask about it, so its words and links are not theirs.
+# People quote spam to ask about it, and programs report it. If this hits, only the sender's own part
+# counts. A quotation needs a remark beside it, which only a person who passes mail on may omit.
 __QUOTING:
-  when: __QUOTES and (__PASSED_ON or (__THREADED and (__REPLY_SUBJECT or __LIST))) and not __BLATANT
+  when: >
+    (__INTERNAL and (quote:report or (quote:lines and not header:from_internet))) or (quote:remark
+    and (quote:lines or not (__THROWAWAY_LINK or formatting:html_only))) or (quote:lines and
+    (__PASSED_ON or (quote:word and __THREADED)) and __PERSON)
 
+__PERSON:
+  when: >
+    (header:sender_free_mail or not (header:name_unrelated or __ROLE_ADDRESS or __ROLE_NAME))
+    and not __ODD_SENDER and not __ODD_ROUTE and not __BULK and not header:reply_to_other_domain
+
+# An answer that asks for nothing, which may well carry a script or an archive.
 __CONVERSATION:
-  when: __QUOTING or (__LIST and not formatting:html_only and not __BLATANT and not __DOUBTFUL)
+  when: >
+    __THREADED and __REPLY_SUBJECT and __QUOTES and formatting:link_none and not __BLATANT and not
+    __PHISHING_LURE and not __PAPERWORK_LURE
 
 __REPORT_TYPE:
   header:
     content-type: 'report-type="?(delivery-status|feedback-report|disposition-notification)'
-    x-failed-recipients: '^.'
+
+__FEEDBACK_REPORT:
+  header: {content-type: 'report-type="?feedback-report'}
 
 __FROM_MAIL_SYSTEM:
   header: {from: '(^|[< "])(mailer-daemon|post_?master)(@|>|$| )|^(mail delivery [a-z]+ )?<>$'}
 
 __BOUNCE_SUBJECT:
-  header: {subject: 'deliver|returned|failure|rejected|unzustellbar|non remis'}
+  header:
+    subject: 'deliver|returned|failure|rejected|unzustellbar|non remis'
+    x-failed-recipients: '^.'
 
-# A report with links has to show what it is in a second way.
+# A report has to show what it is in two ways. It is excused its odd sender and headers, and its talk
+# of mailboxes. Spam that it returns is not excused: the reader did not send it, or wants none of it.
 __BOUNCE:
   when: >
     (__REPORT_TYPE or __FROM_MAIL_SYSTEM) and (not formatting:html_only or __DELIVERY_REPORT) and
-    (formatting:link_none or __TELLS_OF_FAILURE or (__REPORT_TYPE and __FROM_MAIL_SYSTEM) or
-    (__BOUNCE_SUBJECT and not __DOUBTFUL_LINK)) and not formatting:link_fragment_has_recipient and
-    not header:sender_disposable_domain
+    ((__REPORT_TYPE and __FROM_MAIL_SYSTEM) or __TELLS_OF_FAILURE or ((__BOUNCE_SUBJECT or
+    __REPORT_TYPE) and not __DOUBTFUL_LINK)) and not formatting:link_fragment_has_recipient and not
+    header:sender_disposable_domain and not (ADVANCE_FEE_STORY and not __FEEDBACK_REPORT)
 
 __TELLS_OF_FAILURE:
   body: '\b(55[0-4]|45[0-2])[ -]#?[45]\.\d|\b(reporting-mta|final-recipient|feedback-type|message-id|received): |\b(user unknown|unknown user|permanent (error|failure))'
@@ -104,8 +140,8 @@ __DELIVERY_REPORT:
 # The site's own programs use the names of their makers and of departments.
 __INTERNAL:
   when: >
-    (header:sender_in_recipient_domain and (__AUTHENTICATED or not header:own_domain_from_outside))
-    or (__LOCAL_SENDER and not header:from_internet)
+    (header:sender_in_recipient_domain and not __LIST and (__AUTHENTICATED or not
+    header:own_domain_from_outside)) or (__LOCAL_SENDER and not header:from_internet)
 
 __LOCAL_SENDER:
   header:
@@ -127,8 +163,8 @@ __ONE_CLICK_LEAVE:
 # known click counters. Such mail may talk like an advertisement.
 __WELL_KEPT:
   when: >
-    (__SIGNED or __AUTHENTICATED or __ONE_CLICK_LEAVE) and (formatting:link_to_sender or (__BULK and
-    not formatting:link_none and not (formatting:links_all_elsewhere and (header:name_unrelated or
+    (__SIGNED or __AUTHENTICATED) and (formatting:link_to_sender or (__BULK and not
+    formatting:link_none and not (formatting:links_all_elsewhere and (header:name_unrelated or
     __DOUBTFUL_LINK)))) and not formatting:own_site_unencrypted and not header:sender_free_mail and
     not __BLATANT and not __DOUBTFUL_SENDER and not (header:sender_cheap_domain and
     header:name_unrelated)
@@ -136,7 +172,7 @@ __WELL_KEPT:
 # A stranger's mail, and not from a well-known firm's own domain.
 __UNKNOWN_SENDER:
   when: >
-    __FIRST_HAND and not __INTERNAL and (not header:sender_is_brand or
+    not __BOUNCE and not __INTERNAL and (not header:sender_is_brand or
     (formatting:links_all_elsewhere and not __SIGNED and not __AUTHENTICATED))
 
 __REPLY_SUBJECT:

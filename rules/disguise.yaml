@@ -62,7 +62,6 @@ WORD_DISGUISED:
   body:
     - '\b(v[1!|l][a@4]gr[a@4]|vi[@4]gr[a@4]|viagr[@4]|c[1!|]al[i1!]s|cial[1!]s|p[3]n[i1]s|pen[1!]s|ph[@4]rmacy|m0rtgage|cas[1!]n[o0]|casin0|p0rn)'
     - '\b(acc0unt|passw0rd|p@ssword|ver[1!]fy|inv0ice|b[1!]tc[o0]in|bitc0in|n0rt[o0]n|nort0n|amaz0n|micr0s[o0]ft|micros0ft|0ffice|paypa1|p@yp[a@]l|c0stc[o0]|costc0|netfl1x|mcaf33|w[1!]nner)\b'
-  when: not __CONVERSATION
   hit: [Cheap v1agra, Your N0RTON plan]
   miss: [Your account, Niagara Falls]
 
@@ -81,14 +80,13 @@ WORD_MISSPELT_OFFICIALESE:
   description: Official-sounding words are misspelt
   body:
     - '\b(impotant|importent|verfiy|verifiy|verfication|verificaton|acount|accont|accout|suspention|suspened|passwrod|pasword|securty|secuirty|confrim|unsubsribe|congratulation to|congradulations|benificiary|beneficary|billling|permanetly|immediatly|dear costumer)\b'
-  when: not __CONVERSATION
   hit: Verfiy your acount
   miss: Verify your account
 
 HIDDEN_FILLER:
   points: 2.3
   description: Hides paragraphs of text that the reader never sees
-  when: formatting:hidden_filler and not __CONVERSATION
+  when: formatting:hidden_filler
   hit:
     - html: >-
         <p>Claim now</p><div style="display:none">Yesterday morning several neighbours walked along
@@ -102,7 +100,11 @@ HIDDEN_FILLER:
 FILLER_IN_MARKUP:
   points: 1.8
   description: Prose is stuffed where no mail program shows it
-  raw: '<(style|title|textarea|noscript|object)[^>]*>[^<{}]{600}'
+  # A style sheet may open with a long comment, but then its rules follow.
+  raw:
+    - '<(title|textarea|noscript|object)[^>]*>[^<{}]{600}'
+    - '<style[^>]*>\s*[^/<{}\s][^<{}]{600}'
+    - '<style[^>]*>[^<{}]{600}[^<{}]*</style'
   hit:
     - html: >-
         <style>a long tale of nothing much that goes on and on without a point or an end in sight
@@ -128,6 +130,5 @@ FALSE_TRUST_BANNER:
   body:
     - '\b(message|e-?mail) (was sent|is|comes) from a (trusted|verified|safe) (sender|source)'
     - '\bsender (has been|is) verified (from|by)\b|\bthis is not (a )?(spam|scam)\b|\(not (a )?(spam|scam)\)'
-  when: not __CONVERSATION
   hit: This email is from a trusted source.
   miss: Add us to your trusted senders.

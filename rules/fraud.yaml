@@ -24,8 +24,8 @@ EXTORTION:
   points: 3.5
   description: Claims a break-in or a shaming video, and wants coins
   when: >
-    (__PAY_IN_COIN or __WALLET_ADDRESS) and at least 2 of (__CLAIMS_HACK, __THREATENS_SHAME, __WALLET_ADDRESS)
-    and not __CONVERSATION and not formatting:link_to_sender
+    (__PAY_IN_COIN or __WALLET_ADDRESS) and at least 2 of (__CLAIMS_HACK, __THREATENS_SHAME,
+    __WALLET_ADDRESS) and not formatting:link_to_sender
   hit: [I hacked your laptop and recorded you. Send Bitcoin.]
   miss: ['The exchange was hacked, and Bitcoin fell.']
 
@@ -75,7 +75,6 @@ LURE_QUIET_FAVOUR:
   body:
     - '\b(task|errand|request|favou?r)\b.{0,30}\b(discreet|discrete|confidential)ly|\b(send|give|drop|share|re-?confirm|provide)( me)?( with)? your (personal |private |available )?(cell|mobile|whatsapp)( phone)? (number|#)|\bi(.{1,3}m| am) (currently )?in a meeting.{0,40}(can.{1,3}t|cannot|no) (talk|call|take)|\bare you (available|at your desk)\b.{0,40}\b(task|favou?r|urgent)'
     - '\bdo you (order|shop) (from|on|with) amazon|\bneed a favou?r from you|bin (gerade )?in einer (besprechung|sitzung) und kann nicht|(suis|actuellement) en réunion et ne peux|besoin de (ton|votre) aide (en toute )?discr|estoy en una reunión y no puedo|sono in riunione e non posso|zit in een vergadering en kan niet|estou (numa|em uma) reunião e não posso'
-  when: not __CONVERSATION
   hit: Are you available? I have an urgent task.
   miss: Are you available for lunch?
 

@@ -48,7 +48,7 @@ DATE_AFTER_ARRIVAL:
 DATE_LONG_BEFORE_ARRIVAL:
   points: 0.7
   description: Dated a week or more before it arrived
-  when: header:date_behind and not __LIST and not __BOUNCE
+  when: header:date_behind and not __LIST_POST and not __BOUNCE
   hit:
     - headers: {Received: *arrival, Date: 'Mon, 4 Jan 2021 10:00:00 +0000'}
   miss:
@@ -98,7 +98,7 @@ TO_SORTED_STRANGERS:
 SUBJECT_HAS_YOUR_ADDRESS:
   points: 1.0
   description: The subject is filled in with the recipient's address
-  when: header:subject_has_recipient and __FIRST_HAND and not header:sender_is_brand
+  when: header:subject_has_recipient and not header:sender_is_brand
   hit: [{subject: Notice for reader@example.net}]
   miss: [{subject: Notice for readers}]
 
@@ -112,8 +112,7 @@ SUBJ_ALL_CAPS:
 SUBJECT_FALSE_REPLY:
   points: 0.8
   description: Says "Re:" but answers nothing
-  when: >
-    __REPLY_SUBJECT and not __THREADED and not __QUOTES and not __LIST and not __BOUNCE
+  when: __REPLY_SUBJECT and not __THREADED and not __QUOTES and not __BOUNCE and not __LIST_POST
   hit: [{subject: 'Re: your request'}]
   miss: [{subject: 'Re: your request', headers: {In-Reply-To: <1@example.net>}}]
 
@@ -125,7 +124,6 @@ SUBJECT_PADDED:
       - '\S {8,}\S{3,12}$'
       - '_{3,}[# ]*\d{3,}'
       - '\b(your|you|we.{1,3}ve|will|has|been)_[a-z]{2,}'
-  when: not __CONVERSATION
   hit: ['Low rates            k7Qx2', Your_parcel is here]
   miss: Use max_size in the settings
 
@@ -149,7 +147,6 @@ TEMPLATE_UNFILLED:
   header:
     any: '^(subject|from|to|message-id|date):.*([#%{\[](rand(om)?|rnd)[_\[(\d-]|[{\[%#]-?(e-?mail|f_?name|first_?name|domain|user(name)?)-?[}\]%#])'
   body: '[#%{\[](random|rnd)_[a-z]+|\[\[?-(email|domain|user)-\]|##(email|domain)##|(hi|hello|dear) [{\[](email|fname)[}\]]'
-  when: not __CONVERSATION
   hit: [{subject: 'A gift for {email}'}, {body: 'Dear [-Email-], sign in'}]
   miss: [{subject: A gift for you}]
 
@@ -197,7 +194,7 @@ MESSAGE_ID_OF_BULK_TOOL:
 RANDOM_TAG:
   points: 0.8
   description: The subject or text ends in random letters, to make each copy differ
-  when: (header:subject_random_ending or body:random_ending) and not __QUOTING and not __BOUNCE and not __WELL_KEPT
+  when: (header:subject_random_ending or body:random_ending) and not __BOUNCE and not __WELL_KEPT
   hit: [{subject: Low rates qzkvhwxtpj}, {body: See our site. qzkvhwxtpj}]
   miss: [{subject: Greetings from Szczecin}]
 
@@ -220,7 +217,7 @@ __OUTLOOK_ID:
 FORGED_MUA_OUTLOOK:
   points: 1.8
   description: Claims to be from Outlook Express, but lacks that program's Message-ID
-  when: __OUTLOOK_EXPRESS and not __OUTLOOK_ID and not __LIST and not __THREADED and not __BOUNCE
+  when: __OUTLOOK_EXPRESS and not __OUTLOOK_ID
   hit: [{headers: {X-Mailer: Microsoft Outlook Express 6.00}}]
   miss:
     - headers:
@@ -245,14 +242,14 @@ SENT_AS_SERVER_ROOT:
   description: Sent from a rented server that still has its factory name
   header:
     message-id: '@(ubuntu|debian|centos|vps|vmi?\d|srv\d{4}|win-[a-z0-9]{11})[a-z0-9-]*(\.localdomain|\.contaboserver\.net)?>'
-  when: not __CONVERSATION and not __LOCAL_SENDER and (formatting:html_only or formatting:links_all_elsewhere)
+  when: not __LOCAL_SENDER and (formatting:html_only or formatting:links_all_elsewhere)
   hit: [{headers: {Message-ID: <1@ubuntu-s-1vcpu-1gb>}, url: 'https://other.example/'}]
   miss: [{headers: {Message-ID: <1@ubuntu>}}]
 
 FORGED_PROVIDER:
   points: 1.2
   description: From a large mailbox provider, but it never passed through their servers
-  when: header:provider_forged and not __BOUNCE and not __AUTHENTICATED
+  when: header:provider_forged and not __BOUNCE and not __AUTHENTICATED and not __LIST_POST
   hit: [{from: example@gmail.com, headers: {Received: *arrival}}]
   miss:
     - from: example@gmail.com
@@ -263,7 +260,7 @@ DOMAINKEYS_LEFTOVER:
   points: 0.7
   description: Signed with DomainKeys, the long-dead forerunner of DKIM, by a bulk tool
   header: {domainkey-signature: '^.'}
-  when: not header:sender_free_mail and not header:sender_is_brand and not __CONVERSATION
+  when: not header:sender_free_mail and not header:sender_is_brand and not __LIST_POST
   hit: a=rsa-sha1; d=example.org
   miss: [{headers: {DKIM-Signature: v=1; d=example.org}}]
 

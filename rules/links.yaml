@@ -3,21 +3,21 @@
 LINK_SHOWS_BRAND:
   points: 2.5
   description: A link shows a brand's address and leads elsewhere
-  when: formatting:link_shows_brand and not __CONVERSATION
+  when: formatting:link_shows_brand
   hit: [{html: '<a href="https://other.example/">https://www.paypal.com/signin</a>'}]
   miss: [{html: '<a href="https://www.paypal.com/x">https://www.paypal.com/signin</a>'}]
 
 LINK_SHOWS_YOUR_DOMAIN:
   points: 2.0
   description: A link shows the recipient's own site and leads elsewhere
-  when: formatting:link_shows_recipient_domain and not __CONVERSATION
+  when: formatting:link_shows_recipient_domain
   hit: [{html: '<a href="https://other.example/">https://mail.example.net/</a>'}]
   miss: [{html: '<a href="https://mail.example.net/">https://mail.example.net/</a>'}]
 
 LINK_SHOWS_OTHER_SITE:
   points: 0.7
   description: A link shows one site and leads to another
-  when: formatting:link_shows_other_site and not LINK_SHOWS_BRAND and not __CONVERSATION
+  when: formatting:link_shows_other_site and not LINK_SHOWS_BRAND
   hit: [{html: '<a href="https://other.example/">www.bank.example</a>'}]
   miss: [{html: '<a href="https://click.example.org/1">www.bank.example</a>'}]
 
@@ -31,14 +31,14 @@ LINK_LOOKALIKE_DOMAIN:
 LINK_BRAND_IN_HOST:
   points: 0.8
   description: Links to a host that holds a brand's name and is not the brand's
-  when: formatting:link_borrows_brand and not formatting:link_to_sender and not __CONVERSATION
+  when: formatting:link_borrows_brand and not formatting:link_to_sender
   hit: [{url: 'https://paypal.com.other.example/'}]
   miss: [{url: 'https://www.paypal.com/'}]
 
 LINK_TO_ADDRESS:
   points: 1.9
   description: Links to a bare IP address
-  when: formatting:link_address and not __CONVERSATION and not __BOUNCE
+  when: formatting:link_address and not __BOUNCE
   hit: [{url: 'http://11.22.33.44/login'}]
   miss: [{url: 'http://192.168.1.1/'}]
 
@@ -46,7 +46,6 @@ LINK_TO_UNNAMED_SERVER:
   points: 1.5
   description: Links to a rented server by the name that its address gives it
   url: '^https?://[a-z-]*\d+[.-]\d+[.-]\d+[.-]\d+\.[a-z]'
-  when: not __CONVERSATION and not __BOUNCE
   hit: https://44.33.22.11.host.other.example/a
   miss: https://www.other.example/1.2.3.4.html
 
@@ -62,8 +61,8 @@ OWN_SITE_UNENCRYPTED:
   points: 1.5
   description: The sender troubles to sign its mail, but its web site is a bare one without TLS
   when: >
-    formatting:own_site_unencrypted and __SIGNED and __UNKNOWN_SENDER and (__BULK or
-    __OFFERS_OPT_OUT or header:sender_novel_suffix)
+    formatting:own_site_unencrypted and __SIGNED and __UNKNOWN_SENDER and (__BULK or __LIST or
+    __OFFERS_OPT_OUT or header:sender_novel_suffix) and not __LIST_POST
   hit:
     - {body: Unsubscribe, url: 'http://www.example.org/x7', headers: &signed {DKIM-Signature: v=1}}
   miss:
@@ -73,14 +72,14 @@ OWN_SITE_UNENCRYPTED:
 LINK_SHORTENED:
   points: 0.8
   description: A shortener hides where a link leads
-  when: formatting:link_shortener and not formatting:link_to_sender and not __CONVERSATION
+  when: formatting:link_shortener and not formatting:link_to_sender
   hit: [{url: 'https://bit.ly/example'}]
   miss: [{url: ['https://bit.ly/example', 'https://example.org/']}]
 
 LINK_FREE_HOSTING:
   points: 1.3
   description: Links to a page that anyone can put up, and not to the sender's site
-  when: formatting:link_free_hosting and not formatting:link_to_sender and not __CONVERSATION
+  when: formatting:link_free_hosting and not formatting:link_to_sender
   hit: [{url: 'https://other.pages.dev/'}]
   miss: [{url: 'https://example.com/'}]
 
@@ -91,28 +90,27 @@ LINK_PAGE_IN_BUCKET:
     - '^https?://[^/]*(storage\.googleapis\.com|\.core\.windows\.net|\.r2\.dev|digitaloceanspaces\.com|linodeobjects\.com|backblazeb2\.com|appdomain\.cloud)/[^?#]*\.s?html?($|[?#])'
     - '^https?://([^/]*\.)?s3[a-z0-9.-]*\.amazonaws\.com/[^?#]*\.s?html?($|[?#])'
     - '/ipfs/(qm|baf)|^https?://baf[a-z0-9]+\.ipfs\.'
-  when: not __CONVERSATION
   hit: https://storage.googleapis.com/example/page.html#1
   miss: https://storage.googleapis.com/example/logo.png
 
 LINK_CHEAP_DOMAIN:
   points: 1.0
   description: Links to another's domain with a suffix that is mostly thrown away
-  when: formatting:link_cheap_domain and not formatting:link_to_sender and not __CONVERSATION
+  when: formatting:link_cheap_domain and not formatting:link_to_sender
   hit: [{url: 'https://other.icu/'}]
   miss: [{url: 'https://example.com/'}]
 
 LINK_RANDOM_DOMAIN:
   points: 0.8
   description: Links to a domain of random letters
-  when: formatting:link_random_domain and not formatting:link_to_sender and not __CONVERSATION
+  when: formatting:link_random_domain and not formatting:link_to_sender
   hit: [{url: 'https://qzkvhwxtpj.example/'}]
   miss: [{url: 'https://example.com/'}]
 
 LINK_RANDOM_HOST:
   points: 1.0
   description: Links to a stranger's site under a host name made up for this copy
-  when: formatting:link_random_host and __FIRST_HAND
+  when: formatting:link_random_host
   hit: [{url: 'https://5bc95c.other.example/'}, {url: 'https://vqxfo.other.example/'}]
   miss: [{url: 'https://www2.other.example/'}, {url: 'https://cdn.other.example/'}]
 
@@ -126,8 +124,8 @@ LINK_FOREIGN_TO_ALL:
   points: 1.5
   description: Its only site is under a country's suffix that fits neither its language nor its sender
   when: >
-    __LINK_CHINA_OR_RUSSIA and not __CHINESE_OR_RUSSIAN and formatting:link_one_site
-    and formatting:links_all_elsewhere and __FIRST_HAND
+    __LINK_CHINA_OR_RUSSIA and not __CHINESE_OR_RUSSIAN and formatting:link_one_site and
+    formatting:links_all_elsewhere
   hit: [{body: Have a look, url: 'https://other.cn/'}]
   miss: [{body: Это вы, url: 'https://other.ru/'}]
 
@@ -138,7 +136,6 @@ LINK_AFFILIATE_TRACKER:
     - '[/#](cl|un|op|oop)/\d+_m[dt]/\d+/|[?&]act=(cl|un|op)&pid=\d'
     - '^https?://[^/]+/(rd|t|track)/[a-z]?\d[a-z]{4,5}\d{2,6}[a-z]{4}\d{2,}[a-z]{4}\d'
     - '\.html?#[a-z0-9/._=?&-]*\d[a-z]*[g-z][a-z]*\d+[a-z]+\d+[a-z]+\d'
-  when: not __QUOTING and not __BOUNCE and not __LIST
   hit: ['https://other.example/cl/123_md/4/5/6', 'https://other.example/a.html#4az12cd345ef6']
   miss: ['https://other.example/a.html#section2']
 
@@ -152,7 +149,9 @@ LINK_OPEN_REDIRECT:
     - '^https?://(www\.|maps\.|images\.)?google\.[a-z.]+/+(url\?|amp/)'
     - '^https?://([a-z]+\.)?(bing\.com/ck/a|baidu\.com/link|youtube\.com/redirect|linkedin\.com/(slink|redir)|vk\.com/away|facebook\.com/l\.php)'
     - '^https?://([a-z.]+\.doubleclick\.net|www\.googleadservices\.com)/.*adurl=|\.cdn\.ampproject\.org/c/'
-  when: not __CONVERSATION and not header:sender_is_brand and not formatting:link_to_sender and not formatting:attached_calendar
+  when: >
+    not header:sender_is_brand and not formatting:link_to_sender and not
+    formatting:attached_calendar
   hit: https://www.google.com/amp/s/other.example
   miss: https://www.google.com/maps/place/Example
 
@@ -170,7 +169,7 @@ LINK_INTO_HACKED_SITE:
   points: 1.3
   description: Links to a page in the innards of another's WordPress site
   url: '/(wp-(admin|includes)|wp-content/(plugins|themes|languages|upgrade)|\.well-known)/[^?#]*(/|\.php|\.html?)($|[?#])'
-  when: not formatting:link_to_sender and not __CONVERSATION
+  when: not formatting:link_to_sender
   hit: https://other.example/wp-includes/css/bank/index.php
   miss: https://other.example/wp-content/uploads/logo.png
 
@@ -194,7 +193,7 @@ LINK_TO_PROGRAM:
   points: 1.0
   description: Links to a program or script for Windows
   url: '^https?://[^/]+/[^?#]*\.(exe|scr|msi|vbs|hta|lnk|bat|pif)($|\?)'
-  when: not formatting:link_to_sender and not __CONVERSATION
+  when: not formatting:link_to_sender
   hit: https://other.example/invoice.exe
   miss: https://other.example/invoice.pdf
 
@@ -207,7 +206,7 @@ __BUTTON_MAILS_FREE_MAILBOX:
 IMAGE_BORROWED:
   points: 0.8
   description: Shows pictures from a brand's site or a public picture host, not the sender's own
-  when: (formatting:borrowed_image or __IMAGE_ON_PUBLIC_HOST) and not __CONVERSATION
+  when: (formatting:borrowed_image or __IMAGE_ON_PUBLIC_HOST)
   hit: [{html: '<img src="https://i.imgur.com/example.png">'}]
   miss: [{html: '<img src="https://example.org/logo.png">'}]
 

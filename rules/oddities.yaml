@@ -67,8 +67,8 @@ ODD_IN_3_WAYS:
     (__ODD_LINKS or __FORGED_HEADERS or __THROWAWAY_SENDER or __DISGUISED or __OFFER or SALES_TALK_3
     or PITCH_3 or ADVANCE_FEE_STORY or REMOVAL_BY_REQUEST or REPLY_BAIT_IN_A_LINE) and at least 3 of
     (__ODD_SENDER, __ODD_ROUTE, __ODD_ADDRESSING, __ODD_LINKS, __ODD_BUILD, __ODD_TONE,
-    __WANTS_SOMETHING) and not __QUOTING and not __BOUNCE and not __INTERNAL and not __WELL_KEPT and
-    not __HARMLESS_PERSON and not __HARMLESS_FIRM
+    __WANTS_SOMETHING) and not __INTERNAL and not __WELL_KEPT and not __HARMLESS_PERSON and not
+    __HARMLESS_FIRM
   hit: [{subject: 'Free spins!!!', to: 'undisclosed-recipients:;'}]
   miss: [{subject: 'Party!!!', to: 'undisclosed-recipients:;'}]
 

@@ -27,7 +27,7 @@ __TAKE_IT:
 LURE_GIFT_TO_CLAIM:
   points: 0.3
   description: Briefly congratulates the reader on a gift that has to be claimed
-  when: __CONGRATULATES and __GIFT and __TAKE_IT and not body:long and __FIRST_HAND
+  when: __CONGRATULATES and __GIFT and __TAKE_IT and not body:long
   hit: [Lucky you! A gift is waiting. Confirm today.]
   miss: [Congratulations on the prize!]
 
@@ -62,7 +62,7 @@ __HEALTH_HYPE:
 HEALTH_DISCOVERY:
   points: 0.5
   description: Sells a supposed discovery about a common complaint
-  when: __HEALTH_COMPLAINT and __HEALTH_HYPE and not __CONVERSATION
+  when: __HEALTH_COMPLAINT and __HEALTH_HYPE
   hit: [Scientists uncover the root cause of tinnitus]
   miss: [The root cause of the outage was a cut fibre]
 
@@ -97,9 +97,9 @@ PILLS_FOR_SALE:
   points: 2.0
   description: Names drugs, pills and what they are for, in the voice of a seller
   when: >
-    at least 2 of (__DRUG or __DRUG_AS_SENDER, __DISPENSES, __VIRILITY)
-    and (__BARGAIN or __PROMISES or __HURRIES or __ORDER_FORM or body:short)
-    and not __WELL_KEPT and __FIRST_HAND and not (body:long and formatting:link_to_sender)
+    at least 2 of (__DRUG or __DRUG_AS_SENDER, __DISPENSES, __VIRILITY) and (__BARGAIN or __PROMISES
+    or __HURRIES or __ORDER_FORM or body:short) and not __WELL_KEPT and not (body:long and
+    formatting:link_to_sender)
   hit: [Herbal pills for potency]
   miss: [Take the pills after lunch]
 
@@ -122,7 +122,7 @@ __ADULT_SITE:
 ADULT_ADVERT:
   points: 1.8
   description: Advertises pornography or sex
-  when: __LEWD and __ADULT_SITE and not __QUOTING and not __BOUNCE and not body:long and not __WELL_KEPT
+  when: __LEWD and __ADULT_SITE and not body:long and not __WELL_KEPT
   hit: [Naughty babes on live cams]
   miss: [The naked eye cannot see it]
 
@@ -196,7 +196,6 @@ SUBJECT_TEASES:
   description: The subject teases with THIS in capitals
   case: true
   header: {subject: '\bTHIS\W{1,4}[a-z]|[a-z] THIS\b'}
-  when: not __CONVERSATION
   hit: Eat THIS before bed
   miss: [THIS WEEK ONLY, Read this first]
 

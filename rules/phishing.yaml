@@ -109,7 +109,6 @@ LURE_KEEP_PASSWORD:
     - '\b(keep|retain|continue with|continue using) (my |your |the )?(same|current|existing|old) (password|credentials)|\bkeep my password'
     - '\buser ?name ?:[ ._]*(e-?mail ?:[ ._]*)?password ?:[ ._]*(confirm|re-?type|date of|phone)'
     - '(aktuelles|gleiches) (passwort|kennwort) (bei)?behalten|(conserver|garder) (le même|mon) mot de passe|mantener (la misma|mi) contraseña|manter (a )?(mesma|minha) senha|保持(当前|相同的?)密码'
-  when: not __CONVERSATION
   hit: [Keep same password, 'Username: Password: Confirm password:']
   miss: Keep your password secret
 
@@ -259,7 +258,7 @@ __REMEDY:
 LURE_TROUBLE_AND_REMEDY:
   points: 0.3
   description: Briefly tells of trouble with something of the reader's, and what to do about it
-  when: __TROUBLE and __SOMETHING_OF_YOURS and __REMEDY and not body:long and __FIRST_HAND
+  when: __TROUBLE and __SOMETHING_OF_YOURS and __REMEDY and not body:long and not __BOUNCE
   hit: [There is a problem with your streaming membership. Sign in to put it right.]
   miss: [Your membership card is in the post. Sign in to see your benefits.]
 
@@ -281,7 +280,7 @@ LURE_PASSWORD_BY_REPLY:
   points: 2.5
   description: Asks for a user name and password in the answer
   body: '\b(password|passwort|senha|contraseña|mot de passe) ?(: ?[._({\[]{2}|[._]{4}|: ?(confirm|re-?type|re-?enter|date of birth))|\b(send|reply with|provide) (us )?your (user ?name|e-?mail) and password|envie (o )?seu usuário e senha'
-  when: __PHISHING_LURE and __FIRST_HAND
+  when: __PHISHING_LURE
   hit: ['Your mailbox is full. Name: ...... Password: ......']
   miss: [Your mailbox is full. Sign in with your password.]
 
@@ -309,6 +308,6 @@ GREETING_BY_ADDRESS:
   points: 0.8
   description: Greets the reader by mail address
   body: '\b(dear|hello|hi|hallo|bonjour|hola|olá|ciao|attention|congratulations),? \(? ?[a-z0-9._+-]+@[a-z0-9-]+\.[a-z]'
-  when: not formatting:link_to_sender and not __CONVERSATION and not __BOUNCE
+  when: not formatting:link_to_sender and not __BOUNCE
   hit: Dear reader@example.net,
   miss: Dear Ann, write to help@example.org

@@ -29,7 +29,6 @@ PITCH_COLD:
   points: 0.7
   description: A stranger asks for a few minutes of the reader's time
   body: '\b(open to|worth|time for|up for) a (quick |brief |short )?(\d\d.min(ute)? )?(call|chat)\b.{0,30}\?|\b(bumping|bump) this (up|to the top)|\bif you(.{1,3}re| are) not the right person|\bmay i send (you )?(more|some|a|our) '
-  when: not __CONVERSATION
   hit: Are you open to a quick call next week?
   miss: I will call you next week
 
@@ -70,8 +69,8 @@ PITCH_3:
   when: >
     at least 3 of (__PITCH_FOUND_YOU, __PITCH_WHO_WE_ARE, __PITCH_TRADE, __PITCH_TERMS,
     __PITCH_ASKS, __PITCH_WAY_OUT or __TALKS_OF_REMOVAL) and (__PITCH_TRADE or __PITCH_FOUND_YOU or
-    __PITCH_WAY_OUT) and __UNKNOWN_SENDER and not __THREADED and not (__WELL_KEPT and __BULK) and
-    not body:long and not __APPLIES
+    __PITCH_WAY_OUT) and __UNKNOWN_SENDER and not (__WELL_KEPT and __BULK) and not body:long and not
+    __APPLIES
   hit:
     - We offer web design. May I send a price list?
     - Nous proposons un audit gratuit de référencement.
@@ -98,7 +97,7 @@ __BEGS_FOR_PAPER:
 PITCH_FOR_PAPERS:
   points: 3.5
   description: Flatters a scholar and begs for a paper or a talk, as paid journals and conferences do
-  when: __SCHOLARLY and __FLATTERS and __BEGS_FOR_PAPER and __UNKNOWN_SENDER and not __THREADED
+  when: __SCHOLARLY and __FLATTERS and __BEGS_FOR_PAPER and __UNKNOWN_SENDER
   hit: [Kindly submit your valuable manuscript]
   miss: [Please submit your manuscript by May]
 

@@ -8,7 +8,6 @@ OPT_OUT_EXCUSE:
     - '\bthis is a one.time (mailing|e-?mail|message)|\b(cannot|can ?not|can.{1,3}t) be considered spam|\b(bill|section) s?\.? ?(1618|301)\b|\b(is not|never send|do not send) unsolicited|\bone of our (marketing|affiliate) partners|\bthis (e-?mail |message )?is an advertisement|\bone of our partner (web)?sites|\b(unsubscribe|click here),? or write to'
     - '\b(reply|respond|e-?mail)\b.{0,40}\b(remove|no thanks|not interested|opt.?out|leave out)\W{0,3} in the subject|\breply (with |back with )?["“]?(remove|no thanks|not interested|no)["”]|\bto be removed from (our|this|future|further|any) (\w+ )?(list|mailings?|database|offers)'
     - '\bthis (is an advertisement|advertisement (was|is) (sent|brought))|\bsigned up (through|with|at) a partner|\bword\W{1,3}remove\b'
-  when: not __LIST
   hit: [Reply with REMOVE in the subject, This is a one-time mailing]
   miss: You can unsubscribe at any time
 
@@ -67,8 +66,7 @@ SALES_TALK_3:
   when: >
     at least 3 of (__TALKS_OF_REMOVAL, __SAYS_IT_IS_WANTED, __PROMISES, __HURRIES, __BARGAIN,
     __FOR_NOTHING, __MARVELS, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD) and not __WELL_KEPT
-    and not __QUOTING and not __BOUNCE and not (body:long and formatting:link_to_sender and not
-    __ODD_ROUTE)
+    and not (body:long and formatting:link_to_sender and not __ODD_ROUTE)
   hit: [Act now! Lowest prices guaranteed.]
   miss:
     - Act now for the lowest prices.
@@ -98,7 +96,7 @@ REMOVAL_BY_REQUEST:
   points: 0.8
   description: Offers removal from a list that the reader never joined, without List-Unsubscribe
   when: >
-    __TALKS_OF_REMOVAL and not __WELL_KEPT and not __QUOTING and not __BOUNCE and (__LIST or not
-    __BULK) and not (body:long and formatting:link_to_sender)
+    __TALKS_OF_REMOVAL and not __WELL_KEPT and not (__BULK and (__SIGNED or
+    formatting:link_to_sender)) and not (body:long and formatting:link_to_sender)
   hit: ['For removal, write to us']
   miss: [{body: 'For removal, write to us', headers: {List-Unsubscribe: '<mailto:a@example.org>'}}]

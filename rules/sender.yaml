@@ -62,7 +62,7 @@ FROM_HOMOGRAPH:
 FROM_NAME_OTHER_ADDRESS:
   points: 1.8
   description: The sender's name is an address at another domain
-  when: header:name_has_other_address and not __LIST and not __BOUNCE
+  when: header:name_has_other_address and not __REWRITTEN_BY_LIST and not __BOUNCE
   hit: [{from: '"boss@bank.example" <someone@example.org>'}]
   miss: [{from: '"ann@example.org" <ann@example.org>'}]
 
@@ -76,7 +76,7 @@ FROM_NAME_OTHER_DOMAIN:
 FROM_NAME_YOUR_DOMAIN:
   points: 2.5
   description: An outside sender puts the recipient's domain in its name
-  when: header:name_has_recipient_domain and not __LIST and not __BOUNCE
+  when: header:name_has_recipient_domain and not __REWRITTEN_BY_LIST and not __BOUNCE
   hit: [{from: '"example.net Support" <it@other.test>'}]
   miss: [{from: '"example.net Support" <it@example.net>'}]
 
@@ -97,7 +97,9 @@ FROM_LOOKS_LIKE_YOUR_DOMAIN:
 FROM_YOUR_DOMAIN_OUTSIDE:
   points: 1.0
   description: From the recipient's own domain, yet handed in by a stranger's server
-  when: header:own_domain_from_outside and not __AUTHENTICATED and not __BOUNCE and not __LIST
+  when: >
+    header:own_domain_from_outside and not __AUTHENTICATED and not __BOUNCE and not
+    __REWRITTEN_BY_LIST and (not __LIST_POST or FROM_IS_RECIPIENT)
   hit:
     - from: it@example.net
       headers: &outside
@@ -109,14 +111,16 @@ FROM_YOUR_DOMAIN_OUTSIDE:
 FROM_IS_RECIPIENT:
   points: 0.6
   description: From and To are the same address
-  when: header:sender_is_recipient and not __LIST and not __AUTHENTICATED
+  when: header:sender_is_recipient and not __REWRITTEN_BY_LIST and not __AUTHENTICATED
   hit: [{from: reader@example.net}]
   miss: [{from: writer@example.net}]
 
 FROM_NO_ADDRESS:
   points: 2.0
   description: From holds no usable address
-  when: (header:sender_missing or header:sender_invalid) and not __BOUNCE and not __LOCAL_SENDER
+  when: >
+    (header:sender_missing or header:sender_invalid) and not __BOUNCE and not __FROM_MAIL_SYSTEM and
+    not __LOCAL_SENDER
   hit: [{from: Prize Office}, {from: "desk@sho'p.example"}]
   miss: [{from: MAILER-DAEMON}, {from: root@backup1}]
 
@@ -130,7 +134,7 @@ FROM_RANDOM_DOMAIN:
 FROM_RANDOM_PARTS:
   points: 0.8
   description: The sender's mailbox or host is random letters
-  when: (header:sender_random_host or header:sender_random_mailbox) and not __LIST
+  when: (header:sender_random_host or header:sender_random_mailbox) and not __LIST_POST
   hit: [{from: desk@qzkvhwxtpj.example.org}, {from: xkqvzjwh@example.org}]
   miss: [{from: jkowalczyk@mail.example.org}]
 
@@ -167,14 +171,14 @@ FROM_FOREIGN_TO_TEXT:
   points: 1.8
   description: Japanese text from a Chinese or throwaway domain
   header: {from.address: '\.(cn|top|xyz|shop|icu|cfd|sbs|vip)$'}
-  when: __JAPANESE and (header:name_unrelated or __PHISHING_LURE) and __FIRST_HAND
+  when: __JAPANESE and (header:name_unrelated or __PHISHING_LURE)
   hit: [{from: Card Centre <a@example.cn>, body: ご確認ください}]
   miss: [{from: Card Centre <a@example.jp>, body: ご確認ください}]
 
 FROM_FREE_TENANT:
   points: 1.3
   description: The sender's domain is one that a cloud service hands out for free
-  when: header:sender_free_hosting and not __LIST and not __BOUNCE
+  when: header:sender_free_hosting and not __BOUNCE
   hit: [{from: desk@example.firebaseapp.com}, {from: desk@example.onmicrosoft.com}]
   miss: [{from: desk@example.com}]
 
@@ -189,8 +193,8 @@ FREEMAIL_FORGED_REPLYTO:
   points: 2.0
   description: Replies go to a free mailbox, though the sender is elsewhere
   when: >
-    header:reply_to_free_mail and not header:sender_free_mail and not header:sender_is_brand
-    and not header:sender_in_recipient_domain and not __LIST
+    header:reply_to_free_mail and not header:sender_free_mail and not header:sender_is_brand and not
+    header:sender_in_recipient_domain
   hit: [{reply-to: example@gmail.com}]
   miss: [{reply-to: help@example.com}]
 
@@ -235,7 +239,6 @@ FROM_NAME_DECORATED:
       - '^[^@]*[a-z]_[a-z]+_[a-z][^@]*$'
       - '^ *[_#^*~!=|]|[ _]_ *$|[a-z]_$|!!|\$\$|\S {4}'
       - '^[a-z]{3,}_[a-z]{3,}$'
-  when: not __LIST
   hit: [Daily_Health_Desk, '**Offers**']
   miss: [Ann O'Neill-Smith, "ann_b_smith@example.org"]
 
@@ -250,9 +253,7 @@ FROM_NAME_TITLED:
 FROM_NAME_ONLY_ROLES:
   points: 0.5
   description: The sender's name is a department, with no word of whose
-  when: >
-    header:name_only_roles
-    and not formatting:link_to_sender and not __INTERNAL and not __BOUNCE and not __CONVERSATION
+  when: header:name_only_roles and not formatting:link_to_sender and not __INTERNAL and not __BOUNCE
   hit: [{from: Account Security Team <a@example.org>}]
   miss: [{from: Example Security Team <a@example.org>}]
 
@@ -260,7 +261,7 @@ FROM_MALFORMED:
   points: 1.5
   description: From is built so that programs disagree on the address
   header: {from: ',[ _]*<|@[^<>]*> *<[^<>]*@|<<|<[^>]*@[^>]*@'}
-  when: not __BOUNCE and not __LIST
+  when: not __BOUNCE
   hit: ['Example Shop ,_<a@example.org>']
   miss: ['"Lee, Ann" <ann@example.org>']
 
@@ -268,7 +269,6 @@ FROM_MAILBOX_RUN_ON:
   points: 1.0
   description: The sender's mailbox name is a long run of words or a string of digits
   header: {from.address: '^[a-z]{28}|^[a-z]{8}[a-z]*[0-9]{5}[0-9]*[a-z]{4}[a-z]*@'}
-  when: not __LIST
   hit: quietrivermorninggardenwindowstone@example.org
   miss: customer.service.department.north@example.org
 
@@ -276,10 +276,10 @@ BRAND_FROM_UNKEPT_SERVER:
   points: 2.0
   description: From a brand's own domain, yet sent by a server without a proper name
   when: >
-    header:sender_is_brand and (header:client_unnamed or header:helo_no_domain)
-    and (formatting:link_free_hosting or formatting:link_shortener or formatting:link_address
-    or formatting:link_cheap_domain or formatting:links_all_elsewhere or ATTACH_WEB_PAGE)
-    and not __AUTHENTICATED and not __CONVERSATION
+    header:sender_is_brand and (header:client_unnamed or header:helo_no_domain) and
+    (formatting:link_free_hosting or formatting:link_shortener or formatting:link_address or
+    formatting:link_cheap_domain or formatting:links_all_elsewhere or ATTACH_WEB_PAGE) and not
+    __AUTHENTICATED and not __LIST_POST
   hit:
     - from: service@paypal.com
       url: https://other.example/
@@ -289,7 +289,7 @@ BRAND_FROM_UNKEPT_SERVER:
 SUBJECT_BORROWS_BRAND:
   points: 0.3
   description: The subject names a brand, and neither the sender nor the links are its own
-  when: header:subject_mentions_brand and not formatting:link_to_sender and not __CONVERSATION
+  when: header:subject_mentions_brand and not formatting:link_to_sender
   hit: [{subject: Your Netflix plan}]
   miss: [{subject: Your Netflix plan, from: info@netflix.com}]
 
@@ -297,8 +297,8 @@ SIGNED_AS_BRAND:
   points: 1.3
   description: The letterhead or copyright line is a brand's, but the sender is not
   when: >
-    (body:signed_as_brand or body:opens_as_brand)
-    and not header:sender_is_brand and not __CONVERSATION and not __BOUNCE and not __INTERNAL
+    (body:signed_as_brand or body:opens_as_brand) and not header:sender_is_brand and not __BOUNCE
+    and not __INTERNAL
   hit: ['Thank you. © PayPal, Inc.']
   miss:
     - {body: 'Thank you. © PayPal, Inc.', from: service@paypal.com}

@@ -131,6 +131,7 @@ class Book:
             signs=written.feature,
             missing=tuple(field.lower() for field in written.missing),
             condition=self._condition(name, written.when) if written.when else None,
+            reads_quotes=written.fixed or not self.is_shipped(name),
         )
 
     def _condition(self, name: str, text: str) -> conditions.Condition:

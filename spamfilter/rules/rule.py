@@ -68,6 +68,7 @@ class Rule(Struct, frozen=True, array_like=True):
     signs: tuple[str, ...]
     missing: tuple[str, ...]
     condition: Condition | None
+    reads_quotes: bool  # it counts what a message quotes too
 
 
 def is_part(name: str) -> bool:

@@ -1,7 +1,8 @@
 """Compiled rules, matched against a message.
 
 Each view of the message is searched once, for all its patterns together. Beyond that, the work
-grows with the number of hits and not with the number of rules.
+grows with the number of hits and not with the number of rules. Mail that quotes and earns points is
+searched once more, without the quotations.
 """
 
 import threading
@@ -10,7 +11,9 @@ from collections.abc import Mapping, Sequence
 import hyperscan
 from msgspec import Struct, structs
 
+from spamfilter.features.signs.find import NAMES, find_signs
 from spamfilter.message.model import Message
+from spamfilter.message.quotes import OwnPart, own_part
 from spamfilter.rules.logic import Logic, Proof
 from spamfilter.rules.rule import Rule, is_part
 from spamfilter.rules.views import VIEWS, caseless
@@ -18,6 +21,11 @@ from spamfilter.verdict import Hit
 
 # Hyperscan tells only where a match ends. An excerpt is this many bytes around that place.
 _BEFORE, _AFTER = 64, 16
+
+# The parts in rules/context.yaml that say whether quoted text is left out.
+_MAY_QUOTE, _QUOTING = "__MAY_QUOTE", "__QUOTING"
+_WORTH_EXCUSING = 0.5  # points; most good mail has no such hit, and is spared the second look
+_REMARK = 20  # bytes of letters: a short sentence, and more than a greeting
 
 
 class Search(Struct, frozen=True):
@@ -38,6 +46,12 @@ class Ruleset:
             rule.name: rule for rule in rules if rule.enabled and not is_part(rule.name)
         }
         self.fixed = frozenset(name for name, rule in self.rules.items() if rule.fixed)
+        self._reading_quotes = frozenset(rule.name for rule in rules if rule.reads_quotes)
+        self._excusable = frozenset(
+            name
+            for name, rule in self.rules.items()
+            if rule.points >= _WORTH_EXCUSING and not rule.reads_quotes
+        )
         self._searches = searches
         self._by_view: dict[str, list[Search]] = {}
         for search in searches:
@@ -69,7 +83,27 @@ class Ruleset:
         return hits
 
     def proofs(self, message: Message, signs: Mapping[str, str]) -> dict[str, Proof]:
-        """What each rule and part that hits has matched, by its name."""
+        """What each rule and part that hits has matched, by its name.
+
+        In mail that honestly quotes, a shipped rule must hit the sender's own part too.
+        """
+        proofs = self._decide(message, signs)
+        if _MAY_QUOTE not in proofs or self._excusable.isdisjoint(proofs):
+            return proofs
+        if not (own := own_part(message)):
+            return proofs
+        results = {name: excerpt for name, excerpt in signs.items() if name not in NAMES}
+        kept = self._decide(own.message, find_signs(own.message) | results | _quote_signs(own))
+        if _QUOTING not in kept:
+            return proofs
+        # Not the own part's hits as they are, since cutting makes any text short and bare.
+        return {
+            name: kept.get(name, proof)
+            for name, proof in proofs.items()
+            if name in kept or name in self._reading_quotes
+        }
+
+    def _decide(self, message: Message, signs: Mapping[str, str]) -> dict[str, Proof]:
         return self._logic.decide(self._search(message), signs, message.headers)
 
     def _search(self, message: Message) -> dict[str, Proof]:
@@ -87,6 +121,16 @@ class Ruleset:
                         shown = view if len(view) == len(searched) else searched
                         search.database.scan(searched, on_match)
         return found
+
+
+def _quote_signs(own: OwnPart) -> dict[str, str]:
+    signs = {
+        "quote:lines": own.set_apart,
+        "quote:report": own.report,
+        "quote:word": own.remark > 0,
+        "quote:remark": own.remark >= _REMARK,
+    }
+    return {name: "" for name, found in signs.items() if found}
 
 
 def _excerpt(proof: Proof) -> str:

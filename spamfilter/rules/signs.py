@@ -13,9 +13,11 @@ _FINDINGS = {
     "arc": "pass fail vouched",
     "sender": "authenticated submitted correspondent allowed blocked unproven",
 }
-KNOWN = NAMES | {
-    f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()
-}
+# Signs of the sender's own part of a message that quotes. docs/signs.md gives the meanings.
+_QUOTES = {"quote:lines", "quote:report", "quote:word", "quote:remark"}
+KNOWN = NAMES.union(
+    _QUOTES, [f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()]
+)
 
 
 def complaint(name: str) -> str:

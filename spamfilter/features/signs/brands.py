@@ -117,6 +117,22 @@ def posed_as(words: list[str]) -> Brand | None:
     return None
 
 
+def own_words(name: str, brand: Brand) -> list[str]:
+    """The `name_words` that are neither the brand, nor a role, nor too short to tell."""
+    borrowed = skeleton(" ".join(brand.names))
+    words = name_words(name)
+    return [word for word in words if len(word) > 3 and word not in _ROLES and word not in borrowed]
+
+
+def is_line_of_business(label: str, brand: Brand) -> bool:
+    """Whether a label is any of an owner's names and one more word, but no role: chasetravel."""
+    for name in brand.names:
+        rest = skeleton(label.removeprefix(name).lstrip("-"))
+        if len(name) > 3 and label.startswith(name) and len(rest) > 2 and rest.isalpha():
+            return rest.isascii() and rest not in _ROLES and not _BAIT.search(rest)
+    return False
+
+
 def are_only_roles(words: list[str]) -> bool:
     """Whether `name_words` say what the sender does, but not who it is: "Account Support"."""
     return bool(words) and _ROLES.issuperset(words)

@@ -7,7 +7,8 @@ from pybase64 import b64encode_as_string
 
 from spamfilter.features.signs import brands, hosts, sites
 from spamfilter.features.signs.gibberish import is_gibberish, is_made_up
-from spamfilter.features.signs.sender import SHOWN, is_echoed, speaks_for
+from spamfilter.features.signs.route import relay
+from spamfilter.features.signs.sender import SHOWN, author, is_echoed, speaks_for
 from spamfilter.message.domains import registered_domain
 from spamfilter.message.model import Link, Message
 
@@ -26,6 +27,8 @@ _SHOWN_HOST = re.compile(
     r"(?:https?://|(?=www\.))((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24})(?![\w@.-])", re.IGNORECASE
 )
 _PRIVATE = re.compile(r"(?:10|127|0|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.")
+_LIST_HOST = re.compile(r"@([\w.-]+)")
+_FOOTER = 600  # characters
 _USED_BY_ALL = hosts.SOCIAL | hosts.AGENTS | hosts.LINK_WRAPPERS
 # Enough for any honest mail's different sites; the parser caps the links themselves.
 _MAX_HOSTS = 100
@@ -34,15 +37,20 @@ _MAX_HOSTS = 100
 def find(message: Message, signs: dict[str, str]) -> None:
     """`signs` must already hold the sender's."""
     targets = [link for link in message.links if link.source != "image" and link.host]
+    if targets and (added := _footers_domain(message)):
+        targets = [link for link in targets if link.domain != added or link.source != "text"]
     if not targets:
         signs["formatting:link_none"] = ""
         return
-    sender = message.sender.domain
+    writer = author(message)
+    sender = writer.domain
     places = {link.host: link.domain for link in targets}
     if len(places) > _MAX_HOSTS:
         places = dict(list(places.items())[:_MAX_HOSTS])
-    name = message.sender.name[:SHOWN].lower()
+    name = writer.name[:SHOWN].lower()
     strange = _examine(places, sender, name, signs)
+    if strange and (desk := relay(message)):
+        strange = [host for host in strange if places[host] != desk]
     domains = set(places.values())
     if len(domains) == 1:
         signs["formatting:link_one_site"] = targets[0].domain[:SHOWN]
@@ -79,6 +87,15 @@ def _examine(places: dict[str, str], sender: str, name: str, signs: dict[str, st
             if not known and (found or name.replace(" ", "") != hosts.label(domain)):
                 strange.append(host)
     return strange
+
+
+def _footers_domain(message: Message) -> str:
+    """A list's domain, if it is named only in the footer that the list has added."""
+    if not (post := _LIST_HOST.search(message.headers.get("list-post", "")[:300].lower())):
+        return ""
+    domain, text = registered_domain(post[1]), message.text
+    rule = max(text.rfind("\n--", -_FOOTER), text.rfind("\n__", -_FOOTER))
+    return domain if 0 < rule < text.find(domain) else ""
 
 
 def _has_related(domains: set[str], sender: str) -> bool:
@@ -128,7 +145,7 @@ def _borrowed_image(message: Message, targets: set[str], signs: dict[str, str]) 
     """A picture from a brand's own site, in mail that is neither from there nor leads there."""
     for domain in sorted({link.domain for link in message.links} - targets)[:_MAX_HOSTS]:
         brand = brands.owner_of(domain)
-        if brand and hosts.label(domain) == brand.name and not speaks_for(message.sender, brand):
+        if brand and hosts.label(domain) == brand.name and not speaks_for(author(message), brand):
             signs["formatting:borrowed_image"] = domain
 
 

@@ -58,7 +58,7 @@ def _client(message: Message, client: Hop, signs: dict[str, str]) -> None:
     if not message.earlier:
         signs["header:single_hop"] = ""
     if servers := hosts.PROVIDER_SERVERS.get(hosts.label(sender)):
-        if "list-post" not in message.headers and not _passed_through(message, servers):
+        if not relay(message) and not _passed_through(message, servers):
             signs["header:provider_forged"] = sender
     elif message.to and sender == message.to[0].domain and domain != sender:
         signs["header:own_domain_from_outside"] = sender
@@ -84,6 +84,15 @@ def _of_server(own: str, name: str, helo: str, sender: str) -> tuple[str, dict[s
         forged = helo.count(".") == 1 and hosts.is_free_mail(helo)
         signs["header:helo_forged" if forged else "header:helo_other_domain"] = helo
     return domain, signs
+
+
+def relay(message: Message) -> str:
+    """The domain of a help desk or list that says in Sender that it sends for another, and does."""
+    host = message.headers.get("sender", "")[-255:].rpartition("@")[2].strip("> ").lower()
+    if not (host and message.arrival and "." in message.arrival.name):
+        return ""
+    domain = registered_domain(host)
+    return domain if domain == registered_domain(message.arrival.name[-255:]) else ""
 
 
 def _passed_through(message: Message, domains: tuple[str, ...]) -> bool:

@@ -32,6 +32,7 @@ _DOMAIN = re.compile(r"(?<![\w.@-])(?:[a-z0-9-]+\.)+(?:com|net|org|gov|de|fr|nl|
 _NO_REPLY = re.compile(r"no[_.-]?reply@|ne[_.-]?pas[_.-]?repondre@")
 _NAME_WORD = re.compile(r"[a-z]{3,}")
 _HANDLE = re.compile(r"[a-z]{3,30}[._0-9][a-z._0-9]{1,30}")
+_VIA = re.compile(r"[ (]via ", re.IGNORECASE)
 _MANY_RECIPIENTS = 8
 
 
@@ -44,16 +45,32 @@ def find(message: Message, signs: dict[str, str]) -> None:
         if is_gibberish(address.rpartition("@")[0]):
             signs["header:sender_random_mailbox"] = address
         signs.update(_of_host(sender.host[-255:], domain))
-    if name and not _is_relayed(message, name):
-        for sign in _of_name(name, address, domain):
-            signs[sign] = name
+    writer = author(message)
+    if writer is not sender:
+        # The list's own address says nothing of a name, unless that is a brand's.
+        found = _of_name(writer.name, writer.address[-255:], writer.domain)
+        signs.update({sign: name for sign in found if sign.endswith("_brand")})
+    elif name and not _is_relayed(message, name):
+        signs.update(dict.fromkeys(_of_name(name, address, domain), name))
     brand = brands.mentioned(message.subject[:SHOWN])
-    if brand and not speaks_for(sender, brand):
+    if brand and not speaks_for(writer, brand):
         signs["header:subject_mentions_brand"] = brand.name
-    if message.reply_to.host and "list-post" not in message.headers:
+    if message.reply_to.host and not _is_lists_reply_to(message):
         _reply_to(sender, message.reply_to, signs)
     if message.to:
         _recipients(message, signs)
+
+
+def author(message: Message) -> Mailbox:
+    """From, or who wrote it if a list has made that "Ann via Example" and moved Ann to Reply-To."""
+    sender = message.sender
+    via = "list-id" in message.headers and _VIA.search(sender.name[:SHOWN])
+    if not via:
+        return sender
+    moved = message.reply_to if message.reply_to.host else sender
+    return Mailbox(
+        sender.name[: via.start()].strip("'\" "), moved.address, moved.host, moved.domain
+    )
 
 
 def _is_relayed(message: Message, name: str) -> bool:
@@ -62,6 +79,12 @@ def _is_relayed(message: Message, name: str) -> bool:
     return bool(service) and (
         "list-id" in message.headers or is_echoed(service, message.sender.address)
     )
+
+
+def _is_lists_reply_to(message: Message) -> bool:
+    """A list sends replies to itself, or to the author if it has put its own address in From."""
+    post = message.headers.get("list-post", "").lower()
+    return any(f":{box.address}" in post for box in (message.reply_to, message.sender) if box.host)
 
 
 def is_echoed(name: str, address: str) -> bool:
@@ -79,8 +102,19 @@ def speaks_for(sender: Mailbox, brand: brands.Brand) -> bool:
     if hired or brand.owns(domain):
         return True
     # A company's many domains mostly hold its name; `sender_borrows_brand` notes those.
-    named = _holds_name(hosts.label(domain), brand.name) and hosts.has_usual_suffix(domain)
+    label = hosts.label(domain)
+    named = _holds_name(label, brand.name) or brands.is_line_of_business(label, brand)
+    named = named and hosts.has_usual_suffix(domain)
     return named and (brands.owner_of(domain) is not None or not brands.is_imitation(domain))
+
+
+def _names_itself(sender: Mailbox, brand: brands.Brand) -> bool:
+    """Whether a name with a brand in it also says whose the domain is: "Hill's PayPal Training"."""
+    domain = sender.domain
+    if hosts.is_free_mail(domain) or hosts.is_cheap(domain) or hosts.is_free_hosting(sender.host):
+        return False
+    label = brands.skeleton(hosts.label(domain))
+    return any(word in label for word in brands.own_words(sender.name, brand))
 
 
 def _holds_name(label: str, name: str) -> bool:
@@ -132,7 +166,8 @@ def _of_name(name: str, address: str, domain: str) -> list[str]:
     words = brands.name_words(name)
     posed = brands.posed_as(words)
     brand = posed or brands.mentioned(name)
-    if brand and not speaks_for(Mailbox(name, address, address.rpartition("@")[2], domain), brand):
+    sender = Mailbox(name, address, address.rpartition("@")[2], domain)
+    if brand and not speaks_for(sender, brand) and (posed or not _names_itself(sender, brand)):
         found.append("header:name_poses_as_brand" if posed else "header:name_mentions_brand")
         if name.isascii() and len(brand.name) > 4 and brand.name not in re.sub(r"\W|_", "", lower):
             found.append("header:name_misspells_brand")

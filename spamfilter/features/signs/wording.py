@@ -5,7 +5,7 @@ import re
 from spamfilter.features.signs import brands
 from spamfilter.features.signs.disguise import INVISIBLE, MIXED_WORD, STYLED, TWINS
 from spamfilter.features.signs.gibberish import ends_at_random
-from spamfilter.features.signs.sender import speaks_for
+from spamfilter.features.signs.sender import author, speaks_for
 from spamfilter.message.model import Message
 from spamfilter.message.spacing import beyond_ascii
 
@@ -61,12 +61,11 @@ def find(message: Message, signs: dict[str, str]) -> None:
         signs["body:short" if size else "body:empty"] = ""
     if message.to and "." in message.to[0].host and message.to[0].address in sample[:300]:
         signs["body:opens_with_recipient"] = ""
-    if "list-post" not in message.headers:
-        _brand(message, signs)
-        if ends_at_random(subject):
-            signs["header:subject_random_ending"] = ""
-        if ends_at_random(text):
-            signs["body:random_ending"] = ""
+    _brand(message, signs)
+    if ends_at_random(subject):
+        signs["header:subject_random_ending"] = ""
+    if ends_at_random(text):
+        signs["body:random_ending"] = ""
 
 
 def _disguises(place: str, text: str, enough: int, signs: dict[str, str]) -> None:
@@ -111,12 +110,12 @@ def _brand(message: Message, signs: dict[str, str]) -> None:
     opening = text[:200].strip().partition("\n")[0]
     if len(opening) <= 40:
         brand = brands.posed_as(brands.name_words(opening))
-        if brand and not speaks_for(message.sender, brand):
+        if brand and not speaks_for(author(message), brand):
             signs["body:opens_as_brand"] = brand.name
     for mark in _COPYRIGHT:
         if (at := text.find(mark)) >= 0:
             notice = text[at : at + 40].partition("\n")[0]
             brand = brands.mentioned(notice)
-            if brand and not speaks_for(message.sender, brand):
+            if brand and not speaks_for(author(message), brand):
                 signs["body:signed_as_brand"] = notice
             return
