@@ -99,4 +99,6 @@ REMOVAL_BY_REQUEST:
     __TALKS_OF_REMOVAL and not __WELL_KEPT and not (__BULK and (__SIGNED or
     formatting:link_to_sender)) and not (body:long and formatting:link_to_sender)
   hit: ['For removal, write to us']
-  miss: [{body: 'For removal, write to us', headers: {List-Unsubscribe: '<mailto:a@example.org>'}}]
+  miss:
+    - body: For removal, write to us
+      headers: {List-Unsubscribe: '<mailto:a@example.org>', DKIM-Signature: v=1}

@@ -23,7 +23,8 @@ _BANNER = (
 # A line after which all is another message. The group that matches is found in its HTML too.
 _EARLIER_MAIL = re.compile(
     rf"\n[ \t*]{{0,8}}+(?:(?:--|__|==)[^\n]{{0,50}}?({_BANNER})[^\n]{{0,80}}(?:--|__|==)"
-    rf"|({_FROM}) ?[:：][^\n]{{1,300}}+\n\n?(?:[ \t][^\n]{{1,300}}+\n)?[ *]{{0,8}}+\w[\w -]{{0,20}}[:：]"
+    rf"|({_FROM}) ?[:：][^\n]{{1,300}}+\n\n?"
+    rf"(?:[ \t][^\n]{{1,300}}+\n)?[ *]{{0,8}}+\w[\w -]{{0,20}}[:：]"
     r"|(received: from |return-path: |feedback-type: ))",
     re.I,
 )
@@ -32,8 +33,10 @@ _COLON_AT_END = re.compile(r"[:：][ \t\r]{0,3}\n(\s{0,20}+[>|])?")
 _QUOTED_LINE = re.compile(r"\n[ \t]{0,4}+(?:>|\| )[^\n]*+")
 # It begins with a time, a client's address or a tally, or ends with a tally.
 _LOG_LINE = re.compile(
-    r"\n(?:[ \t]{0,12}+\[?(?:(?:\w{3} )?\w{3} [ \d]?\d \d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d"
-    r"|\d{1,3}(?:\.\d{1,3}){3}\b|\d{1,9}+(?: {2}|\t))|[ \t]{2,12}+\d{1,9}+ |[^\n]*+(?<=ime\(s\)))[^\n]*+"
+    r"\n(?:[ \t]{0,12}+\[?(?:(?:\w{3} )?\w{3} [ \d]?\d \d\d:\d\d:\d\d"
+    r"|\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d"
+    r"|\d{1,3}(?:\.\d{1,3}){3}\b|\d{1,9}+(?: {2}|\t))"
+    r"|[ \t]{2,12}+\d{1,9}+ |[^\n]*+(?<=ime\(s\)))[^\n]*+"
 )
 _LEAST_LOG_LINES = 2
 _IN_QUOTATION_MARKS = re.compile(r'["“„«»「][^"“”„«»「」]{12,300}+["”“»«」]')

@@ -5,8 +5,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from spamfilter.features.signs.find import find_signs
+from spamfilter.message.parse import parse
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
+from spamfilter.rules.settings import RuleSettings
+from spamfilter.store.rulebook import load_rules
 from spamfilter.yamlfile import Document
 
 THRESHOLD = 5.0
@@ -128,7 +132,7 @@ REPORTS = {
     "Apple Mail": Example(body=f"{ASKS}Begin forwarded message:\n\n{LURE}"),
     "German Outlook": Example(
         subject="WG: Konto",
-        body=f"Ist das echt? Bitte kurz prüfen.\n\nVon: a@other.example\nGesendet: Montag\n\n{LURE}",
+        body=f"Ist das echt? Bitte mal prüfen.\n\nVon: a@other.example\nGesendet: Montag\n\n{LURE}",
     ),
     "French": Example(body=f"Est-ce une arnaque, à ton avis ?\nLe 6 janv., X a écrit :\n{LURE}"),
     "Spanish": Example(body=f"¿Sabes si esto es un fraude?\n--- Mensaje reenviado ---\n{LURE}"),
@@ -191,6 +195,21 @@ def test_a_programs_report_from_the_internet_is_read_as_usual(points):
 def test_a_remark_does_not_excuse_a_deceitful_sender(points):
     example = replace(REPORTS["answer above"], sender="PayPal <a@example.org>")
     assert sum(points(compose(example)).values()) >= THRESHOLD
+
+
+@pytest.mark.parametrize(
+    ("local", "name", "counts"),
+    [
+        ("MINE: {points: 1, description: Mine, body: suspended}", "MINE", True),
+        ("LURE_ACCOUNT_THREAT: 2", "LURE_ACCOUNT_THREAT", False),
+        ("__QUOTING: 0", "LURE_ACCOUNT_THREAT", True),
+    ],
+)
+def test_what_local_changes_make_of_quoted_text(tmp_path, local, name, counts):
+    (tmp_path / "local.yaml").write_text(local)
+    message = parse(compose(REPORTS["answer above"]))
+    hits = load_rules(RuleSettings(local=tmp_path), None).match(message, find_signs(message))
+    assert (name in [hit.name for hit in hits]) == counts
 
 
 def test_fixed_rules_read_quoted_text_too(points):
