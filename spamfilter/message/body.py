@@ -2,19 +2,34 @@
 
 import re
 from codecs import BOM_UTF8
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
+from stringzilla import contains
 
 from spamfilter.message.attachments import MAX_ZIPS, describe
 from spamfilter.message.charsets import as_utf8
 from spamfilter.message.decoding import decode_body
-from spamfilter.message.excerpts import ABSURD_PADDING, MAX_SEARCHED, excerpts, shares, windows
+from spamfilter.message.excerpts import (
+    ABSURD_PADDING,
+    MAX_SEARCHED,
+    excerpts,
+    shares,
+    visible_size,
+    windows,
+    without_blanks,
+    without_code,
+    without_comments,
+    without_data,
+)
 from spamfilter.message.fields import file_name, with_lf
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ORDINARY_LIMITS, Notes
 from spamfilter.message.links import Found, find_in_text, resolve
 from spamfilter.message.mime import Leaf
 from spamfilter.message.model import Attachment, Html, Link
+from spamfilter.message.uuencoded import MAX_FILES, split_files
 
 if TYPE_CHECKING:
     from spamfilter.message.html import Page
@@ -22,6 +37,12 @@ if TYPE_CHECKING:
 # Characters for all parts together. Gmail clips HTML at 102 KB, so senders stay near or below it.
 MAX_HTML = 300_000
 MAX_TEXT = 100_000
+# Characters. A text this short only points to what is attached, which is then read too.
+COVER_NOTE = 200
+
+_TEXT_NAME = re.compile(r"(?:\.(?:te?xt|([sx]?html?))|\A[^.]*+)\Z", re.I)
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_IMAGE = 20  # the characters of text that a picture counts for
 
 # Quoted lines stay as they are.
 _SOFT_BREAK = re.compile(r" \n(?<!\n-- \n)(?<!\A-- \n)(?![\n>]) ?")
@@ -38,67 +59,126 @@ class Body(Struct):
     attachments: tuple[Attachment, ...]
 
 
-def read_body(leaves: list[Leaf], notes: Notes) -> Body:
-    texts = [leaf for leaf in leaves if leaf.textual and not leaf.attached]
-    # Where there is nothing else to read, the attached text is the message.
-    texts = texts or [leaf for leaf in leaves if leaf.textual]
-    if sum([leaf.end - leaf.start for leaf in texts]) <= MAX_TEXT:  # nearly all mail
-        sources = [[_source(leaf, MAX_TEXT, notes)] for leaf in texts]
-    else:
-        sources = _excerpts(texts, notes)
-    shown: list[str] = []
-    others: list[str] = []
-    plain: list[str] = []
-    markup: list[bytes] = []
-    pages: list[Page] = []
-    found: Found = {}
-    for leaf, pieces in zip(texts, sources, strict=True):
-        if leaf.part.content_type == "text/html":
-            from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
+class _Text(Struct):
+    """What was read of one leaf."""
 
-            # Each excerpt is parsed apart, so that one cut inside a comment does not hide the next.
-            read = [read_html(piece, found, notes) for piece in pieces]
-            text = "\n".join([page.text for page in read])
-            if len(pieces) > 1 and _is_filler(pieces[0], read[0]):
-                notes.limits.add("padding")
-            markup += pieces
-            pages += read
-        else:
-            text = _unflowed(b"\n".join(pieces).decode(), leaf)
-            plain.append(text)
-        find_in_text(text, found)
-        (shown if leaf.shown else others).append(text)
+    leaf: Leaf
+    source: bytes  # in UTF-8
+    is_html: bool
+    text: str = ""
+    pages: list["Page"] = field(default_factory=list)
+
+
+def read_body(leaves: list[Leaf], notes: Notes) -> Body:
+    found: Found = {}
+    files: list[Leaf] = []
+    texts = _read([it for it in leaves if it.textual and not it.attached], files, found, notes)
+    if (files or len(texts) < len(leaves)) and _is_cover_note(texts):
+        # No mail program wrote an attached file, so how it is built is not held against the note.
+        of_files = Notes() if texts else notes
+        texts += _read(_attached_texts(leaves + files), files, found, of_files)
+        notes.limits |= of_files.limits & ORDINARY_LIMITS
+    shown = [it for it in texts if it.leaf.shown]
+    others = [it for it in texts if not it.leaf.shown]
+    for group in (shown, others):
+        if sum([len(it.text) for it in group]) > MAX_TEXT:
+            cut = excerpts([it.text for it in group], MAX_TEXT, notes)
+            for it, text in zip(group, cut, strict=True):
+                it.text = text
+    for it in texts:
+        find_in_text(it.text, found)
+    markup = [it for it in texts if it.is_html]
+    html = _html(markup, notes) if markup else None
     return Body(
-        "\n".join(excerpts("\n".join(shown), MAX_TEXT, notes)),
-        "\n".join(excerpts("\n".join(others), MAX_TEXT, notes)),
-        "\n".join(plain),
-        _html(markup, pages) if pages else None,
-        resolve(found, notes) if found else (),
-        _attachments(leaves, notes),
+        "\n".join([it.text for it in shown if it.text and not it.text.isspace()]),
+        "\n".join([it.text for it in others]),
+        "\n".join([it.text for it in texts if not it.is_html]),
+        html,
+        resolve(found, html.images if html else 0, notes) if found else (),
+        _attachments(leaves + files, notes),
     )
 
 
-def _excerpts(texts: list[Leaf], notes: Notes) -> list[list[bytes]]:
-    """The pieces of each part that there is room to read."""
-    rooms = shares([leaf.end - leaf.start for leaf in texts], MAX_SEARCHED)
-    sources = [
-        (_source(leaf, room, notes).decode(), leaf.part.content_type == "text/html")
-        for leaf, room in zip(texts, rooms, strict=True)
-    ]
-    room_for = {
-        markup: iter(shares([len(text) for text, kind in sources if kind == markup], room))
-        for markup, room in ((False, MAX_TEXT), (True, MAX_HTML))
-    }
-    return [
-        [piece.encode() for piece in excerpts(text, next(room_for[markup]), notes, markup)]
-        for text, markup in sources
-    ]
+def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: Notes) -> list[_Text]:
+    """Read `leaves` whole. Add to `files` what is uuencoded in them, and to `found` their links."""
+    rooms = shares([leaf.end - leaf.start for leaf in leaves], MAX_SEARCHED)
+    texts, markup = [], []
+    for leaf, room in zip(leaves, rooms, strict=True):
+        it = _Text(leaf, _source(leaf, room, notes), leaf.part.content_type == "text/html")
+        texts.append(it)
+        if it.is_html:
+            markup.append(it)
+            continue
+        if contains(it.source, b"begin"):
+            it.source, more = split_files(it.source, MAX_FILES - len(files))
+            files += [replace(file, shown=leaf.shown) for file in more]
+        it.text = _unflowed(it.source.decode(), leaf)
+    if markup:
+        _read_pages(markup, found, notes)
+    room = MAX_TEXT if sum(rooms) <= MAX_TEXT or len(texts) < 3 else MAX_TEXT // len(texts)
+    for it in texts:
+        it.text = without_blanks(it.text, room, notes)
+    return texts
 
 
-def _is_filler(markup: bytes, page: "Page") -> bool:
-    """Whether a long stretch of HTML shows next to nothing."""
-    blank = len(markup) > ABSURD_PADDING and len(page.text) * 1000 < len(markup) and not page.images
-    return blank or len(page.hidden) + len(page.tiny) > ABSURD_PADDING
+def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
+    from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
+
+    if sum([len(it.source) for it in texts]) > MAX_HTML:
+        for it in texts:
+            it.source = without_data(it.source)
+    if sum([len(it.source) for it in texts]) <= MAX_HTML:  # nearly all mail
+        documents = [[read_html(it.source, found, notes)] for it in texts]
+    else:
+        from spamfilter.message.sections import read_long_pages
+
+        documents = read_long_pages([it.source for it in texts], found, notes)
+        for it in texts:
+            it.source = without_code(it.source)
+        if _is_padded([it.source for it in texts], [*chain(*documents)]):
+            notes.limits.add("padding")
+    for it, pages in zip(texts, documents, strict=True):
+        lines = [page.text for page in pages] + [page.elsewhere for page in pages]
+        it.text, it.pages = "\n".join(filter(None, lines)), pages
+
+
+def _is_padded(sources: list[bytes], pages: list["Page"]) -> bool:
+    """Whether long HTML shows next to nothing. Styles, scripts and pictures can be honest bulk."""
+    size = sum(map(len, sources))
+    seen = sum([len(page.text) + len(page.elsewhere) + _IMAGE * page.images for page in pages])
+    hidden = sum([len(page.hidden) + len(page.tiny) for page in pages])
+    if hidden > max(ABSURD_PADDING, 50 * seen) or size > max(ABSURD_PADDING, 1000 * seen):
+        return True
+    left = sum([len(without_comments(it).translate(None, b" \t\n")) for it in sources])
+    return size - left > max(ABSURD_PADDING, size * 0.95)
+
+
+def _is_cover_note(texts: list[_Text]) -> bool:
+    shown = [it.text for it in texts if it.leaf.shown]
+    if sum(map(len, shown)) > MAX_TEXT:
+        return False
+    return visible_size("".join(shown), COVER_NOTE) < COVER_NOTE
+
+
+def _attached_texts(leaves: list[Leaf]) -> list[Leaf]:
+    """Those that hold text by their type, or by their name if the type says nothing."""
+    texts = []
+    for leaf in leaves:
+        if leaf.textual and leaf.attached:
+            texts.append(leaf)
+        elif leaf.part.content_type == "application/octet-stream":
+            disposition = leaf.fields.get(b"content-disposition", b"")
+            if name := _TEXT_NAME.search(file_name(disposition, leaf.parameters, Notes())[-255:]):
+                part = replace(leaf.part, content_type="text/html" if name[1] else "text/plain")
+                if name[0].startswith(".") or _starts_as_text(leaf):
+                    texts.append(replace(leaf, part=part))
+    return texts
+
+
+def _starts_as_text(leaf: Leaf) -> bool:
+    start = leaf.data[leaf.start : min(leaf.start + 1000, leaf.end)]
+    data = decode_body(start, leaf.part.encoding, Notes())
+    return b" " in data and not _BINARY.search(data)
 
 
 def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
@@ -128,12 +208,18 @@ def _unflowed(text: str, leaf: Leaf) -> str:
     )
 
 
-def _html(markup: list[bytes], pages: list["Page"]) -> Html:
+def _html(texts: list[_Text], notes: Notes) -> Html:
+    markup = b"\n".join([it.source for it in texts])
+    if len(markup) > MAX_HTML:
+        sources = [without_comments(it.source).decode() for it in texts]
+        sources = [without_blanks(source, 0, Notes()) for source in sources]
+        markup = "\n".join(excerpts(sources, MAX_HTML, notes)).encode()
+    pages = [page for it in texts for page in it.pages]
     return Html(
-        b"\n".join(markup),
+        markup,
         frozenset().union(*[page.tags for page in pages]),
-        "\n".join([page.hidden for page in pages if page.hidden]),
-        "\n".join([page.tiny for page in pages if page.tiny]),
+        "\n".join([page.hidden for page in pages if page.hidden])[:MAX_HTML],
+        "\n".join([page.tiny for page in pages if page.tiny])[:MAX_HTML],
         any(page.flashing for page in pages),
         sum(page.images for page in pages),
     )

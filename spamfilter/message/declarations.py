@@ -142,9 +142,9 @@ def _meaning(declaration: str) -> tuple[str, Any]:
         case "overflow" | "overflow-y":
             name, valid, hides = "overflow", True, value == "hidden"
         case "height" | "width" | "max-height" | "max-width":
-            valid, hides = True, _pixels(value) == 0 or value == "1px"
+            valid, hides = True, pixels(value) == 0 or value == "1px"
         case "left" | "top" | "margin-left" | "margin-top" | "text-indent":
-            valid, hides = True, (_pixels(value) or 0) <= -999
+            valid, hides = True, (pixels(value) or 0) <= -999
         case _:
             flashes = ("infinite" if "animation" in name else "blink") in value
             return ("flashing", True) if flashes else _DROPPED
@@ -170,8 +170,8 @@ def _size(value: str, open_ended: bool) -> tuple[str, float | None]:
         return _DROPPED
     if unit in _FACTORS:
         return "size", -number * _FACTORS[unit]
-    if (pixels := _pixels(value)) is not None:
-        return "size", pixels
+    if (size := pixels(value)) is not None:
+        return "size", size
     # A bare number is valid only in a page without a doctype, and there are units that we lack.
     doubtful = open_ended or _SIZE_WORD.fullmatch(value) or re.fullmatch(r"[+.\d]\S*", value)
     return ("size", NORMAL_SIZE) if doubtful else _DROPPED
@@ -183,7 +183,7 @@ def _length(value: str) -> tuple[float, str | None]:
     return (float(match[1]), match[2]) if match else (1, None)
 
 
-def _pixels(value: str) -> float | None:
+def pixels(value: str) -> float | None:
     """None unless every browser takes `value` for a length. Fonts count as of normal size."""
     number, unit = _length(value)
     if unit in _FACTORS:

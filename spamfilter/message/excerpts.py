@@ -1,24 +1,30 @@
 """Choose what to read of text that is too long to read whole, so that padding hides little."""
 
 import re
+from itertools import islice
 
 from spamfilter.message.limits import Notes
 
-# Searching this much for padding takes some tens of milliseconds.
-MAX_SEARCHED = 4_000_000
+# Bytes. Postfix takes no larger message unless it is told to.
+MAX_SEARCHED = 10_240_000
 _MIDDLE_WINDOWS = 4
 _SMALLEST_SPREAD = 2000  # less room than this is not worth dividing
 # A guess. With 19 parts in 20 blank as well, no template comes near it.
 ABSURD_PADDING = 90_000
 
-_UNSEEN = r"\u200b-\u200f\u2060\ufeff\xad\u034f"
-_BLANK = rf"(?:[\s{_UNSEEN}]++|&(?:nbsp|zwnj|#160|#8203);|<br ?/?>)"
-# It opens with one set of characters, which is searched for much faster than alternatives.
-_BLANKS = re.compile(
-    rf"[\s{_UNSEEN}&](?:(?<=\s)\s|(?<=[{_UNSEEN}])[{_UNSEEN}]{{3}}|(?<=&)(?:nbsp|zwnj);){_BLANK}++"
+# White space, controls, and characters that have no glyph or an empty one.
+_BLANK = (
+    r"[\s\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
+    r"\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
-_COMMENT = re.compile(r"<!--(?!-?>).*?(?:--!?>|\Z)", re.S)
-_INLINE_DATA = re.compile(r";base64,(?:[A-Za-z0-9+/=]{40,}+\s*+)++")
+_BLANKS = re.compile(f"{_BLANK}{_BLANK}{{7,}}+")
+_VISIBLE = re.compile(f"[^{_BLANK[1:]}")
+_SHORT_TEXT = 6000  # characters; the models read all of it
+_STRIDE = 127  # so that a run of about 1,000 blanks shows in a sample
+
+_INLINE_DATA = re.compile(rb";base64,(?:[A-Za-z0-9+/=]{40,}+\s*+)++")
+_CODE = re.compile(rb"<(style|script)\b.*?(?:</\1|\Z)", re.I | re.S)
+_COMMENT = re.compile(rb"<!--(?!-?>).*?(?:--!?>|\Z)", re.S)
 
 
 def windows(size: int, room: int) -> list[slice]:
@@ -44,19 +50,46 @@ def shares(sizes: list[int], room: int) -> list[int]:
     return [min(size, room // left) for size in sizes]
 
 
-def excerpts(text: str, room: int, notes: Notes, markup: bool = False) -> list[str]:
-    """Pieces of `text` of `room` characters in all. Blanks, comments and inline data go first."""
-    if len(text) <= room:
-        return [text]
-    if markup:
-        text = _INLINE_DATA.sub("", text)
+def without_blanks(text: str, room: int, notes: Notes) -> str:
+    """With its runs of blanks cut short, if there are long ones or it is longer than `room`."""
     size = len(text)
-    if markup:
-        text = _COMMENT.sub("", text)
-    if len(text) > room:
-        text = _BLANKS.sub(" ", text)
-    if size - len(text) > max(ABSURD_PADDING, size * 0.95):
-        notes.limits.add("padding")
-    if len(text) > room:
-        notes.limits.add("long_text")
-    return [text[window] for window in windows(len(text), room)]
+    if size > room or (size > _SHORT_TEXT and _BLANKS.search(text[::_STRIDE])):
+        text = _BLANKS.sub(_one_blank, text)
+        if size > room and size - len(text) > max(ABSURD_PADDING, size * 0.95):
+            notes.limits.add("padding")
+    return text
+
+
+def visible_size(text: str, most: int) -> int:
+    """How many characters of `text` are not blank, counted up to `most`."""
+    return len(list(islice(_VISIBLE.finditer(text), most)))
+
+
+def _one_blank(run: re.Match[str]) -> str:
+    return "\n" if "\n" in run[0] else " " if " " in run[0] else run[0][0]
+
+
+def excerpts(texts: list[str], room: int, notes: Notes) -> list[str]:
+    """Each of `texts`, or so much of it that together they have about `room` characters."""
+    sizes = list(map(len, texts))
+    if sum(sizes) <= room:
+        return texts
+    notes.limits.add("long_text")
+    return [
+        "\n".join([text[window] for window in windows(len(text), share)])
+        for text, share in zip(texts, shares(sizes, room), strict=True)
+    ]
+
+
+def without_data(markup: bytes) -> bytes:
+    """HTML without the pictures and fonts that are written into it."""
+    return _INLINE_DATA.sub(b"", markup)
+
+
+def without_code(markup: bytes) -> bytes:
+    """HTML without what looks like style sheets and scripts."""
+    return _CODE.sub(b"", markup)
+
+
+def without_comments(markup: bytes) -> bytes:
+    return _COMMENT.sub(b"", markup)

@@ -5,8 +5,9 @@ from turbohtml import Token, TokenType, tokenize
 
 from spamfilter.message.colours import WHITE, alike
 from spamfilter.message.htmltree import REOPENED, UNSHOWN
-from spamfilter.message.styles import Look
-from spamfilter.message.visibility import BLOCKS, TINY_PIXELS, Styles
+from spamfilter.message.sheets import Sheet, read_sheets
+from spamfilter.message.styles import Look, hides
+from spamfilter.message.visibility import BLOCKS, Styles
 
 # The text right after one of these is inside it, wherever it stands.
 _HOLDERS = REOPENED | {"span", "div", "p"}
@@ -19,10 +20,13 @@ class Flat(Struct):
     hides: bool = False  # whether a tag may hide text, or sets a part of a word apart
 
 
-def read_flat(source: str) -> Flat:
+def read_flat(source: str, sheet: Sheet | None) -> Flat:
     tokens = list(tokenize(source))
-    sheets = [tokens[at + 1].data or "" for at in _starts(tokens[:-1], "style")]
-    styles = Styles("".join(sheets))
+    sheet = sheet or read_sheets(
+        (tokens[at].attr("media") or "", tokens[at + 1].data or "")
+        for at in _starts(tokens[:-1], "style")
+    )
+    styles = Styles(sheet.desktop if sheet.everywhere is None else sheet.everywhere)
     flat = Flat()
     opened, look = "", Look()  # of the token before, if it is a start tag
     link: list[str] = []
@@ -32,7 +36,7 @@ def read_flat(source: str) -> Flat:
         tag = token.tag or ""
         if token.type is TokenType.TEXT and opened not in UNSHOWN:
             text = (token.data or "").replace("\0", "")
-            if opened in _HOLDERS and _hides(look):
+            if opened in _HOLDERS and hides(look):
                 flat.hidden += [text.strip()] if text.strip() else []
             elif text:
                 if restyled and flat.seen:
@@ -50,7 +54,7 @@ def read_flat(source: str) -> Flat:
             flat.tags.append((token, link if tag == "a" else []))
             look = styles.look(token, tag, marked=True)
             ground = ground if look.ground is None else look.ground
-            lost = _hides(look) or (look.colour is not None and alike(look.colour, ground))
+            lost = hides(look) or (look.colour is not None and alike(look.colour, ground))
             flat.hides |= lost and tag != "img"
             restyled |= tag != "a" and (look.size, look.colour, look.ground) != (None, None, None)
     return flat
@@ -58,9 +62,3 @@ def read_flat(source: str) -> Flat:
 
 def _starts(tokens: list[Token], tag: str) -> list[int]:
     return [at for at, it in enumerate(tokens) if it.tag == tag and it.type is TokenType.START_TAG]
-
-
-def _hides(look: Look) -> bool:
-    """Whether text is unreadable whatever is around it."""
-    tiny = look.size is not None and 0 <= look.size < TINY_PIXELS
-    return bool(tiny or look.undisplayed or look.invisible or look.transparent or look.faded)

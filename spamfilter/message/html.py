@@ -1,19 +1,40 @@
 """Read HTML as a mail program shows it: the text that is seen, the text that is not, the links."""
 
+from html import escape
+
 from msgspec import Struct
-from turbohtml import Document, Element, Node, Text, Token
+from turbohtml import Comment, Document, Element, Node, Text, Token
 
 from spamfilter.message.colours import alike
 from spamfilter.message.flat import read_flat
 from spamfilter.message.htmltree import Tree, build_tree
 from spamfilter.message.limits import Notes
 from spamfilter.message.links import Found
+from spamfilter.message.sheets import Sheet, read_sheets
 from spamfilter.message.spacing import single_spaced
-from spamfilter.message.visibility import BLOCKS, TINY_PIXELS, Cascade
+from spamfilter.message.styles import TINY_PIXELS
+from spamfilter.message.visibility import BLOCKS, Cascade, Setting
 
 MAX_LINK_TEXT = 200
 MAX_TAG_NAMES = 500  # HTML has about 140
 _TAGS_TO_A_CHARACTER = 4  # a guess; sloppy mail has fewer tags than characters
+_FEW_TAGS = 100
+
+# Put after a section, this comment lands inside the elements that are still open.
+_END = "end of a section"
+_INHERITED = (
+    "href",
+    "style",
+    "class",
+    "id",
+    "color",
+    "size",
+    "hidden",
+    "text",
+    "bgcolor",
+    "background",
+)
+_MAX_UNCLOSED = 100_000  # bytes
 
 _TARGETS = {
     "a": ("href", "anchor"),
@@ -26,25 +47,34 @@ _TARGETS = {
 
 class Page(Struct):
     text: str = ""
+    elsewhere: str = ""  # what a desktop's browser hides, but another screen may show
     hidden: str = ""
     tiny: str = ""
     tags: frozenset[str] = frozenset()
     flashing: bool = False
     images: int = 0
+    unclosed: bytes = b""  # of a section, the start tags that the next one stands inside
 
 
-def read_html(source: bytes, links: Found, notes: Notes) -> Page:
-    """Read one document in UTF-8, and add its links to `links`."""
-    tree = build_tree(source, notes)
-    page = _read_tree(tree, links) if tree else _read_flat(source, links, notes)
+def read_html(source: bytes, links: Found, notes: Notes, sheet: Sheet | None = None) -> Page:
+    """Read one document in UTF-8, and add its links to `links`.
+
+    For a section of a document, give the `sheet` of the whole.
+    """
+    tree = build_tree(source + f"<!--{_END}-->".encode() if sheet else source, notes)
+    if tree:
+        page = _read_tree(tree, sheet or read_sheets(tree.sheets), links)
+        page.unclosed = _unclosed(tree.nodes) if sheet else b""
+    else:
+        page = _read_flat(source, sheet, links, notes)
     if len(page.tags) > MAX_TAG_NAMES:
         notes.limits.add("html_markup")
         page.tags = frozenset(sorted(page.tags)[:MAX_TAG_NAMES])
     return page
 
 
-def _read_tree(tree: Tree, links: Found) -> Page:
-    page = _read_text(tree.nodes, Cascade(tree.document, tree.sheet))
+def _read_tree(tree: Tree, sheet: Sheet, links: Found) -> Page:
+    page = _read_text(tree, sheet)
     page.tags -= _never_written(tree.document)
     for element in tree.document.iter_elements(_TARGETS):
         tag = element.tag
@@ -53,16 +83,28 @@ def _read_tree(tree: Tree, links: Found) -> Page:
     return page
 
 
-def _read_flat(source: bytes, links: Found, notes: Notes) -> Page:
-    flat = read_flat(source.decode())
+def _read_flat(source: bytes, sheet: Sheet | None, links: Found, notes: Notes) -> Page:
+    flat = read_flat(source.decode(), sheet)
     tags = [token.tag or "" for token, _ in flat.tags]
     for tag, (token, pieces) in zip(tags, flat.tags, strict=True):
         if tag in _TARGETS:
             _add_link(token, tag, "".join(pieces), links)
     text = _lines("".join(flat.seen))
-    abused = flat.hides or len(tags) > _TAGS_TO_A_CHARACTER * len(text)
+    abused = flat.hides or len(tags) > max(_TAGS_TO_A_CHARACTER * len(text), _FEW_TAGS)
     notes.limits.add("html_depth" if abused else "sloppy_html")
-    return Page(text, "\n".join(flat.hidden), tags=frozenset(tags), images=tags.count("img"))
+    return Page(text, "", "\n".join(flat.hidden), tags=frozenset(tags), images=tags.count("img"))
+
+
+def _unclosed(nodes: list[Node]) -> bytes:
+    end = next((it for it in reversed(nodes) if type(it) is Comment and it.data == _END), None)
+    tags = []
+    for element in end.ancestors if end else ():
+        if type(element) is Element:
+            values = [(name, element.attr(name)) for name in _INHERITED]
+            written = [f' {name}="{escape(value)}"' for name, value in values if value is not None]
+            tags.append(f"<{element.tag}{''.join(written)}>")
+    unclosed = "".join(["<!doctype html>", *reversed(tags)]).encode()
+    return unclosed if len(unclosed) <= _MAX_UNCLOSED else b""
 
 
 def _never_written(document: Document) -> set[str]:
@@ -74,39 +116,53 @@ def _never_written(document: Document) -> set[str]:
     return names
 
 
-def _read_text(nodes: list[Node], cascade: Cascade) -> Page:
+def _read_text(tree: Tree, sheet: Sheet) -> Page:
     """Sort the text into seen, hidden and tiny, and leave only the first in the tree."""
+    cascade = Cascade(tree.document, sheet.desktop)
+    other = None if sheet.everywhere is None else Cascade(tree.document, sheet.everywhere)
     seen: list[str] = []
+    elsewhere: list[str] = []
     hidden: list[str] = []
     tiny: list[str] = []
     tags = set()
-    block = None  # the one that holds the line being read
+    block = aside = None  # those that hold the last line of `seen` and of `elsewhere`
     flashing = False
-    for node in nodes:
+    for node in tree.nodes:
         if type(node) is Element:
             tags.add(tag := node.tag)
             if tag in BLOCKS:
-                block = None
+                block = aside = None
         elif type(node) is not Text:
             continue
         elif (text := node.data).isspace():
             if block:
                 seen.append(" ")
+            if aside:
+                elsewhere.append(" ")
         else:
             around, setting = cascade.around(node)
             flashing |= setting.flashing
             lost = setting.gone or setting.invisible or alike(setting.colour, setting.ground)
             if lost or setting.size < TINY_PIXELS:
-                (hidden if lost else tiny).append(text.strip())
-                node.data = ""
+                if other and _is_readable(other.around(node)[1]):
+                    elsewhere.append(text if around is aside else "\0" + text)
+                    aside = around
+                else:
+                    (hidden if lost else tiny).append(text.strip())
+                    node.data = ""
                 continue
             if around is not block:
                 block = around
                 seen.append("\0")
             seen.append(text)
     flashing |= "blink" in tags or "marquee" in tags
-    text = _lines("".join(seen))
-    return Page(text, "\n".join(hidden), "\n".join(tiny), frozenset(tags), flashing)
+    texts = _lines("".join(seen)), _lines("".join(elsewhere)) if elsewhere else ""
+    return Page(*texts, "\n".join(hidden), "\n".join(tiny), frozenset(tags), flashing)
+
+
+def _is_readable(setting: Setting) -> bool:
+    lost = setting.gone or setting.invisible or alike(setting.colour, setting.ground)
+    return not lost and setting.size >= TINY_PIXELS
 
 
 def _lines(text: str) -> str:

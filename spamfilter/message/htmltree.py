@@ -22,6 +22,7 @@ _COPIED = REOPENED | {"selectedcontent"}  # which takes a copy of a whole <optio
 _MAX_REOPENED = 16  # of more tags at once, or more attributes to a copy, the parser drops some
 _READ = ("href", "style", "class", "id", "color", "size", "hidden")
 _ELEMENT_COST = 20  # in characters
+_COPIES_TO_A_TAG = 20  # take as long as one tag at full depth
 MAX_GROWTH = 10  # times the source
 _SMALL_PAGE = 400  # bytes; a smaller page has as much room to grow
 ABSURD_GROWTH = 1_000_000  # characters
@@ -32,7 +33,7 @@ UNSHOWN = frozenset({"script", "style", "title", "iframe", "noembed", "noframes"
 class Tree(Struct):
     document: Document
     nodes: list[Node]  # in order
-    sheet: str
+    sheets: list[tuple[str, str]]  # each with its `media`
 
 
 def build_tree(source: bytes, notes: Notes) -> Tree | None:
@@ -49,9 +50,9 @@ def build_tree(source: bytes, notes: Notes) -> Tree | None:
     # Last first, as they can nest in SVG and each would repeat the text of those inside it.
     for element in reversed(list(document.iter_elements(UNSHOWN))):
         if element.tag == "style":
-            sheets.append(element.text)
+            sheets.append((element.attr("media") or "", element.text))
         element.clear()
-    return Tree(document, list(document.descendants), "".join(reversed(sheets)))
+    return Tree(document, list(document.descendants), sheets[::-1])
 
 
 def _checked(source: bytes, notes: Notes) -> Document | None:
@@ -62,7 +63,10 @@ def _checked(source: bytes, notes: Notes) -> Document | None:
         document = _parse(b"<body>" + source)
         next(document.iter_elements()).extend(frames)
     copies = _copies(document, MAX_GROWTH * max(len(source), _SMALL_PAGE), notes)
-    return None if copies is None or _was_too_deep(document, copies) else document
+    if copies is None or _was_too_deep(document, copies):
+        return None
+    notes.wasted_tags += len(copies) // _COPIES_TO_A_TAG
+    return document
 
 
 def _parse(source: bytes) -> Document:

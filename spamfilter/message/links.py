@@ -11,9 +11,9 @@ from spamfilter.message.model import Link
 # (URL, text, source) in the order met. A dict, so that each stands once.
 Found = dict[tuple[str, str, str], None]
 
-# A shop's newsletter has about 200 links and a big digest about 1,000; past these, a guess.
+# A shop's newsletter has about 200 links and a big digest about 1,000.
 MAX_LINKS = 500
-ABSURD_LINKS = 3000
+ABSURD_LINKS = 3000  # with nothing to click on; a guess
 MAX_URL = 2048
 # Each international name costs up to a millisecond, as Python's Punycode is quadratic.
 _MAX_INTERNATIONAL = 50
@@ -44,10 +44,14 @@ def _trimmed(url: str) -> str:
     return url.rstrip(".,;:!?'*}\u3002" + closers)
 
 
-def resolve(found: Found, notes: Notes) -> tuple[Link, ...]:
-    """The links with their hosts. Of too many, one for each host is kept first."""
+def resolve(found: Found, images: int, notes: Notes) -> tuple[Link, ...]:
+    """The links with their hosts. Of too many, one for each host is kept first.
+
+    Each of the message's `images` may be what a link without text shows.
+    """
     if len(found) > MAX_LINKS:
-        notes.limits.add("links" if len(found) > ABSURD_LINKS else "many_links")
+        blank = sum([source == "anchor" and not text for _, text, source in found])
+        notes.limits.add("links" if blank - images > ABSURD_LINKS else "many_links")
         found = _varied(found)
     links = []
     international: set[str] = set()
@@ -83,6 +87,9 @@ _places = Memo(_place)
 
 def _varied(found: Found) -> Found:
     by_host = list({_authority(link[0]): link for link in found}.values())
+    if len(by_host) > MAX_LINKS:  # the hosts of links that show no text give way
+        worded = {_authority(link[0]): link for link in found if link[1] or link[2] == "text"}
+        by_host = [*worded.values(), *by_host][: max(len(worded), MAX_LINKS)]
     if len(by_host) > MAX_LINKS:
         by_host = by_host[: MAX_LINKS // 2] + by_host[-MAX_LINKS // 2 :]
     return dict.fromkeys(islice(dict.fromkeys([*by_host, *found]), MAX_LINKS))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from heapq import nlargest
 
 import stringzilla
 from msgspec import Struct
@@ -16,6 +17,10 @@ from spamfilter.message.model import Part
 # HTML has 1,200 parts.
 MAX_DEPTH = 50
 MAX_PARTS = 2000
+# So many are looked at, to choose those that hold the most text.
+_MAX_SPANS = 100_000
+_PARTS_TO_A_MESSAGE = 10  # in a digest, at most
+_SHORTEST_MESSAGE = 150  # bytes
 # Each level searches its content anew, so depth multiplies size. This allows 64 MB five deep.
 _MAX_SEARCHED = 320_000_000
 # For the headers of all parts together: bytes, and a line costs as much as 40 of them. A digest of
@@ -29,6 +34,7 @@ _MAX_ENCODED_MESSAGES = 8_000_000
 _TYPE = re.compile(rb'[\s"]*+(?:\([^)]*+\)\s*+)?([\w.+-]{1,60}+)\s*+/\s*+([\w.+$&!#^-]{1,100}+)')
 _TOKEN = re.compile(rb'[\s"]*+(?:\([^)]*+\)\s*+)?([\w-]{0,40})')
 _LINE_END = re.compile(rb"(--)|[ \t]{0,998}+(?:\n|\Z)")
+_NOT_TEXT = re.compile(rb"^content-type:\s*+(?!text|multipart|message)", re.I | re.M)
 _ENCODINGS = frozenset({"", "7bit", "8bit", "binary", "base64", "quoted-printable"})
 _MESSAGES = ("message/rfc822", "message/global", "message/news")
 _TEXTS = frozenset(
@@ -74,6 +80,8 @@ class Tree:
         self.leaves: list[Leaf] = []
         self._notes = notes
         self._searched = self._header_cost = self._near_misses = self._decoded = 0
+        self._spans_found = 0
+        self._cut_short = False
 
     def add(
         self,
@@ -144,18 +152,30 @@ class Tree:
             self._notes.defects.add("missing_boundary")
             return False
         default = "message/rfc822" if part.content_type == "multipart/digest" else "text/plain"
+        if len(self.parts) + len(spans) > MAX_PARTS:
+            self._cut_short = True
+            spans = _fullest(data, spans, MAX_PARTS - len(self.parts) - 1)
         branches = []
         for number, (left, right) in enumerate(spans, 1):
             # The last is read in any case, so that empty parts in front do not hide it.
             if len(self.parts) >= MAX_PARTS and number < len(spans):
-                self._notes.limits.add("parts")
+                self._cut_short = True
                 continue
             before = len(self.leaves)
             self._child(data, left, right, part.depth + 1, default)
             branches.append(self.leaves[before:])
         if part.content_type == "multipart/alternative":
             _pass_over(branches)
+        if self._cut_short:
+            self._cut_short = False
+            self._notes.limits.add("long_text" if self._is_digest() else "parts")
         return True
+
+    def _is_digest(self) -> bool:
+        messages = sum(
+            [it.content_type in _MESSAGES and it.size >= _SHORTEST_MESSAGE for it in self.parts]
+        )
+        return messages * _PARTS_TO_A_MESSAGE >= len(self.parts)
 
     def _child(self, data: bytes, start: int, end: int, depth: int, default: str) -> None:
         if self._header_cost > _MAX_HEADER_COST:
@@ -189,7 +209,8 @@ class Tree:
             if line[1]:
                 return spans
             opened = line.end()
-            if len(spans) + len(self.parts) > MAX_PARTS + MAX_DEPTH:
+            self._spans_found += 1
+            if self._spans_found > _MAX_SPANS:
                 self._notes.limits.add("parts")
                 closing = data.rfind(delimiter + b"--", at, end)
                 last = data.rfind(delimiter, found, end if closing < 0 else closing)
@@ -199,6 +220,16 @@ class Tree:
             self._notes.defects.add("unclosed_multipart")
             spans.append((opened, end))
         return spans
+
+
+def _fullest(data: bytes, spans: list[tuple[int, int]], room: int) -> list[tuple[int, int]]:
+    """The last span, and `room` others whose bodies start with the most different characters."""
+
+    def variety(span: tuple[int, int]) -> int:
+        head, _, body = data[span[0] - 1 : min(span[1], span[0] + 1000)].partition(b"\n\n")
+        return 0 if _NOT_TEXT.search(head) else len(set(body))
+
+    return [*sorted(nlargest(room, spans[:-1], variety)), spans[-1]]
 
 
 def _type(declared: bytes) -> tuple[str, str, Mapping[bytes, bytes]]:

@@ -5,6 +5,7 @@ in `limits`. Time and memory grow no faster than the input.
 """
 
 from collections.abc import Container
+from importlib import import_module
 
 from spamfilter.message.body import read_body
 from spamfilter.message.charsets import load_codecs
@@ -30,6 +31,7 @@ def preload() -> None:
     """
     load_codecs()
     parse(b"Content-Type: text/html\n\n<a href=//www.example.org>The parser and the suffix list")
+    import_module("spamfilter.message.sections")
 
 
 def parse(raw: bytes, tags: Container[bytes] | None = None) -> Message:

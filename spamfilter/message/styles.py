@@ -1,13 +1,12 @@
 """The little of CSS that decides whether text can be read: display, size and colour."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from spamfilter.message.colours import UNKNOWN
-from spamfilter.message.declarations import NORMAL_SIZE, meanings, split
+from spamfilter.message.declarations import meanings, split
 from spamfilter.message.memo import Memo
 
 
@@ -26,14 +25,11 @@ class Look(Struct, frozen=True, gc=False):
 
 
 PLAIN = Look()
-MAX_RULES = 2000  # the largest templates have a few hundred
-_MAX_SELECTORS = 50
+TINY_PIXELS = 4.0  # small print is 8 pixels or more; preview text and filler use 0 to 2
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _ALONE = ("clip", "clip-path", "transform", "margin-left", "margin-top", "text-indent")
 _FADING = frozenset({*_ALONE, "overflow", "position"})
 _NARROWING = ("height", "width", "max-height", "max-width")
-_SELECTOR = re.compile(r"(?:[a-z0-9]*([.#][\w-]++)|([a-z]{1,10}|h[1-6]))")
 
 
 def over(under: Look, above: Look) -> Look:
@@ -61,7 +57,7 @@ def _laid(under: Look, above: Look) -> Look:
     )
 
 
-def _look(style: str) -> Look:
+def read_style(style: str) -> Look:
     declarations = split(style)
     if "!" not in style:
         return _declared(declarations)
@@ -96,43 +92,10 @@ def _is_faded(said: dict[str, Any]) -> bool:
     return not hiding.isdisjoint(_ALONE)
 
 
-def read_sheet(sheet: str) -> dict[str, Look]:
-    """The looks of `tag`, `.class` and `#id`. Rules inside @media and the like are passed over."""
-    looks: dict[str, Look] = {}
-    depth = 0
-    for rule in _COMMENT.sub("", sheet).split("}", MAX_RULES)[:MAX_RULES]:
-        depth += rule.count("{")
-        if depth == 1 and "{" in rule:
-            for key, look in _rules[rule]:
-                looks[key] = over(looks[key], look) if key in looks else look
-        depth -= depth > 0
-    return looks
+def hides(look: Look) -> bool:
+    """Whether text is unreadable whatever is around it."""
+    tiny = look.size is not None and 0 <= look.size < TINY_PIXELS
+    return bool(tiny or look.undisplayed or look.invisible or look.transparent or look.faded)
 
 
-def _rule(rule: str) -> tuple[tuple[str, Look], ...]:
-    selectors, _, style = rule.partition("{")
-    look = _look(style)
-    if look == PLAIN:
-        return ()
-    doubt = _doubt(look)
-    found = []
-    selectors = selectors.rpartition(";")[2].replace("<!--", "").lower()
-    for path in map(str.split, selectors.split(",", _MAX_SELECTORS)[:_MAX_SELECTORS]):
-        subject = _SELECTOR.fullmatch(path[-1].removesuffix(":link")) if path else None
-        if subject and (len(path) == 1 or doubt != PLAIN):
-            found.append((subject[1] or subject[2], look if len(path) == 1 else doubt))
-    return tuple(found)
-
-
-def _doubt(look: Look) -> Look:
-    """A rule that depends on ancestors hides nothing, and leaves in doubt what it would change."""
-    return Look(
-        NORMAL_SIZE if look.size else None,
-        None if look.colour is None else UNKNOWN,
-        None if look.ground is None else UNKNOWN,
-        important=_doubt(look.important) if look.important else None,
-    )
-
-
-_rules = Memo(_rule)
-look_of_style = Memo(_look)
+look_of_style = Memo(read_style)

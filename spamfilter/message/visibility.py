@@ -11,9 +11,8 @@ from turbohtml import Document, Element, Node, Token
 from spamfilter.message.colours import BLACK, LINK_BLUE, UNKNOWN, WHITE, read_colour
 from spamfilter.message.declarations import NORMAL_SIZE
 from spamfilter.message.memo import Memo
-from spamfilter.message.styles import PLAIN, Look, look_of_style, over, read_sheet
-
-TINY_PIXELS = 4.0  # small print is 8 pixels or more; preview text and filler use 0 to 2
+from spamfilter.message.sheets import Rules
+from spamfilter.message.styles import PLAIN, Look, look_of_style, over
 
 # Any other tag, an invented one included, is inline and does not split a word.
 BLOCKS = frozenset(
@@ -23,6 +22,7 @@ BLOCKS = frozenset(
 )
 _GROUNDED = frozenset({"body", "table", "tr", "td", "th", "tbody", "marquee"})
 _LINK = Look(colour=LINK_BLUE)
+_MANY_RULES = 1000  # are not gone through again for each section of a page
 
 
 class Setting(Struct, gc=False):
@@ -39,16 +39,16 @@ class Setting(Struct, gc=False):
 class Styles:
     """What the elements of one document declare."""
 
-    def __init__(self, sheet: str) -> None:
-        self._rules = rules = read_sheet(sheet) if sheet else {}
-        kinds = {key[0] for key in rules}
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        kinds = {key[0] for key in rules} if len(rules) < _MANY_RULES else ".#"
         self._by_class, self._by_id = "." in kinds, "#" in kinds
-        rules["a"] = over(_LINK, rules.get("a", PLAIN))
+        self._link = over(_LINK, rules.get("a", PLAIN))
         self._of_classes = Memo(partial(_of_classes, rules))
 
     def look(self, element: Element | Token, tag: str, marked: bool) -> Look:
         """By attribute (if `marked` with any), style sheet and inline style, in rising rank."""
-        look = self._rules.get(tag, PLAIN)
+        look = self._link if tag == "a" else self._rules.get(tag, PLAIN)
         if marked:
             look = over(_of_attributes(element, tag), look)
         if self._by_class and (names := element.attr("class")):
@@ -63,8 +63,8 @@ class Styles:
 class Cascade:
     """The settings in one document, worked out as they are asked for."""
 
-    def __init__(self, document: Document, sheet: str) -> None:
-        self._look = Styles(sheet).look
+    def __init__(self, document: Document, rules: Rules) -> None:
+        self._look = Styles(rules).look
         self._marked = set(document.select("[hidden],[bgcolor],[background],[text],font"))
         self._known: dict[Node, tuple[Node, Setting]] = {document: (document, Setting())}
 
@@ -96,7 +96,7 @@ def _inherit(setting: Setting, look: Look) -> Setting:
     )
 
 
-def _of_classes(rules: dict[str, Look], names: str) -> Look:
+def _of_classes(rules: Rules, names: str) -> Look:
     look = PLAIN
     for name in names.lower().split():
         look = over(look, rules.get("." + name, PLAIN))

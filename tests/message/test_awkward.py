@@ -14,7 +14,7 @@ def test_awkward_mail_is_read_in_part_and_marked(name):
     message = parse(build())
     assert "NEEDLE" in message.text
     assert limit is None or limit in message.limits
-    assert len(message.text) <= MAX_TEXT + 10
+    assert len(message.text) <= MAX_TEXT + 6 * len(message.parts)
     assert len(message.html.markup.decode() if message.html else "") <= MAX_HTML + 6 * MAX_PARTS
     assert len(message.links) <= MAX_LINKS
     assert len(message.parts) <= MAX_PARTS + 2 * MAX_DEPTH

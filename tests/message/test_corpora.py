@@ -24,6 +24,7 @@ UNDECIDED = {
     "legacy/020": ("subject", RAW_SUBJECT),
     "legacy/022": ("subject", RAW_SUBJECT),
     "legacy/027": ("subject", RAW_SUBJECT),
+    "legacy/049": ("text", "uuencoded files: we take them for attachments, they for text"),
     "legacy/052": ("subject text", "8-bit bytes with no charset: we read cp1252, they give U+FFFD"),
     "rfc/000": ("text", "placeholders where base64 audio and image belong, which they call text"),
     "thirdparty/002": ("text", "a part that is not base64: we decode it, they show it as it is"),

@@ -53,10 +53,10 @@ AWKWARD = {
     ),
     "text links": (
         lambda: HEAD + b"\n" + numbered(b"http://h@@.example.org ", 50_000) + b"NEEDLE",
-        "links",
+        "many_links",
     ),
     "anchors": (
-        lambda: HTML + numbered(b"<a href=//@@.example.org>x</a>", 50_000) + b"NEEDLE",
+        lambda: HTML + numbered(b"<a href=//@@.example.org></a>", 50_000) + b"NEEDLE",
         "links",
     ),
     "nested anchors": (
@@ -210,10 +210,21 @@ AWKWARD = {
     ),
     "base64 padding": (
         lambda: HEAD + b"Content-Transfer-Encoding: base64\n\nTkVFRExF" + b"IA==" * MB,
-        "long_text",
+        "padding",
     ),
 }
 HUGE = {
+    "brackets in styles": lambda: HTML + (b"<p style=" + b"()" * 9000 + b">x") * 550 + b"NEEDLE",
+    "rules": lambda: (
+        HTML + b"<style>" + numbered(b"a,b .c@@{color:#fff}", 400_000) + b"</style>NEEDLE"
+    ),
+    "conditions": lambda: (
+        HTML + b"<style>" + numbered(b"@media (width>@@px){a{}}", 300_000) + b"</style>NEEDLE"
+    ),
+    "style sheets": lambda: HTML + b"<style>{</style>" * 600_000 + b"NEEDLE",
+    "reopened tags": lambda: HTML + b"<p><b><i><u>" + b"<p>some words" * 750_000 + b"NEEDLE",
+    "nearly full depth": lambda: HTML + b"<div>" * 480 + b"<p>x" * (2 * MB) + b"NEEDLE",
+    "uuencoded lines": lambda: HEAD + b"\nNEEDLE\nbegin 644 a.txt\n" + b"!80\n" * (2 * MB),
     "line ends": lambda: HEAD + b"\n" + b"\r\n" * (30 * MB) + b"NEEDLE",
     "text": lambda: HEAD + b"\n" + (b"word " * 15 + b"\r\n") * 780_000 + b"NEEDLE",
     "tags": lambda: HTML + b"<p>a" * (15 * MB) + b"NEEDLE",

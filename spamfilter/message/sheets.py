@@ -1,0 +1,115 @@
+"""Read style sheets: the looks that they give to `tag`, `.class` and `#id`."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from spamfilter.message.colours import UNKNOWN, WHITE, alike
+from spamfilter.message.conditions import EVERYWHERE, NOWHERE, reach_of
+from spamfilter.message.declarations import NORMAL_SIZE
+from spamfilter.message.memo import Memo
+from spamfilter.message.styles import PLAIN, Look, hides, over, read_style
+
+Rules = dict[str, Look]
+
+_MAX_SELECTORS = 50
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_SELECTOR = re.compile(r"(?:[a-z0-9]*([.#][\w-]++)|([a-z]{1,10}|h[1-6]))")
+_QUALIFIER = re.compile(r"\[[^][]*+\]|:[\w-]++(?:\([^()]*+\))?")
+_NAME = re.compile(r"[.#]?[\w-]++")
+
+
+class Sheet(Struct, frozen=True):
+    desktop: Rules  # for a browser on a wide screen
+    everywhere: Rules | None = None  # for every screen, if that differs
+
+
+def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet:
+    """Each is a `media` attribute and its CSS.
+
+    With `guess`, any rule that may hide an element is taken to hide it on a desktop.
+    """
+    desktop: Rules = {}
+    everywhere = None
+    for media, css in sheets:
+        reach = reach_of["@media " + media] if media else EVERYWHERE
+        outer: list[int] = []
+        for rule in uncommented(css).split("}"):
+            opened = rule.count("{")
+            if not opened:
+                reach = outer.pop() if outer else reach
+                continue
+            if opened > 1:
+                *preludes, selectors, style = rule.split("{")
+                rule = f"{selectors}{{{style}"
+                for prelude in preludes:
+                    outer.append(reach)
+                    reach = reach and min(reach, reach_of[_last_statement(prelude)])
+            if reach == NOWHERE:
+                continue
+            looks = _rules[rule]
+            guessed = _guesses[rule] if guess else ()
+            if everywhere is None and (guessed or (looks and reach != EVERYWHERE)):
+                everywhere = dict(desktop)
+            if looks or guessed:
+                _add(desktop, looks + guessed)
+                if everywhere is not None and reach == EVERYWHERE:
+                    _add(everywhere, looks)
+    return Sheet(desktop, everywhere)
+
+
+def uncommented(css: str) -> str:
+    return _COMMENT.sub("", css)
+
+
+def _add(rules: Rules, looks: tuple[tuple[str, Look], ...]) -> None:
+    for key, look in looks:
+        rules[key] = over(rules[key], look) if key in rules else look
+
+
+def _last_statement(prelude: str) -> str:
+    return prelude.rpartition(";")[2].replace("<!--", "")
+
+
+def _split(rule: str) -> tuple[list[str], Look]:
+    """The selectors, unless the rule bears on nothing, and the look."""
+    prelude, _, style = rule.partition("{")
+    look = read_style(style)
+    if look == PLAIN:
+        return [], look
+    return _last_statement(prelude).lower().split(",", _MAX_SELECTORS)[:_MAX_SELECTORS], look
+
+
+def _rule(rule: str) -> tuple[tuple[str, Look], ...]:
+    selectors, look = _split(rule)
+    found = []
+    for path in map(str.split, selectors):
+        subject = _SELECTOR.fullmatch(path[-1].removesuffix(":link")) if path else None
+        if subject and (given := look if len(path) == 1 else _doubt(look)) != PLAIN:
+            found.append((subject[1] or subject[2], given))
+    return tuple(found)
+
+
+def _doubt(look: Look) -> Look:
+    """A rule that depends on ancestors hides nothing, and leaves in doubt what it would change."""
+    return Look(
+        NORMAL_SIZE if look.size else None,
+        None if look.colour is None else UNKNOWN,
+        None if look.ground is None else UNKNOWN,
+        important=_doubt(look.important) if look.important else None,
+    )
+
+
+def _guess(rule: str) -> tuple[tuple[str, Look], ...]:
+    """A hiding rule's look for the last name in each selector that `_rule` does not follow."""
+    selectors, look = _split(rule)
+    if not (hides(look) or (look.colour is not None and alike(look.colour, WHITE))):
+        return ()
+    unfollowed = [it for it in selectors if "::" not in it and not _SELECTOR.fullmatch(it.strip())]
+    names = [_NAME.findall(_QUALIFIER.sub("", selector)) for selector in unfollowed]
+    return tuple((found[-1], look) for found in names if found)
+
+
+_rules = Memo(_rule)
+_guesses = Memo(_guess)
