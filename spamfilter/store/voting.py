@@ -6,6 +6,7 @@ Everything here runs inside `Ledger.writing`.
 import math
 import os
 import time
+from collections.abc import Iterable
 from enum import StrEnum
 
 from spamfilter.store import packing
@@ -77,10 +78,9 @@ def latest(ledger: Ledger) -> float:
     return found or 0.0
 
 
-def note_times(ledger: Ledger, changes: list[Change]) -> None:
+def note_times(ledger: Ledger, times: Iterable[float]) -> None:
     """Keeps `latest` up to date."""
-    times = [change.time for change in changes if change.time < _LAST_TIME]
-    ledger.set("latest", max([latest(ledger), *times]))
+    ledger.set("latest", max([latest(ledger), *(when for when in times if when < _LAST_TIME)]))
 
 
 def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:

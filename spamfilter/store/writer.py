@@ -210,7 +210,7 @@ class Writer:
     ) -> list[Outcome]:
         before = ledger.position()
         outcomes = [voting.apply(ledger, change) for change in changes]
-        voting.note_times(ledger, changes)
+        voting.note_times(ledger, (change.time for change in changes))
         self.expired += voting.expire(ledger, ceiling)
         if ledger.position() > before and any(isinstance(change, Withdraw) for change in changes):
             ledger.append_refit(settings, "withdrawal")  # so that no trace is left

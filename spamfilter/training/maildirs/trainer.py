@@ -96,6 +96,11 @@ class Shift:
                     self.folders.tend(time.monotonic() + _SLICE)
                 worked = self._take(NEWS) or self._take(BACKLOG) or worked
             now = self._clock()
+            if worked and self._clock.lead > _IDLE:
+                # Mail that has yet to vote must lie before a `forget --mailbox` that comes next.
+                ledger = self._teacher.writer.ledger
+                with ledger.writing():
+                    voting.note_times(ledger, [now])
             waiting = self.folders.busy or any(self.index.due(n, now, 1) for n in (NEWS, BACKLOG))
             self.publisher.tend(waiting, sum(self._teacher.counts().values()))
             if heard or worked or self.folders.busy:

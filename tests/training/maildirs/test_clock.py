@@ -22,6 +22,7 @@ def step(request, monkeypatch):
         offset += times * request.param
 
     monkeypatch.setattr(time, "time", lambda: real() + offset)
+    step.size = request.param
     return step
 
 
@@ -101,6 +102,18 @@ def test_new_mail_in_a_withdrawn_mailbox_teaches_after_the_usual_day(site, step)
     assert site.settle().settle(days=0.9).label(RAW) is None
     assert site.settle(days=0.3).label(RAW) == "ham"
     assert site.label(mail(2)) is None
+
+
+def test_withdrawing_a_mailbox_also_voids_the_mail_that_has_yet_to_teach(site, step):
+    deliver(site.box(), mail(2), "S", age=2)
+    site.settle()
+    step()
+    deliver(site.box(), site.scanned(RAW, 0.0), "S", age=-site.ahead / DAY)
+    site.settle()
+    step(site.ahead / step.size)  # the test's trainer runs ahead of the machine's clock
+    site.ahead = 0
+    assert by_hand(site, lambda teacher: teacher.withdraw(str(site.box())))
+    assert site.settle(days=2).learned == (0, 0)
 
 
 def test_at_the_ceiling_the_older_lesson_expires(site, step):
