@@ -13,39 +13,45 @@ from spamfilter.errors import SpamfilterError
 
 @click.command()
 @click.option("--before-queue", is_flag=True, help="Filter while the sender is still connected.")
+@click.option("--milter", is_flag=True, help="Connect as a milter, not as an SMTP proxy.")
 @click.option("--dry-run", is_flag=True, help="Print the settings too, and write nothing.")
 @click.option("--force", is_flag=True, help="Replace the file, keeping the old one as FILE.old.")
-def command(before_queue: bool, dry_run: bool, force: bool) -> None:
+def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> None:
     """Write first settings for this machine, and print the Postfix and sieve lines.
 
     The file is the one that --config or $SPAMFILTER_CONFIG names, or else
     /etc/spamfilter/config.yaml. Postfix and Dovecot are only read, never changed.
     """
     from spamfilter.doctor import starter
+    from spamfilter.doctor.postconf import Postconf
+    from spamfilter.doctor.postfix_lines import Plan, recipe
 
-    path, machine = config_path() or config.SYSTEM_FILE, starter.survey()
+    path, maildirs = config_path() or config.SYSTEM_FILE, starter.find_maildirs()
+    way = "milter" if milter else "before-queue" if before_queue else "after-queue"
+    plan = Plan(Postconf(), way)
+    if plan.way != way:
+        click.echo(f"{plan.reason}, so only the {plan.way} recipe lets both filters see mail.\n")
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
-    text = starter.settings(machine, before_queue=before_queue, separate_trainer=as_service)
+    text = starter.settings(plan, maildirs, separate_trainer=as_service)
     if dry_run:
         click.echo(f"These settings would go into {path}:\n\n{text}")
     else:
         _write(path, text, force)
-        found = machine.maildirs[0] if machine.maildirs else "none, so set learning.maildirs"
+        found = maildirs[0] if maildirs else "none, so set learning.maildirs"
         click.echo(f"Wrote {path}. Mailboxes found: {found}.\n")
 
     program = "spamfilter"
     if path != config.SYSTEM_FILE:
         program += f" --config {shlex.quote(str(path))}"
-    units = "spamfilter" + " spamfilter-trainer" * bool(machine.maildirs)
+    units = "spamfilter" + " spamfilter-trainer" * bool(maildirs)
     start = f"systemctl enable --now {units}" if as_service else f"{program} serve"
-    if as_service and machine.maildirs:
+    if as_service and maildirs:
         owner = "# If vmail does not own the mail, first see Permissions in docs/learning.md."
         start = f"{owner}\n{start}"
-    lines = starter.postfix_lines(machine, before_queue=before_queue)
     click.echo(
         f"1. Start the filter:\n\n{start}\n\n"
-        f"2. Connect Postfix, as root:\n\n{lines}\n"
-        f"3. File spam in Junk, with this in a sieve script:\n\n{starter.recipe('junk.sieve')}\n"
+        f"2. Connect Postfix, as root:\n\n{plan.lines()}\n"
+        f"3. File spam in Junk, with this in a sieve script:\n\n{recipe('junk.sieve')}\n"
         f"4. Check it all, and get the dashboard's link:\n\n{program} doctor\n{program} dashboard"
     )
 

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+RUN_INIT = "Run the Postfix lines that `spamfilter init --dry-run` prints."
+
 
 class Remark(NamedTuple):
     """A problem names its path or address and its cure. A note is advice, and fails nothing."""

@@ -49,7 +49,7 @@ def test_it_finds_dovecots_mailboxes(tmp_path, settings):
     (tmp_path / "mail/example.org/bob").mkdir(parents=True)
     mailbox.Maildir(tmp_path / "mail/example.org/bob/Maildir")
     (tmp_path / "dovecot.conf").write_text(settings.format(tmp_path / "mail") + "\n")
-    assert starter.survey().maildirs == [f"{tmp_path}/mail/*/*/Maildir"]
+    assert starter.find_maildirs() == [f"{tmp_path}/mail/*/*/Maildir"]
 
 
 def test_it_fits_in_beside_postscreen_and_another_filter(tmp_path, monkeypatch):

@@ -76,7 +76,8 @@ def test_mail_arrives_scored_and_otherwise_as_it_was_sent(site):
 def test_the_true_client_reaches_postfix_again(site):
     seen = len(site.postfix.log)
     carry(site, LUNCH)
-    wait_until(lambda: f"orig_client=unknown[{STRANGER}]" in site.postfix.log[seen:])
+    # Once as it is taken from the sender, and once as it is taken from the filter.
+    wait_until(lambda: site.postfix.log[seen:].count(f"client=unknown[{STRANGER}]") >= 2)
 
 
 def test_a_signature_over_8_bit_mail_still_verifies(site):
@@ -160,6 +161,8 @@ def test_an_alias_is_expanded_once(site):
 def test_the_way_back_in_keeps_the_identity_that_was_scanned(site, raw):
     with InProcess(next_hop=f"127.0.0.1:{site.postfix.return_port}") as proxy:
         with smtplib.SMTP(*proxy.address, "mx.example.net") as client:
+            client.ehlo()
+            client.docmd("XFORWARD", f"NAME=unknown ADDR={STRANGER} SOURCE=REMOTE")
             client.sendmail("ann@example.org", ["bob@example.net"], raw)
         (delivery,) = settled(site)
     assert identify(delivery.content) == identify(raw)

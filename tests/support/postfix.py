@@ -54,6 +54,7 @@ class Postfix(PrivateServer):
         programs = needs.program("postconf").parent
         super().__init__()
         self.port, self.submission_port, self.return_port = free_port(), free_port(), free_port()
+        self.service = f"127.0.0.1:{self.port}/inet"
         self.config, self.queue = self.folder / "etc", self.folder / "queue"
         self.env = {
             **os.environ,
@@ -98,7 +99,7 @@ class Postfix(PrivateServer):
     def substitutes(self, filter_port):
         """For `recipe`: this instance's ports in place of the manual's."""
         return {
-            "smtp/inet": f"127.0.0.1:{self.port}/inet",
+            "smtp/inet": self.service,
             "10025": filter_port,
             "10026": self.return_port,
         }
@@ -108,8 +109,28 @@ class Postfix(PrivateServer):
         for marker in ("re-injection", mode):
             self.run(recipe("README.md", marker, self.substitutes(filter_port)))
 
+    def add_service(self, line):
+        """A line for master.cf, before the start."""
+        with open(self.config / "master.cf", "a") as file:
+            file.write(f"{line}\n")
+        self._backdate()
+
+    def call_it_port_25(self):
+        """Before the start: names `port` as smtp, so that `init` and `doctor` know it."""
+        master = self.config / "master.cf"
+        master.write_text(master.read_text().replace(f":{self.port} ", ":smtp "))
+        with open(self.config / "main.cf", "a") as file:
+            file.write(f"known_tcp_ports = smtp={self.port}, lmtp=24\n")
+        self._backdate()
+        self.service = "127.0.0.1:smtp/inet"
+
     def run(self, script):
         """Runs shell commands on this instance. Returns their output once any reload is done."""
+        # The wait for a new main.cf to settle would cost each later command a second or two.
+        script = (
+            'postconf() { command postconf "$@" && touch -t 197001020000 "$MAIL_CONFIG"/*.cf; }\n'
+            + script
+        )
         reloads = self.log.count(" reload -- ") + script.count("postfix reload")
         old = children(self.process.pid, "smtpd") if "postfix reload" in script else []
         done = subprocess.run(

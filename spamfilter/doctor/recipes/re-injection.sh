@@ -1,9 +1,24 @@
-postconf -M "scanned/unix=scanned unix n - n - 0 cleanup -o message_size_limit=0"
+# Note what port 25 has now. Its other filters come after this one, and the way out restores them.
+saved=$(postconf -h config_directory)/spamfilter.saved ours=':10025$'
+theirs() { postconf "$@" 2>/dev/null | sed -E "/content_filter.*$ours/,\${/_override_/d}; /$ours/d"; }
+had() { theirs -n | cat - "$saved" | sed -nE "s,^(.*/)?$1 = *,,p" | tail -n 1 | tr -s ', ' ,; }
+[ -f "$saved" ] && postconf -P smtp/inet 2>&1 | grep -Eq "$ours" ||
+  { postconf -F smtp/inet/type; theirs -P smtp/inet; } >"$saved"
+
+postconf -M "scanned/unix=scanned unix n - n - 0 cleanup -o message_size_limit=0 \
+  -o hopcount_limit=$(($(postconf -hx hopcount_limit) + 1))"
 postconf -M "127.0.0.1:10026/inet=127.0.0.1:10026 inet n - n - - smtpd \
-  -o cleanup_service_name=scanned -o message_size_limit=0 -o content_filter= \
+  -o content_filter=$(had content_filter) -o smtpd_proxy_filter=$(had smtpd_proxy_filter) \
+  $(sed -nE 's,^[^ ]*/([a-z_]*milter.*),-o {\1},p' "$saved" | tr '\n' ' ') \
+  -o mx_override_options=$(had receive_override_options) \
+  -o receive_override_options=no_unknown_recipient_checks,\$mx_override_options \
+  -o cleanup_service_name=scanned -o message_size_limit=0 -o local_header_rewrite_clients= \
   -o mynetworks=127.0.0.0/8 -o smtpd_authorized_xforward_hosts=127.0.0.0/8 \
   -o smtpd_client_restrictions= -o smtpd_helo_restrictions= -o smtpd_sender_restrictions= \
   -o smtpd_relay_restrictions= -o smtpd_recipient_restrictions=permit_mynetworks,reject \
-  -o smtpd_data_restrictions= -o smtpd_end_of_data_restrictions= \
-  -o smtpd_tls_security_level=none -o local_header_rewrite_clients= \
-  -o receive_override_options=no_unknown_recipient_checks"
+  -o smtpd_data_restrictions= -o smtpd_end_of_data_restrictions= -o smtpd_helo_required=no \
+  -o smtpd_reject_unlisted_sender=no -o smtpd_client_event_limit_exceptions=static:all \
+  -o smtpd_recipient_limit=10000 -o smtpd_timeout=300s -o smtpd_upstream_proxy_protocol= \
+  -o smtpd_tls_security_level=none -o smtpd_tls_wrappermode=no -o smtpd_tls_req_ccert=no \
+  -o smtpd_sasl_auth_enable=no -o smtpd_command_filter= -o smtpd_noop_commands= \
+  -o smtpd_discard_ehlo_keywords= -o smtpd_discard_ehlo_keyword_address_maps="
