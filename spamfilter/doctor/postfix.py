@@ -148,7 +148,7 @@ def _other_filters(
     if service.port != 25 and service.get("smtpd_authorized_xforward_hosts"):
         return
     theirs = postfix.before_recipe(service, [listen]).filter
-    if theirs and not back.filter:
+    if theirs and back.filter != theirs and (back.takes_scored_mail or not back.filter):
         yield problem(
             f"{theirs} is bypassed: {service.key} hands its mail to this filter instead, and "
             f"{back.key} does not pass it on. {RUN_INIT}"

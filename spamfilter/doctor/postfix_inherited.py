@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spamfilter.address import LOOPBACK, within
 from spamfilter.config import Config
+from spamfilter.daemon.worker import mail_listeners
 from spamfilter.doctor.postconf import Postconf, Service, names
 from spamfilter.doctor.postfix_lines import recipe
 from spamfilter.doctor.remarks import RUN_INIT, Remark, problem
@@ -28,7 +29,7 @@ _RECIPES = {
 
 def check(postfix: Postconf, config: Config) -> Iterator[Remark]:
     services = []
-    for section in filter(None, (config.smtp.enabled and config.smtp, config.lmtp)):
+    for section in mail_listeners(config).values():
         for _, value in postfix.values():
             if names(value, section.listen) and (found := postfix.transport(value.split()[-1])):
                 services.append((found, section.listen.is_local))

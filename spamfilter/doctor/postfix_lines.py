@@ -81,6 +81,10 @@ class Plan:
         if not self._takers:
             return {}
         first, services = self._takers[0], self._postfix.services
+        back = services.get(f"{self.host}:{self.back}/inet")
+        if back and not first.filter:  # keep a filter that was chained by hand
+            chained = {"content_filter": back.get("content_filter")}
+            first = first._replace(settings={**first.settings, **chained})
         # What is written with a variable is left to the shell, which keeps the variable.
         written = output("postconf", "-n") + output("postconf", "-P")
         had = {

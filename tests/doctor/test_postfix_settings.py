@@ -158,6 +158,18 @@ def test_init_moves_a_filter_that_was_put_on_the_port_of_another(site):
     assert Plan(Postconf(), "after-queue").lines().count("10126") == plan.lines().count("10126")
 
 
+def test_a_filter_that_was_chained_by_hand_stays_until_main_cf_names_another(site):
+    site = site("")
+    site.run(Plan(Postconf(), "after-queue").lines())
+    site.run("postconf -P 127.0.0.1:10026/inet/content_filter=smtp:localhost:10024")
+    site.run(Plan(Postconf(), "after-queue").lines())
+    assert Postconf().services["127.0.0.1:10026/inet"].filter == "smtp:localhost:10024"
+    site.run("postconf content_filter=smtp:localhost:10044")
+    assert "smtp:localhost:10044 is bypassed" in site.problems("{}")
+    site.run(Plan(Postconf(), "after-queue").lines())
+    assert not site.problems("{}")
+
+
 def test_init_leaves_rspamd_its_port(site):
     site = site(RSPAMD)
     for _ in range(2):

@@ -289,7 +289,7 @@ def test_opendkim_signs_own_mail_and_no_strangers(way, monkeypatch, problems):
                 with smtplib.SMTP("127.0.0.1", port, helo, PATIENCE, (source, 0)) as client:
                     if login:
                         client.login(user, PASSWORD)
-                    client.sendmail(user, ["bob@example.net"], MAIL)
+                    client.sendmail(user, ["bob@example.net"], MAIL, [f"AUTH={user}"])
                 return arrived(postfix, mailboxes)[0].content
 
             if way == "before-queue":
