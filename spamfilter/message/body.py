@@ -124,12 +124,12 @@ def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: Notes) -> 
 def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
     from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
 
-    if sum([len(it.source) for it in texts]) > MAX_HTML:
+    if not _is_short(texts):
         for it in texts:
             it.source = without_data(it.source)
-    if sum([len(it.source) for it in texts]) <= MAX_HTML:  # nearly all mail
-        documents = [[read_html(it.source, found, notes)] for it in texts]
-    else:
+    documents = [[read_html(it.source, found, notes)] for it in texts] if _is_short(texts) else []
+    # In nearly all mail, that is all. Otherwise it matters which text comes first.
+    if not documents or sum([len(pages[0].text) for pages in documents]) > MAX_TEXT:
         from spamfilter.message.sections import read_long_pages
 
         documents = read_long_pages([it.source for it in texts], found, notes)
@@ -138,8 +138,17 @@ def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
         if _is_padded([it.source for it in texts], [*chain(*documents)]):
             notes.limits.add("padding")
     for it, pages in zip(texts, documents, strict=True):
-        lines = [page.text for page in pages] + [page.elsewhere for page in pages]
-        it.text, it.pages = "\n".join(filter(None, lines)), pages
+        it.pages = pages
+        it.text = "\n".join([page.text for page in pages if page.text])
+        if elsewhere := "\n".join([page.elsewhere for page in pages if page.elsewhere]):
+            if len(elsewhere) > MAX_TEXT and visible_size(it.text, COVER_NOTE) == COVER_NOTE:
+                notes.limits.add("long_text")  # it would drown what is surely seen
+            else:
+                it.text = f"{it.text}\n{elsewhere}".lstrip("\n")
+
+
+def _is_short(texts: list[_Text]) -> bool:
+    return sum([len(it.source) for it in texts]) <= MAX_HTML
 
 
 def _is_padded(sources: list[bytes], pages: list["Page"]) -> bool:

@@ -21,6 +21,12 @@ MAX_TAGS = 500_000
 MAX_CSS = 1_000_000  # characters in style sheets
 _MAX_CSS_MARKS = 1_500_000  # semicolons and brackets, past which inline styles are not followed
 _MAX_SHEETS = 5000
+# A browser shows little or nothing of these at first, though some mail programs do.
+_FOLDED = (
+    "(min-width:1000px)",
+    "audio,canvas,datalist,defs,desc,details,dialog,metadata,object,rp,select,symbol,template,"
+    "textarea,video{display:none}",
+)
 
 
 def _pattern(source: str) -> re.Pattern[bytes]:
@@ -92,7 +98,7 @@ def _sheets(documents: list[list[bytes]]) -> list[Sheet]:
         (number, tag, uncommented(css.decode()))
         for number, tag, css in _first_and_last(list(_style_elements(documents)))
     ]
-    sheets: list[list[tuple[str, str]]] = [[] for _ in documents]
+    sheets: list[list[tuple[str, str]]] = [[_FOLDED] for _ in documents]
     rooms = shares([len(css) for *_, css in found], MAX_CSS)
     for (number, tag, css), room in zip(found, rooms, strict=True):
         media = next(iter(tokenize(tag[:2000].decode(errors="ignore") + ">")), None)

@@ -17,12 +17,17 @@ OFFER = "Cheap watches for sale, while our stock lasts"
 LINK = f"<p>{OFFER} <a href=http://shop.example/>here</a></p>"
 
 
-@pytest.mark.parametrize("size", [400_000, 2 * MB])
+@pytest.mark.parametrize("size", [120_000, 400_000, 2 * MB])
 @pytest.mark.parametrize("name", BULK)
 def test_text_between_two_bulks_is_read_first(name, size):
     message = parse(HEAD + BULK[name](LINK.encode(), size))
     assert OFFER in message.text[:200]
     assert "shop.example" in {link.host for link in message.links} or not message.html
+
+
+def test_filler_that_a_desktop_hides_does_not_drown_a_letter():
+    message = parse(HEAD + BULK["@media min-width"](LINK.encode() * 9, 400_000))
+    assert message.text.splitlines() == [f"{OFFER} here"] * 9
 
 
 @pytest.mark.parametrize("blank", [" ", "\n", "\u200b ", "\xa0", "\u2800", "\u3164\t", "\x01"])

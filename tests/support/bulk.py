@@ -67,6 +67,8 @@ BULK = {
     "line breaks": between(b"<br class=a>"),
     "hidden paragraphs": between(b"<p>%b</p>" % FILLER, b"<div hidden>", b"</div>"),
     "white text": between(b"<font color=white>%b</font>" % FILLER),
+    "templates": between(FILLER, b"<template>", b"</template>"),
+    "closed details": between(FILLER, b"<details>", b"</details>"),
     "@media screen": hidden_by(b"@media screen{.f{display:none}}"),
     "@media min-width": hidden_by(b"@media (min-width:700px){.f{display:none}}"),
     "@supports": hidden_by(b"@supports (gap:0){.f{display:none}}"),
