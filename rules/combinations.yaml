@@ -281,8 +281,8 @@ BULK_VIA_THROWAWAY_LINK:
   description: Bulk mail that leads only to throwaway pages, and never to its sender
   when: >
     __THROWAWAY_LINK and __OFFERS_OPT_OUT and __UNKNOWN_SENDER and not body:long and
-    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK)) and not
-    __LIST_POST
+    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK)) and (not
+    __LIST_POST or (__FORGED_HEADERS and not __QUOTES))
   hit: [{body: Unsubscribe, url: 'https://other.web.app/'}]
   miss: [{body: Unsubscribe, url: ['https://other.web.app/', 'https://example.org/']}]
 

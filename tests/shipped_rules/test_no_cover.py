@@ -77,10 +77,16 @@ def test_spam_is_still_caught_under(points, cover):
 def test_a_mail_systems_name_does_not_excuse_a_lure(points):
     example = Example(
         sender="MAILER-DAEMON@mx.example.org",
-        reply_to="chambers.example@gmail.com",
-        body="My late client left $8.5 million and you have the same surname.",
+        headers={"X-Failed-Recipients": "a@example.org"},
+        body="Cheap viagra, no prescription needed. Order now.",
     )
     assert sum(points(compose(example)).values()) >= THRESHOLD
+
+
+def test_a_list_does_not_excuse_a_providers_address_that_never_passed_its_servers(points):
+    arrival = {"Received": "from lists.test (lists.test [11.22.33.44]) by mx.example.net"}
+    example = Example(sender="example@gmail.com", headers=LIST | arrival)
+    assert "FORGED_PROVIDER" in points(compose(example))
 
 
 @pytest.mark.parametrize(
@@ -225,6 +231,7 @@ def test_fixed_rules_read_quoted_text_too(points):
         ("Trips <trips@amex-holidays.co.uk>", "© American Express", False),
         ("Hillside PayPal Training <ann@hillside.example>", "", False),
         ("Walmart Retirees of Dayton <club@daytonretirees.example>", "", False),
+        ("Ann Lee <ann@example.org>", "\n+// Copyright 2024 Google LLC", False),
         ("Chase Travel <trips@chasetravel.top>", "© JPMorgan Chase & Co.", True),
         ("Desk <desk@chase-alerts.com>", "© JPMorgan Chase & Co.", True),
         ("Desk <desk@purchasetravel.com>", "© JPMorgan Chase & Co.", True),

@@ -37,6 +37,7 @@ _SPLIT_WORD = re.compile(f"[{INVISIBLE}](?<=[A-Za-z].)[{INVISIBLE}]*+(?=[A-Za-z]
 _DENSE_HYPHENS = re.compile("(?:\u00ad[A-Za-z]){3}")
 _MARKED = re.compile(f"[{_MARKS}](?<=[A-Za-z].)")
 _COPYRIGHT = ("©", "Copyright ")
+_CODE_COMMENT = re.compile(r"\n[ >+-]*(?:/?\*|//|#)[^\n]*\Z")  # a patch names whose code it is
 
 
 def find(message: Message, signs: dict[str, str]) -> None:
@@ -116,6 +117,7 @@ def _brand(message: Message, signs: dict[str, str]) -> None:
         if (at := text.find(mark)) >= 0:
             notice = text[at : at + 40].partition("\n")[0]
             brand = brands.mentioned(notice)
-            if brand and not speaks_for(author(message), brand):
+            in_code = not message.html and _CODE_COMMENT.search(text, max(at - 30, 0), at)
+            if brand and not in_code and not speaks_for(author(message), brand):
                 signs["body:signed_as_brand"] = notice
             return
