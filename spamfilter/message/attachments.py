@@ -1,8 +1,12 @@
-"""Describe an attachment from its two ends. Nothing is unpacked."""
+"""Describe attachments from their two ends, and tell which hold text. Nothing is unpacked."""
 
+import re
 import struct
 
+from msgspec.structs import replace
+
 from spamfilter.message.decoding import decode_body
+from spamfilter.message.fields import file_name
 from spamfilter.message.limits import Notes
 from spamfilter.message.mime import Leaf
 from spamfilter.message.model import Attachment
@@ -15,9 +19,46 @@ MAX_ZIPS = 20
 # From the central file header (PKWARE APPNOTE 4.3.12): flags, and the three lengths.
 _ENTRY = struct.Struct("<8xH18xHHH12x")
 _DIRECTORY_SIZE = struct.Struct("<12xI6x")  # from the end record (4.3.16)
+_TEXT_NAME = re.compile(r"(?:\.(?:te?xt|([sx]?html?))|\A[^.]*+)\Z", re.I)
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
-def describe(leaf: Leaf, filename: str, list_members: bool, notes: Notes) -> Attachment:
+def attached_texts(leaves: list[Leaf]) -> list[Leaf]:
+    """Those that hold text by their type, or by their name if the type says nothing."""
+    texts = []
+    for leaf in leaves:
+        if leaf.textual and leaf.attached:
+            texts.append(leaf)
+        elif leaf.part.content_type == "application/octet-stream":
+            disposition = leaf.fields.get(b"content-disposition", b"")
+            if name := _TEXT_NAME.search(file_name(disposition, leaf.parameters, Notes())[-255:]):
+                part = replace(leaf.part, content_type="text/html" if name[1] else "text/plain")
+                if name[0].startswith(".") or _starts_as_text(leaf):
+                    texts.append(replace(leaf, part=part))
+    return texts
+
+
+def _starts_as_text(leaf: Leaf) -> bool:
+    start = leaf.data[leaf.start : min(leaf.start + 1000, leaf.end)]
+    data = decode_body(start, leaf.part.encoding, Notes())
+    return b" " in data and not _BINARY.search(data)
+
+
+def describe_all(leaves: list[Leaf], notes: Notes) -> tuple[Attachment, ...]:
+    attachments = []
+    zips = 0
+    for leaf in leaves:
+        disposition = leaf.fields.get(b"content-disposition", b"")
+        if leaf.textual and not disposition and b"name" not in leaf.parameters:
+            continue
+        name = file_name(disposition, leaf.parameters, notes)
+        if name or leaf.attached or not leaf.textual:
+            attachments.append(_describe(leaf, name, zips < MAX_ZIPS, notes))
+            zips += attachments[-1].start.startswith(b"PK")
+    return tuple(attachments)
+
+
+def _describe(leaf: Leaf, filename: str, list_members: bool, notes: Notes) -> Attachment:
     part = leaf.part
     encoded = leaf.data[leaf.start : leaf.end]
     start = decode_body(encoded[:8192].lstrip()[: 3 * START_BYTES], part.encoding, Notes())

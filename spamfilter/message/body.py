@@ -9,22 +9,23 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 from stringzilla import contains
 
-from spamfilter.message.attachments import MAX_ZIPS, describe
+from spamfilter.message.attachments import attached_texts, describe_all
 from spamfilter.message.charsets import as_utf8
 from spamfilter.message.decoding import decode_body
 from spamfilter.message.excerpts import (
     ABSURD_PADDING,
     MAX_SEARCHED,
+    SHORT_TEXT,
     excerpts,
+    is_substantial,
     shares,
-    visible_size,
     windows,
     without_blanks,
     without_code,
     without_comments,
     without_data,
 )
-from spamfilter.message.fields import file_name, with_lf
+from spamfilter.message.fields import with_lf
 from spamfilter.message.limits import ORDINARY_LIMITS, Notes
 from spamfilter.message.links import Found, find_in_text, resolve
 from spamfilter.message.mime import Leaf
@@ -37,11 +38,6 @@ if TYPE_CHECKING:
 # Characters for all parts together. Gmail clips HTML at 102 KB, so senders stay near or below it.
 MAX_HTML = 300_000
 MAX_TEXT = 100_000
-# Characters. A text this short only points to what is attached, which is then read too.
-COVER_NOTE = 200
-
-_TEXT_NAME = re.compile(r"(?:\.(?:te?xt|([sx]?html?))|\A[^.]*+)\Z", re.I)
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _IMAGE = 20  # the characters of text that a picture counts for
 
 # Quoted lines stay as they are.
@@ -73,29 +69,33 @@ def read_body(leaves: list[Leaf], notes: Notes) -> Body:
     found: Found = {}
     files: list[Leaf] = []
     texts = _read([it for it in leaves if it.textual and not it.attached], files, found, notes)
-    if (files or len(texts) < len(leaves)) and _is_cover_note(texts):
+    attached = attached_texts(leaves + files) if files or len(texts) < len(leaves) else ()
+    if attached and not any(is_substantial(it.text) for it in texts if it.leaf.shown):
         # No mail program wrote an attached file, so how it is built is not held against the note.
         of_files = Notes() if texts else notes
-        texts += _read(_attached_texts(leaves + files), files, found, of_files)
+        texts += _read(attached, files, found, of_files)
         notes.limits |= of_files.limits & ORDINARY_LIMITS
-    shown = [it for it in texts if it.leaf.shown]
-    others = [it for it in texts if not it.leaf.shown]
-    for group in (shown, others):
-        if sum([len(it.text) for it in group]) > MAX_TEXT:
-            cut = excerpts([it.text for it in group], MAX_TEXT, notes)
-            for it, text in zip(group, cut, strict=True):
-                it.text = text
+    if sum([len(it.text) for it in texts]) > SHORT_TEXT:
+        _shorten(texts, notes)
+    shown, others, plain, markup = [], [], [], []
     for it in texts:
-        find_in_text(it.text, found)
-    markup = [it for it in texts if it.is_html]
+        find_in_text(text := it.text, found)
+        if not it.leaf.shown:
+            others.append(text)
+        elif text and not text.isspace():
+            shown.append(text)
+        if it.is_html:
+            markup.append(it)
+        else:
+            plain.append(text)
     html = _html(markup, notes) if markup else None
     return Body(
-        "\n".join([it.text for it in shown if it.text and not it.text.isspace()]),
-        "\n".join([it.text for it in others]),
-        "\n".join([it.text for it in texts if not it.is_html]),
+        "\n".join(shown),
+        "\n".join(others),
+        "\n".join(plain),
         html,
         resolve(found, html.images if html else 0, notes) if found else (),
-        _attachments(leaves + files, notes),
+        describe_all(leaves + files, notes),
     )
 
 
@@ -115,36 +115,51 @@ def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: Notes) -> 
         it.text = _unflowed(it.source.decode(), leaf)
     if markup:
         _read_pages(markup, found, notes)
-    room = MAX_TEXT if sum(rooms) <= MAX_TEXT or len(texts) < 3 else MAX_TEXT // len(texts)
-    for it in texts:
-        it.text = without_blanks(it.text, room, notes)
     return texts
+
+
+def _shorten(texts: list[_Text], notes: Notes) -> None:
+    """To MAX_TEXT for those that are shown, and as much for the others."""
+    is_long = sum([len(it.text) for it in texts]) > MAX_TEXT
+    for it in texts:
+        room = MAX_TEXT // len(texts) if is_long and len(texts) > 2 else MAX_TEXT
+        it.text = without_blanks(it.text, room, notes)
+    for shown in (True, False) if is_long else ():
+        group = [it for it in texts if it.leaf.shown is shown]
+        cut = excerpts([it.text for it in group], MAX_TEXT, notes)
+        for it, text in zip(group, cut, strict=True):
+            it.text = text
 
 
 def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
     from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
 
-    if not _is_short(texts):
+    if not (is_short := _is_short(texts)):
         for it in texts:
             it.source = without_data(it.source)
-    documents = [[read_html(it.source, found, notes)] for it in texts] if _is_short(texts) else []
+        is_short = _is_short(texts)
+    for it in texts if is_short else ():
+        _set_pages(it, [read_html(it.source, found, notes)], notes)
     # In nearly all mail, that is all. Otherwise it matters which text comes first.
-    if not documents or sum([len(pages[0].text) for pages in documents]) > MAX_TEXT:
+    if not is_short or sum([len(it.text) for it in texts]) > MAX_TEXT:
         from spamfilter.message.sections import read_long_pages
 
         documents = read_long_pages([it.source for it in texts], found, notes)
-        for it in texts:
+        for it, pages in zip(texts, documents, strict=True):
             it.source = without_code(it.source)
+            _set_pages(it, pages, notes)
         if _is_padded([it.source for it in texts], [*chain(*documents)]):
             notes.limits.add("padding")
-    for it, pages in zip(texts, documents, strict=True):
-        it.pages = pages
-        it.text = "\n".join([page.text for page in pages if page.text])
-        if elsewhere := "\n".join([page.elsewhere for page in pages if page.elsewhere]):
-            if len(elsewhere) > MAX_TEXT and visible_size(it.text, COVER_NOTE) == COVER_NOTE:
-                notes.limits.add("long_text")  # it would drown what is surely seen
-            else:
-                it.text = f"{it.text}\n{elsewhere}".lstrip("\n")
+
+
+def _set_pages(it: _Text, pages: list["Page"], notes: Notes) -> None:
+    it.pages = pages
+    it.text = "\n".join([page.text for page in pages if page.text])
+    if elsewhere := "\n".join([page.elsewhere for page in pages if page.elsewhere]):
+        if len(elsewhere) > MAX_TEXT and is_substantial(it.text):
+            notes.limits.add("long_text")  # it would drown what is surely seen
+        else:
+            it.text = f"{it.text}\n{elsewhere}".lstrip("\n")
 
 
 def _is_short(texts: list[_Text]) -> bool:
@@ -160,34 +175,6 @@ def _is_padded(sources: list[bytes], pages: list["Page"]) -> bool:
         return True
     left = sum([len(without_comments(it).translate(None, b" \t\n")) for it in sources])
     return size - left > max(ABSURD_PADDING, size * 0.95)
-
-
-def _is_cover_note(texts: list[_Text]) -> bool:
-    shown = [it.text for it in texts if it.leaf.shown]
-    if sum(map(len, shown)) > MAX_TEXT:
-        return False
-    return visible_size("".join(shown), COVER_NOTE) < COVER_NOTE
-
-
-def _attached_texts(leaves: list[Leaf]) -> list[Leaf]:
-    """Those that hold text by their type, or by their name if the type says nothing."""
-    texts = []
-    for leaf in leaves:
-        if leaf.textual and leaf.attached:
-            texts.append(leaf)
-        elif leaf.part.content_type == "application/octet-stream":
-            disposition = leaf.fields.get(b"content-disposition", b"")
-            if name := _TEXT_NAME.search(file_name(disposition, leaf.parameters, Notes())[-255:]):
-                part = replace(leaf.part, content_type="text/html" if name[1] else "text/plain")
-                if name[0].startswith(".") or _starts_as_text(leaf):
-                    texts.append(replace(leaf, part=part))
-    return texts
-
-
-def _starts_as_text(leaf: Leaf) -> bool:
-    start = leaf.data[leaf.start : min(leaf.start + 1000, leaf.end)]
-    data = decode_body(start, leaf.part.encoding, Notes())
-    return b" " in data and not _BINARY.search(data)
 
 
 def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
@@ -232,17 +219,3 @@ def _html(texts: list[_Text], notes: Notes) -> Html:
         any(page.flashing for page in pages),
         sum(page.images for page in pages),
     )
-
-
-def _attachments(leaves: list[Leaf], notes: Notes) -> tuple[Attachment, ...]:
-    attachments = []
-    zips = 0
-    for leaf in leaves:
-        disposition = leaf.fields.get(b"content-disposition", b"")
-        if leaf.textual and not disposition and b"name" not in leaf.parameters:
-            continue
-        name = file_name(disposition, leaf.parameters, notes)
-        if name or leaf.attached or not leaf.textual:
-            attachments.append(describe(leaf, name, zips < MAX_ZIPS, notes))
-            zips += attachments[-1].start.startswith(b"PK")
-    return tuple(attachments)

@@ -19,6 +19,7 @@ _ANY_MARK = tuple(_MARKS)
 # Browsers show no text under these, but mail programs read ISO-2022-KR and HZ.
 _UNREAD = ("replacement", "x-user-defined")
 _WEB_ENCODINGS = frozenset(LABELS.values()).difference(_UNREAD)
+_ASCII_AS_IS = frozenset({"", "utf-8", "windows-1252"})
 _WEB_NAMES = {
     "big5hkscs": "big5",
     "cp932": "shift_jis",
@@ -51,6 +52,8 @@ def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> byte
     With none of them, `data` is UTF-8 or else Windows-1252.
     """
     encoding = encoding_of(charset[:40])
+    if encoding in _ASCII_AS_IS and data.isascii() and not (0 in data or 0x1B in data):
+        return data  # most mail
     if encoding is None:
         notes.defects.add("unknown_charset")
     if data.startswith(_ANY_MARK) and not (encoding == "utf_32" and data[2:4] == b"\0\0"):
@@ -63,9 +66,7 @@ def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> byte
             encoding = (html and _declared(data)) or "windows-1252"
         elif html and 0x1B in data and _declared(data) == "iso-2022-jp":
             encoding = "iso-2022-jp"
-    elif encoding in ("utf-8", "windows-1252") and (
-        data.isascii() or (encoding == "utf-8" and _is_utf8(data))
-    ):
+    elif encoding == "utf-8" and _is_utf8(data):
         encoding = ""
     if encoding:
         data = _decoded(data, encoding, notes).encode()

@@ -1,7 +1,6 @@
 """Choose what to read of text that is too long to read whole, so that padding hides little."""
 
 import re
-from itertools import islice
 
 from spamfilter.message.limits import Notes
 
@@ -18,8 +17,8 @@ _BLANK = (
     r"\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
 _BLANKS = re.compile(f"{_BLANK}{_BLANK}{{7,}}+")
-_VISIBLE = re.compile(f"[^{_BLANK[1:]}")
-_SHORT_TEXT = 6000  # characters; the models read all of it
+_SUBSTANCE = re.compile(f"(?:{_BLANK}*+.){{200}}", re.S)  # two or three sentences
+SHORT_TEXT = 6000  # characters; the models read all of it
 _STRIDE = 127  # so that a run of about 1,000 blanks shows in a sample
 
 _INLINE_DATA = re.compile(rb";base64,(?:[A-Za-z0-9+/=]{40,}+\s*+)++")
@@ -53,16 +52,16 @@ def shares(sizes: list[int], room: int) -> list[int]:
 def without_blanks(text: str, room: int, notes: Notes) -> str:
     """With its runs of blanks cut short, if there are long ones or it is longer than `room`."""
     size = len(text)
-    if size > room or (size > _SHORT_TEXT and _BLANKS.search(text[::_STRIDE])):
+    if size > room or (size > SHORT_TEXT and _BLANKS.search(text[::_STRIDE])):
         text = _BLANKS.sub(_one_blank, text)
         if size > room and size - len(text) > max(ABSURD_PADDING, size * 0.95):
             notes.limits.add("padding")
     return text
 
 
-def visible_size(text: str, most: int) -> int:
-    """How many characters of `text` are not blank, counted up to `most`."""
-    return len(list(islice(_VISIBLE.finditer(text), most)))
+def is_substantial(text: str) -> bool:
+    """Whether `text` is more than a cover note, which only points to what is attached."""
+    return bool(_SUBSTANCE.match(text))
 
 
 def _one_blank(run: re.Match[str]) -> str:

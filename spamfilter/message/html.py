@@ -5,7 +5,6 @@ from html import escape
 from msgspec import Struct
 from turbohtml import Comment, Document, Element, Node, Text, Token
 
-from spamfilter.message.colours import alike
 from spamfilter.message.flat import read_flat
 from spamfilter.message.htmltree import Tree, build_tree
 from spamfilter.message.limits import Notes
@@ -13,7 +12,7 @@ from spamfilter.message.links import Found
 from spamfilter.message.sheets import Sheet, read_sheets
 from spamfilter.message.spacing import single_spaced
 from spamfilter.message.styles import TINY_PIXELS
-from spamfilter.message.visibility import BLOCKS, Cascade, Setting
+from spamfilter.message.visibility import BLOCKS, Cascade
 
 MAX_LINK_TEXT = 200
 MAX_TAG_NAMES = 500  # HTML has about 140
@@ -119,7 +118,7 @@ def _never_written(document: Document) -> set[str]:
 def _read_text(tree: Tree, sheet: Sheet) -> Page:
     """Sort the text into seen, hidden and tiny, and leave only the first in the tree."""
     cascade = Cascade(tree.document, sheet.desktop)
-    other = None if sheet.everywhere is None else Cascade(tree.document, sheet.everywhere)
+    other = None if sheet.everywhere is None else Cascade(tree.document, sheet.everywhere, cascade)
     seen: list[str] = []
     elsewhere: list[str] = []
     hidden: list[str] = []
@@ -142,13 +141,16 @@ def _read_text(tree: Tree, sheet: Sheet) -> Page:
         else:
             around, setting = cascade.around(node)
             flashing |= setting.flashing
-            lost = setting.gone or setting.invisible or alike(setting.colour, setting.ground)
-            if lost or setting.size < TINY_PIXELS:
-                if other and _is_readable(other.around(node)[1]):
+            if setting.lost or setting.size < TINY_PIXELS:
+                if (
+                    other
+                    and not (there := other.around(node)[1]).lost
+                    and there.size >= TINY_PIXELS
+                ):
                     elsewhere.append(text if around is aside else "\0" + text)
                     aside = around
                 else:
-                    (hidden if lost else tiny).append(text.strip())
+                    (hidden if setting.lost else tiny).append(text.strip())
                     node.data = ""
                 continue
             if around is not block:
@@ -158,11 +160,6 @@ def _read_text(tree: Tree, sheet: Sheet) -> Page:
     flashing |= "blink" in tags or "marquee" in tags
     texts = _lines("".join(seen)), _lines("".join(elsewhere)) if elsewhere else ""
     return Page(*texts, "\n".join(hidden), "\n".join(tiny), frozenset(tags), flashing)
-
-
-def _is_readable(setting: Setting) -> bool:
-    lost = setting.gone or setting.invisible or alike(setting.colour, setting.ground)
-    return not lost and setting.size >= TINY_PIXELS
 
 
 def _lines(text: str) -> str:

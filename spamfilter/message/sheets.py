@@ -9,7 +9,7 @@ from spamfilter.message.colours import UNKNOWN, WHITE, alike
 from spamfilter.message.conditions import EVERYWHERE, NOWHERE, reach_of
 from spamfilter.message.declarations import NORMAL_SIZE
 from spamfilter.message.memo import Memo
-from spamfilter.message.styles import PLAIN, Look, hides, over, read_style
+from spamfilter.message.styles import PLAIN, Look, hides, look_of_style, over
 
 Rules = dict[str, Look]
 
@@ -46,16 +46,14 @@ def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet
                 for prelude in preludes:
                     outer.append(reach)
                     reach = reach and min(reach, reach_of[_last_statement(prelude)])
-            if reach == NOWHERE:
+            if reach == NOWHERE or not ((looks := _rules[rule]) or guess):
                 continue
-            looks = _rules[rule]
             guessed = _guesses[rule] if guess else ()
             if everywhere is None and (guessed or (looks and reach != EVERYWHERE)):
                 everywhere = dict(desktop)
-            if looks or guessed:
-                _add(desktop, looks + guessed)
-                if everywhere is not None and reach == EVERYWHERE:
-                    _add(everywhere, looks)
+            _add(desktop, looks + guessed)
+            if everywhere is not None and reach == EVERYWHERE:
+                _add(everywhere, looks)
     return Sheet(desktop, everywhere)
 
 
@@ -75,7 +73,7 @@ def _last_statement(prelude: str) -> str:
 def _split(rule: str) -> tuple[list[str], Look]:
     """The selectors, unless the rule bears on nothing, and the look."""
     prelude, _, style = rule.partition("{")
-    look = read_style(style)
+    look = look_of_style[style]
     if look == PLAIN:
         return [], look
     return _last_statement(prelude).lower().split(",", _MAX_SELECTORS)[:_MAX_SELECTORS], look

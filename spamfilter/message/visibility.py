@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from turbohtml import Document, Element, Node, Token
 
-from spamfilter.message.colours import BLACK, LINK_BLUE, UNKNOWN, WHITE, read_colour
+from spamfilter.message.colours import BLACK, LINK_BLUE, UNKNOWN, WHITE, alike, read_colour
 from spamfilter.message.declarations import NORMAL_SIZE
 from spamfilter.message.memo import Memo
 from spamfilter.message.sheets import Rules
@@ -34,6 +34,7 @@ class Setting(Struct, gc=False):
     gone: bool = False
     invisible: bool = False
     flashing: bool = False
+    lost: bool = False  # gone, invisible, or coloured like its ground
 
 
 class Styles:
@@ -63,9 +64,14 @@ class Styles:
 class Cascade:
     """The settings in one document, worked out as they are asked for."""
 
-    def __init__(self, document: Document, rules: Rules) -> None:
+    def __init__(self, document: Document, rules: Rules, like: "Cascade | None" = None) -> None:
+        """`like` is another for the same document, whose search is not repeated."""
         self._look = Styles(rules).look
-        self._marked = set(document.select("[hidden],[bgcolor],[background],[text],font"))
+        self._marked: set[Element] = (
+            like._marked
+            if like
+            else set(document.select("[hidden],[bgcolor],[background],[text],font"))
+        )
         self._known: dict[Node, tuple[Node, Setting]] = {document: (document, Setting())}
 
     def around(self, node: Node) -> tuple[Node, Setting]:
@@ -86,7 +92,7 @@ class Cascade:
 
 def _inherit(setting: Setting, look: Look) -> Setting:
     size = look.size
-    return Setting(
+    inherited = Setting(
         setting.size if size is None else size if size >= 0 else setting.size * -size,
         setting.colour if look.colour is None else look.colour,
         setting.ground if look.ground is None else look.ground,
@@ -94,6 +100,10 @@ def _inherit(setting: Setting, look: Look) -> Setting:
         setting.invisible if look.invisible is None else look.invisible,
         setting.flashing or look.flashing,
     )
+    inherited.lost = (
+        inherited.gone or inherited.invisible or alike(inherited.colour, inherited.ground)
+    )
+    return inherited
 
 
 def _of_classes(rules: Rules, names: str) -> Look:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.message.conditions import EVERYWHERE, NOWHERE, ON_DESKTOP, reach_of
+from tests.support import needs
 from tests.support.pages import page
 
 ALWAYS = [
@@ -85,6 +86,27 @@ def test_a_rule_holds_where_its_condition_does(prelude):
 )
 def test_conditions_nest_and_later_rules_win(sheet, hidden):
     assert read(f"<style>{sheet}</style>") == expected(ALWAYS[0] if hidden else NEVER[0])
+
+
+def test_a_browser_agrees():
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        needs.missing("playwright")
+    preludes = ALWAYS + ON_A_DESKTOP + NEVER
+    markup = "".join(
+        f"<style>{prelude}{{#p{at}{{display:none}}}}</style><p id=p{at}>{at}</p>"
+        for at, prelude in enumerate(preludes)
+    )
+    with sync_playwright() as playwright:
+        apart = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=needs.program("chromium"), args=apart)
+        for width, hiding in ((320, ALWAYS), (3840, ALWAYS), (1280, ALWAYS + ON_A_DESKTOP)):
+            tab = browser.new_page(viewport={"width": width, "height": 720})
+            tab.set_content(markup)
+            shown = [preludes[int(at)] for at in tab.inner_text("body").split()]
+            assert not set(shown) & set(hiding)
+        assert shown == NEVER
 
 
 WORDS = "( ) , not and or only screen print width min-width: < >= = 1px 5 color \1 ".split(" ")  # noqa: SIM905
