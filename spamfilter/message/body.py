@@ -2,6 +2,8 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Callable
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -132,14 +134,12 @@ def _shorten(texts: list[_Text], notes: Notes) -> None:
 
 
 def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
-    from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
-
     if not (is_short := _is_short(texts)):
         for it in texts:
             it.source = without_data(it.source)
         is_short = _is_short(texts)
     for it in texts if is_short else ():
-        _set_pages(it, [read_html(it.source, found, notes)], notes)
+        _set_pages(it, [_html_reader()(it.source, found, notes)], notes)
     # In nearly all mail, that is all. Otherwise it matters which text comes first.
     if not is_short or sum([len(it.text) for it in texts]) > MAX_TEXT:
         from spamfilter.message.sections import read_long_pages
@@ -150,6 +150,13 @@ def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
             _set_pages(it, pages, notes)
         if _is_padded([it.source for it in texts], [*chain(*documents)]):
             notes.limits.add("padding")
+
+
+@cache
+def _html_reader() -> Callable[[bytes, Found, Notes], "Page"]:
+    from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
+
+    return read_html
 
 
 def _set_pages(it: _Text, pages: list["Page"], notes: Notes) -> None:

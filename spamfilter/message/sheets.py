@@ -9,7 +9,7 @@ from spamfilter.message.colours import UNKNOWN, WHITE, alike
 from spamfilter.message.conditions import EVERYWHERE, NOWHERE, reach_of
 from spamfilter.message.declarations import NORMAL_SIZE
 from spamfilter.message.memo import Memo
-from spamfilter.message.styles import PLAIN, Look, hides, look_of_style, over
+from spamfilter.message.styles import PLAIN, Look, hides, over, read_style
 
 Rules = dict[str, Look]
 
@@ -70,19 +70,16 @@ def _last_statement(prelude: str) -> str:
     return prelude.rpartition(";")[2].replace("<!--", "")
 
 
-def _split(rule: str) -> tuple[list[str], Look]:
-    """The selectors, unless the rule bears on nothing, and the look."""
-    prelude, _, style = rule.partition("{")
-    look = look_of_style[style]
-    if look == PLAIN:
-        return [], look
-    return _last_statement(prelude).lower().split(",", _MAX_SELECTORS)[:_MAX_SELECTORS], look
+def _selectors(prelude: str) -> list[str]:
+    return _last_statement(prelude).lower().split(",", _MAX_SELECTORS)[:_MAX_SELECTORS]
 
 
 def _rule(rule: str) -> tuple[tuple[str, Look], ...]:
-    selectors, look = _split(rule)
+    prelude, _, style = rule.partition("{")
+    if (look := read_style(style)) == PLAIN:
+        return ()
     found = []
-    for path in map(str.split, selectors):
+    for path in map(str.split, _selectors(prelude)):
         subject = _SELECTOR.fullmatch(path[-1].removesuffix(":link")) if path else None
         if subject and (given := look if len(path) == 1 else _doubt(look)) != PLAIN:
             found.append((subject[1] or subject[2], given))
@@ -101,7 +98,9 @@ def _doubt(look: Look) -> Look:
 
 def _guess(rule: str) -> tuple[tuple[str, Look], ...]:
     """A hiding rule's look for the last name in each selector that `_rule` does not follow."""
-    selectors, look = _split(rule)
+    prelude, _, style = rule.partition("{")
+    look = read_style(style)
+    selectors = _selectors(prelude)
     if not (hides(look) or (look.colour is not None and alike(look.colour, WHITE))):
         return ()
     unfollowed = [it for it in selectors if "::" not in it and not _SELECTOR.fullmatch(it.strip())]

@@ -57,7 +57,7 @@ def _laid(under: Look, above: Look) -> Look:
     )
 
 
-def _look(style: str) -> Look:
+def read_style(style: str) -> Look:
     declarations = split(style)
     if "!" not in style:
         return _declared(declarations)
@@ -98,4 +98,4 @@ def hides(look: Look) -> bool:
     return bool(tiny or look.undisplayed or look.invisible or look.transparent or look.faded)
 
 
-look_of_style = Memo(_look)
+look_of_style = Memo(read_style)

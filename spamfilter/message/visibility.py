@@ -3,7 +3,7 @@
 Only the elements around text are looked at, each once. Much of a template holds none.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec import Struct
 from turbohtml import Document, Element, Node, Token
@@ -22,6 +22,7 @@ BLOCKS = frozenset(
 )
 _GROUNDED = frozenset({"body", "table", "tr", "td", "th", "tbody", "marquee"})
 _LINK = Look(colour=LINK_BLUE)
+_alike = lru_cache(256)(alike)  # a page has few colours
 _MANY_RULES = 1000  # are not gone through again for each section of a page
 
 
@@ -92,18 +93,19 @@ class Cascade:
 
 def _inherit(setting: Setting, look: Look) -> Setting:
     size = look.size
-    inherited = Setting(
+    colour = setting.colour if look.colour is None else look.colour
+    ground = setting.ground if look.ground is None else look.ground
+    gone = setting.gone or look.undisplayed or look.transparent or look.faded
+    invisible = setting.invisible if look.invisible is None else look.invisible
+    return Setting(
         setting.size if size is None else size if size >= 0 else setting.size * -size,
-        setting.colour if look.colour is None else look.colour,
-        setting.ground if look.ground is None else look.ground,
-        setting.gone or look.undisplayed or look.transparent or look.faded,
-        setting.invisible if look.invisible is None else look.invisible,
+        colour,
+        ground,
+        gone,
+        invisible,
         setting.flashing or look.flashing,
+        gone or invisible or _alike(colour, ground),
     )
-    inherited.lost = (
-        inherited.gone or inherited.invisible or alike(inherited.colour, inherited.ground)
-    )
-    return inherited
 
 
 def _of_classes(rules: Rules, names: str) -> Look:
