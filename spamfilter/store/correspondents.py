@@ -43,9 +43,10 @@ class Correspondents:
         self._sorted: NDArray[numpy.uint64] = numpy.empty(0, _HASH)
         self._version: tuple[int, int, int] | None = None
         self._next_check = 0.0
+        self._problem = ""
 
     def knows(self, address: str) -> bool:
-        """Whether a user has written to `address`. Never raises: a bad file knows no one."""
+        """Whether a user has written to `address`. Never raises: a damaged file knows no one."""
         if (now := time.monotonic()) >= self._next_check:
             self._next_check = now + CHECK_INTERVAL
             self._follow()
@@ -99,12 +100,16 @@ class Correspondents:
         except OSError:
             version = None
         if version != self._version:
-            self._version, self._sorted = version, numpy.empty(0, _HASH)
             try:
                 self._key, known = self._read()
-                self._sorted = numpy.sort(known)
+                self._version, self._sorted, self._problem = version, numpy.sort(known), ""
             except SpamfilterError as error:
-                log.warning("%s", error)
+                # Any other fault, such as a lack of descriptors, may pass with the file unchanged.
+                if isinstance(error, Damaged):
+                    self._version, self._sorted = version, numpy.empty(0, _HASH)
+                if str(error) != self._problem:
+                    log.warning("%s", error)
+                self._problem = str(error)
 
 
 def _hashes(addresses: Iterable[str], key: bytes) -> NDArray[numpy.uint64]:

@@ -1,3 +1,6 @@
+import errno
+from pathlib import Path
+
 import pytest
 
 from spamfilter.errors import SpamfilterError
@@ -33,3 +36,21 @@ def test_a_damaged_file_stops_no_mail_and_is_not_overwritten(tmp_path, caplog):
     assert "Delete it" in caplog.text
     with pytest.raises(SpamfilterError, match="damaged"):
         Correspondents(tmp_path).add(["ann@example.org"])
+
+
+@pytest.mark.parametrize("number", [errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO])
+def test_a_read_that_fails_forgets_no_one_and_is_tried_again(tmp_path, monkeypatch, caplog, number):
+    def fail(_):
+        raise OSError(number, "failed")
+
+    monkeypatch.setattr(correspondents, "CHECK_INTERVAL", 0)
+    reader, writer = Correspondents(tmp_path), Correspondents(tmp_path)
+    writer.add(["ann@example.org"])
+    assert reader.knows("ann@example.org")
+    writer.add(["bob@example.org"])
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", fail)
+        assert reader.knows("ann@example.org")
+        assert not reader.knows("bob@example.org")
+    assert reader.knows("bob@example.org")
+    assert len(caplog.records) == 1
