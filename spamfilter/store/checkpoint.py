@@ -3,6 +3,9 @@
 magic, format, length of the header, XXH3 of all that follows   (24 bytes, little-endian)
 the header, as JSON
 the arrays, each starting on a multiple of 64 bytes
+
+Every format must keep those 24 bytes. The checksum's seed is the format less one, so that a newer
+format can be told from a damaged number.
 """
 
 import math
@@ -26,7 +29,6 @@ _MAGIC = b"SFTABLES"
 _PREFIX = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
 MAX_BYTES = 1 << 28  # the tables take some 20 MB
-_LAST_FORMAT = 255  # the checksum leaves out the format, so a wilder number is taken for damage
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -57,7 +59,7 @@ def write(
     draft.unlink(missing_ok=True)
     try:
         with open(folder.create(draft), "wb") as file:
-            checksum = xxhash.xxh3_64(header)
+            checksum = xxhash.xxh3_64(header, seed=FORMAT - 1)
             file.write(bytes(_PREFIX.size) + header)
             for array in arrays.values():
                 padding = bytes(-file.tell() % _ALIGNMENT)
@@ -90,11 +92,11 @@ def parse(data: bytes | memoryview, path: Path) -> tuple[Header, dict[str, NDArr
     content = memoryview(data)
     try:
         magic, version, length, checksum = _PREFIX.unpack_from(content)
-        if magic == _MAGIC and FORMAT < version <= _LAST_FORMAT:
-            raise NewerFormat(path, version, FORMAT)
-        found = xxhash.xxh3_64_intdigest(content[_PREFIX.size :])
-        if (magic, version, checksum) != (_MAGIC, FORMAT, found):
+        found = xxhash.xxh3_64_intdigest(content[_PREFIX.size :], seed=version - 1)
+        if not version or (magic, checksum) != (_MAGIC, found):
             raise DamagedTables(path)
+        if version > FORMAT:
+            raise NewerFormat(path, version, FORMAT)
         offset = _PREFIX.size + length
         header = msgspec.json.decode(content[_PREFIX.size : offset], type=Header)
         arrays = {}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from spamfilter.store import checkpoint
 from spamfilter.store.folder import StateError
+from spamfilter.store.schema import NewerFormat
 
 ARRAYS = {"counts": np.arange(6).reshape(2, 3), "none": np.empty(0), "rows": np.ones(2, "<f4,u1")}
 
@@ -52,3 +53,17 @@ def test_any_header_under_a_right_checksum_is_refused_or_gives_a_view(descriptio
         _, arrays = checkpoint.parse(struct.pack("<8sIIQ", *start) + rest, Path("tables"))
         assert arrays["a"].nbytes <= 200
         assert not arrays["a"].dtype.hasobject
+
+
+@pytest.mark.parametrize("number", [0, 2, 3, 129, 255, 256, 1 << 31])
+def test_a_changed_format_number_is_damage(whole, number):
+    with pytest.raises(checkpoint.DamagedTables):
+        checkpoint.parse(whole[:8] + struct.pack("<I", number) + whole[12:], Path("tables"))
+
+
+def test_a_newer_format_is_not_taken_for_damage(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint, "FORMAT", checkpoint.FORMAT + 1)
+        checkpoint.write(tmp_path / "tables", "ledger", 7, ARRAYS)
+    with pytest.raises(NewerFormat):
+        checkpoint.parse(checkpoint.read(tmp_path / "tables"), Path("tables"))
