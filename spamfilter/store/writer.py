@@ -13,6 +13,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ PASSIVE_DELAY = 300.0
 # Ended lessons stay in the log until the next checkpoint: at most some 30 MB of them.
 _MAX_ENDED = 3000
 _QUICK_REFIT = 2000  # lessons, which take about a second
+# A refit's `progress` may teach through another writer, which must not wait for that refit.
+_within_refit = ContextVar("within_refit", default=False)
 
 
 class _Version(NamedTuple):
@@ -125,6 +128,16 @@ class Writer:
         """The model at the end of the log. It is the writer's own, so only read it."""
         with self.locked():
             return self._catch_up()
+
+    def interim_model(self) -> Filter:
+        """As `model`, but it begins no refit while the tables can be used.
+
+        If they cannot, a refit's own `progress` gets an empty model.
+        """
+        with self.locked():
+            if model := self._follow(self.ledger):
+                return model
+            return Filter(self.settings) if _within_refit.get() else self._catch_up()
 
     def drop_model(self) -> None:
         """Frees its memory until it is next needed."""
@@ -316,11 +329,15 @@ class Writer:
         self._model, self._at = model, _Version(at.ledger, position, end)
         return model
 
-    def _interject(self, ledger: Ledger) -> bool:
+    def _follow(self, ledger: Ledger) -> Filter | None:
+        """The model at the end of the log, passing over any refit. None if we have no start."""
         with ledger.reading():
-            if (start := self._start(ledger)) is None:
-                return False
-            self._advance(ledger, start)
+            start = self._start(ledger)
+            return None if start is None else self._advance(ledger, start)
+
+    def _interject(self, ledger: Ledger) -> bool:
+        if self._follow(ledger) is None:
+            return False
         self._save()
         return True
 
@@ -334,5 +351,9 @@ class Writer:
         self.drop_model()  # to spare the memory
         with folder.locked(self._refit_lock), self._unlocked(), ledger.reading():
             if position := replay.last_refit(ledger):
-                self._model = replay.refit(ledger, position, self._progress)
+                outside = _within_refit.set(True)
+                try:
+                    self._model = replay.refit(ledger, position, self._progress)
+                finally:
+                    _within_refit.reset(outside)
                 self._at = _Version(ledger.get("id"), position, position)

@@ -10,8 +10,9 @@ anyone else to reach. Each request sends a new connection through it.
 import asyncio
 import logging
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -32,6 +33,8 @@ ANSWER_SECONDS = 300.0
 SENDER_SECONDS = 30.0
 # How long the desk stays open after a lesson, since people move mail in bursts. A guess.
 KEEP_SECONDS = 30.0
+# How long a lesson may wait for a refit to end, and the time between two publications within one.
+_REFIT_GAP = 0.5
 
 _REQUEST = msgspec.msgpack.Decoder(tuple[Order, str, bytes])
 _ANSWER = msgspec.msgpack.Decoder(tuple[Outcome | None, str])
@@ -77,20 +80,20 @@ class _Desk:
     def __init__(
         self, site: Site, ruleset: Ruleset, inside: socket.socket, when_idle: Callable[[], object]
     ) -> None:
-        self._inside, self._when_idle = inside, when_idle
-        self._teacher = Teacher(site)
+        self._site, self._inside, self._when_idle = site, inside, when_idle
+        inside.setblocking(False)
+        self._teacher = Teacher(site, self._refitting)
         self._teacher.ruleset = ruleset  # the workers' rules, whatever the files say by now
+        self._unanswered: list[tuple[socket.socket, bytes]] = []
         # If no lesson comes first: a predecessor may have died with some unpublished.
         self._timer = asyncio.get_running_loop().call_later(1, self._publish)
 
     def serve_next(self) -> None:
-        # A sender that has gone away needs no answer, and half a request teaches nothing.
-        with suppress(OSError, msgspec.DecodeError):
-            for descriptor in socket.recv_fds(self._inside, 1, 1)[1]:
-                with socket.socket(fileno=descriptor) as caller, caller.makefile("rb") as stream:
-                    caller.settimeout(SENDER_SECONDS)
-                    answer = self._obey(*_REQUEST.decode(stream.read()))
-                    caller.sendall(msgspec.msgpack.encode(answer))
+        try:
+            if self._take(self._teacher):
+                self._publish()
+        finally:
+            self._answer()
 
     def leave(self) -> None:
         """Publishes what is waiting."""
@@ -98,22 +101,42 @@ class _Desk:
         self._timer.cancel()
         self._teacher.close()
 
-    def _obey(self, order: Order, source: str, raw: bytes) -> tuple[Outcome | None, str]:
-        try:
-            if order == "forget":
-                outcome = self._teacher.forget(raw, publish=False)
-            else:
-                outcome = self._teacher.teach(raw, order == "spam", source, publish=False)
-        except SpamfilterError as error:
-            log.error("a lesson from %r is lost: %s", source, error)
-            return None, str(error)
-        except Exception:
-            log.exception("a lesson from %r is lost", source)
-            return None, "internal error: see the daemon's log"
-        finally:
-            self._publish()
-        log.info("taught by %r: %s: %s", source, order, outcome)
-        return outcome, ""
+    def _take(self, teacher: Teacher) -> bool:
+        """Obeys the next request. False if there is none; half of one teaches nothing."""
+        with suppress(OSError, msgspec.DecodeError):
+            for descriptor in socket.recv_fds(self._inside, 1, 1)[1]:
+                with socket.socket(fileno=descriptor) as caller, caller.makefile("rb") as stream:
+                    caller.settimeout(SENDER_SECONDS)
+                    answer = _obey(teacher, *_REQUEST.decode(stream.read()))
+                    self._unanswered.append((caller.dup(), msgspec.msgpack.encode(answer)))
+                    return True
+        return False
+
+    def _answer(self) -> None:
+        while self._unanswered:
+            caller, answer = self._unanswered.pop()
+            with caller, suppress(OSError):  # a sender that has gone away needs no answer
+                caller.sendall(answer)
+
+    @contextmanager
+    def _refitting(self, total: int) -> Iterator[Callable[[int], None]]:
+        """A refit can take a minute, so lessons are taken meanwhile, on another connection."""
+        start = due = time.monotonic() + _REFIT_GAP
+        unpublished = True
+
+        def step(done: int) -> None:
+            nonlocal due, unpublished
+            if time.monotonic() < start:
+                return
+            unpublished |= self._take(aside)
+            if unpublished and time.monotonic() >= due:
+                self._teacher.writer.interject(aside.writer.ledger)
+                due, unpublished = time.monotonic() + _REFIT_GAP, False
+            self._answer()
+
+        with closing(Teacher(self._site)) as aside:
+            aside.ruleset = self._teacher.ruleset
+            yield step
 
     def _publish(self, at_once: bool = False) -> None:
         """Each publication writes the whole tables, so the lessons of a burst share one."""
@@ -123,8 +146,25 @@ class _Desk:
             if not wait or (at_once and wait < KEEP_SECONDS):
                 wait = KEEP_SECONDS
                 writer.publish()
+                wait = max(1.0, writer.due_in())  # a cluster has yet to hear of a refit's lessons
         except SpamfilterError as error:
             log.error("what was taught is kept, but not yet in force: %s", error)
         self._timer.cancel()
         step = self._publish if wait < KEEP_SECONDS else self._when_idle
         self._timer = asyncio.get_running_loop().call_later(min(wait, KEEP_SECONDS), step)
+
+
+def _obey(teacher: Teacher, order: Order, source: str, raw: bytes) -> tuple[Outcome | None, str]:
+    try:
+        if order == "forget":
+            outcome = teacher.forget(raw, publish=False)
+        else:
+            outcome = teacher.teach(raw, order == "spam", source, publish=False)
+    except SpamfilterError as error:
+        log.error("a lesson from %r is lost: %s", source, error)
+        return None, str(error)
+    except Exception:
+        log.exception("a lesson from %r is lost", source)
+        return None, "internal error: see the daemon's log"
+    log.info("taught by %r: %s: %s", source, order, outcome)
+    return outcome, ""

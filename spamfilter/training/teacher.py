@@ -142,7 +142,8 @@ class Teacher:
         findings = record.detail.findings if record else None
         if judge and not correction:
             evidence = self.examine(raw, findings)
-            correction = scan.weigh(evidence, self.writer.model(), self.site.threshold).spam != spam
+            model = self.writer.interim_model()
+            correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
         if arrived is None:
             arrived = record.time if record else time.time()
         return Draft(

@@ -1,19 +1,24 @@
 """What other writers can do while one of them makes the model anew."""
 
+import asyncio
 import math
+import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 
 from spamfilter.config import Config
+from spamfilter.models.filter import Filter
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import backup, tables
 from spamfilter.store.changes import Forget, Withdraw
 from spamfilter.store.settings import LedgerSettings
 from spamfilter.store.writer import Writer
+from spamfilter.training import desk
 from spamfilter.training.teacher import Teacher
-from tests.support.daemon import PATIENCE
+from tests.support.daemon import PATIENCE, wait_until
 from tests.support.lessons import identity, mail, open_writer, same_model, vote
 
 
@@ -104,3 +109,58 @@ def test_a_restore_during_a_rebuild_stands(state, tmp_path):
     change(state, vote(21))
     refit(state, lambda: backup.restore(tmp_path / "copy", state))
     assert published(state).spam == 10
+
+
+def test_the_desk_takes_corrections_during_its_own_refit(state, monkeypatch):
+    """The first correction finds the refit due, and neither it nor the second waits for that."""
+    config, real_refit = Config(state_dir=state), Filter.refit
+    begun, over = threading.Event(), threading.Event()
+
+    def slow_refit(settings, ham, spam, step):
+        begun.set()
+        while not over.wait(0.01):
+            step and step(0)
+        return real_refit(settings, ham, spam, step)
+
+    async def correct():
+        try:
+            for count in (1, 2):
+                await asyncio.wait_for(desk.teach(door, mail(count), "spam", "http"), 20)
+            wait_until(lambda: len(published(state).corrections) == 2, seconds=20)
+            assert begun.is_set()
+        finally:
+            over.set()
+
+    async def attend():
+        async with desk.attend(config, ruleset, inside, lambda: None):
+            await asyncio.to_thread(asyncio.run, correct())
+
+    with Teacher(config) as teacher, teacher.writer.ledger.writing():
+        ruleset = teacher.ruleset
+        teacher.writer.ledger.append_refit(config.model, "test")
+    monkeypatch.setattr(Filter, "refit", slow_refit)
+    door, inside = socket.socketpair(type=socket.SOCK_DGRAM)
+    with door, inside:
+        asyncio.run(attend())
+    assert (published(state).spam, len(published(state).corrections)) == (12, 2)
+
+
+def test_a_refit_that_teaches_on_the_way_does_not_wait_for_itself(state):
+    """As the trainer's does. Without tables, there is no model to judge the lesson by."""
+    waiting = [mail(1)]
+
+    @contextmanager
+    def progress(total):
+        with Teacher(Config(state_dir=state)) as aside:
+            yield lambda _: waiting and aside.teach(waiting.pop(), True, "http", publish=False)
+
+    def heal():
+        with closing(Writer(state, ModelSettings(), LedgerSettings(), progress)) as writer:
+            writer.publish()
+
+    (state / "tables").unlink()
+    healer = threading.Thread(target=heal, daemon=True)
+    healer.start()
+    healer.join(PATIENCE)
+    assert not healer.is_alive()
+    assert (published(state).spam, len(published(state).corrections)) == (11, 1)

@@ -181,7 +181,8 @@ class Shift:
     def _during_refit(self) -> None:
         self._on_refit()
         self._hear()
-        self._take(URGENT)
+        if not self._take(URGENT):
+            self._take(NEWS)  # where a training folder's corrections are
         if self.publisher.urgent:
             self.publisher.interject(self._teacher.writer.ledger)
 

@@ -238,9 +238,11 @@ def test_only_a_users_own_sent_mail_makes_correspondents(site):
         (site.state / "correspondents").unlink()
 
 
-def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch):
+@pytest.mark.parametrize("training_folder", [False, True])
+def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch, tmp_path, training_folder):
     monkeypatch.setattr("spamfilter.training.maildirs.publishing._GAP", 0)
-    site = make_site()
+    make_maildir(tmp_path / "spam")
+    site = make_site(spam=(f"{tmp_path}/spam",))
     for n in range(6):
         deliver(site.box("Junk" * (n % 2)), mail(n, n % 2), "S", age=2)
     file = deliver(site.box(), site.scanned(mail(9), 0.0))
@@ -249,7 +251,7 @@ def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch):
 
     def during_refit():
         if not in_force:
-            move(file, site.box("Junk"))
+            move(file, tmp_path / "spam" if training_folder else site.box("Junk"))
         tables.refresh()
         in_force.append(len(tables.current().corrections))
 
