@@ -94,7 +94,10 @@ def test_large_mail_is_put_off_if_no_memory_comes(crowded, monkeypatch):
 
 def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
     server.Budget().fit_descriptors()  # for this process's own sockets
-    with NextHop() as hop, Daemon(tmp_path, smtp={"next_hop": hop.address}) as daemon:
+    patch = "from spamfilter.listeners import server; server.GIVE_WAY_SECONDS = 1e6"
+    (tmp_path / "sitecustomize.py").write_text(patch)
+    env = {"PYTHONPATH": f"{tmp_path}:{Path.cwd()}"}
+    with NextHop() as hop, Daemon(tmp_path, env, smtp={"next_hop": hop.address}) as daemon:
         (worker,) = daemon.children("worker")
         before = peak_memory(worker)
         with ExitStack() as stack:

@@ -39,7 +39,7 @@ _TROUBLES = {
     ),
     "history_failing": (
         "Verdicts are not being recorded",
-        "Mail flows, but it will not show here. Check that the disk has room.",
+        "Mail flows, but it will not show here. The log has the cause.",
     ),
     "dns_list_suspended": (
         "A DNS list is suspended",
