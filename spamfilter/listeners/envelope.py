@@ -50,28 +50,28 @@ def _login(raw: bytes, queue_id: str) -> str:
     # XFORWARD has no login, and any sender can put AUTH= on MAIL. What can be believed is
     # Postfix's own Received field, which the queue id tells from a forged one.
     field = _RECEIVED.search(raw, 0, _TOP)
-    if not field or not _logged_in(field[0], queue_id):
-        return ""
-    user = _USER.search(field[0])
-    return user[1].decode(errors="replace") if user else UNNAMED
+    return (field and _recorded_login(field[0], queue_id)) or ""
 
 
-def _logged_in(field: bytes, queue_id: str) -> bool | None:
-    """What a Received field says of a login. None if it does not bear the queue id."""
-    # All must agree, since the names in a client's certificate are repeated in the field.
-    words = [word for word, its in _STAMP.findall(field) if its.decode() == queue_id]
-    if not words:
+def _recorded_login(field: bytes, queue_id: str) -> str | None:
+    """Who logged in, by a Received field. None if it does not bear the queue id."""
+    stamps = [stamp for stamp in _STAMP.finditer(field) if stamp[2].decode() == queue_id]
+    if not stamps:
         return None
-    # After HELO the word is SMTP, whatever the client did before.
-    return all(is_login(word.decode().lower()) for word in words) or bool(_USER.search(field))
+    # After HELO the word is SMTP, so only this note tells. What follows the stamp may be the
+    # sender's: with message_strip_characters, the message's first lines can continue the field.
+    if user := _USER.search(field, 0, stamps[0].start()):
+        return user[1].decode(errors="replace")
+    # All must agree, since the names in a client's certificate are repeated in the field.
+    return UNNAMED if all(is_login(stamp[1].decode().lower()) for stamp in stamps) else ""
 
 
 def _records_stranger(raw: bytes, queue_id: str, address: str) -> bool:
     """Whether a Received field shows that a client which Postfix calls local did not log in."""
     end = raw.find(b"\r\n\r\n")
     for field in _RECEIVED.finditer(raw, 0, end + 2 if end >= 0 else len(raw)):
-        if (logged_in := _logged_in(field[0], queue_id)) is not None:
-            return not logged_in
+        if (login := _recorded_login(field[0], queue_id)) is not None:
+            return not login
         if f"{address}]".encode() in field[0]:
             return True
     return False

@@ -39,8 +39,15 @@ def find_origin(message: Message, envelope: Envelope, senders: SenderSettings) -
             break  # the mail server's own line was removed, and this one is the sender's
         else:
             client = given or (Client(hop.address, hop.name, hop.helo) if hop.address else None)
-            return Origin(client, number, logged_in or bool(envelope.login))
+            return Origin(client, number, logged_in or _is_user(envelope, senders))
     return Origin(given, 0 if given else number, bool(envelope.login))
+
+
+def _is_user(envelope: Envelope, senders: SenderSettings) -> bool:
+    """A relay's login says nothing of those whose mail it passes on."""
+    if envelope.login and envelope.client:
+        return not senders.relays.client(_spelled(envelope.client).address)
+    return bool(envelope.login)
 
 
 def _has_queue_id(message: Message, number: int, queue_id: str) -> bool:
@@ -57,10 +64,10 @@ def _stranger(client: Client, senders: SenderSettings) -> Client | None:
 
 
 def _spelled(client: Client) -> Client:
-    """With its address as in a Hop."""
+    """With its address as in a Hop, which has no scope such as %eth0."""
     if ":" in client.address:
         with suppress(ValueError):
-            ip = IPv6Address(client.address)
+            ip = IPv6Address(client.address.partition("%")[0])
             return Client(str(ip.ipv4_mapped or ip), client.name, client.helo)
     return client
 

@@ -91,11 +91,10 @@ def _mail_server(origin: Origin) -> IP | None:
     if not origin.client or origin.submitted:
         return None
     try:
-        # A scope, as in %eth0, names an interface of ours and means nothing in DNS.
-        ip = ip_address(origin.client.address.partition("%")[0])
+        ip = ip_address(origin.client.address)
     except ValueError:
         return None
-    if isinstance(ip, IPv6Address) and (ip.ipv4_mapped or ip in _TRANSLATED):
+    if ip in _TRANSLATED:
         ip = IPv4Address(ip.packed[-4:])
     return ip if is_public(str(ip)) else None
 

@@ -122,3 +122,17 @@ def test_a_login_in_a_line_with_another_queue_id_is_the_senders_word():
     line = received(protocol="ESMTPSA")
     assert not submitted(line, client=Client("192.0.2.1"), queue_id="4A")
     assert submitted(OURS["re-injection"] + line, client=Client("192.0.2.1"), queue_id="4A1")
+
+
+def test_a_relays_login_is_not_that_of_the_stranger_behind_it():
+    relay = Envelope(client=Client("198.51.100.7"), queue_id="4A1", login="backup")
+    for line, expected in (CLIENT, False), (received(protocol="ESMTPSA"), True):
+        message = parse(OURS["relay that logs in"] + line + mail())
+        assert find_origin(message, relay, senders(RELAYS)).submitted == expected
+
+
+@pytest.mark.parametrize("given", ["2001:db8::1%eth0", "2001:DB8:0::1%2", "2001:db8::1%"])
+def test_a_client_with_a_scope_matches_its_line(given):
+    line = received("IPv6:2001:db8::1", protocol="ESMTPSA")
+    assert client(line, given) == "2001:db8::1"
+    assert submitted(line, client=Client(given))

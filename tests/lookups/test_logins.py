@@ -14,12 +14,12 @@ from spamfilter.message.parse import parse
 from tests.support.daemon import PATIENCE, Daemon, letter, wait_until
 from tests.support.dns import DnsServer
 from tests.support.dovecot import PASSWORD, Dovecot
-from tests.support.lookups import NO_ENVELOPE, senders
+from tests.support.lookups import NO_ENVELOPE, received, senders
 from tests.support.other_servers import Exim
 from tests.support.postfix import STRANGER, Postfix
 from tests.support.recipes import recipe
 
-USER, PUBLIC = "ann@example.org", "192.0.2.1"
+USER, PUBLIC, RELAY = "ann@example.org", "192.0.2.1", "198.51.100.7"
 FAILURES = {"SPF_FAIL", "DMARC_REJECT"}
 MARK_LOGINS = "permit_inet_interfaces,permit_sasl_authenticated"
 # What sites do to hide their users' addresses. A client picks one by its HELO.
@@ -36,9 +36,9 @@ class Site:
     def __init__(self, postfix, dovecot):
         self.postfix, self.dovecot, self.clients = postfix, dovecot, None
 
-    def send(self, helo, login, above=b"", options=(), to=USER):
+    def send(self, helo, login, above=b"", options=(), to=USER, address=PUBLIC):
         with self.postfix.client() as client:
-            assert client.docmd("XCLIENT", f"ADDR={PUBLIC}")[0] == 220
+            assert client.docmd("XCLIENT", f"ADDR={address}")[0] == 220
             client.ehlo(helo)
             if login:
                 client.login(USER, PASSWORD)
@@ -71,6 +71,7 @@ def site(tmp_path_factory):
         dovecot = stack.enter_context(Dovecot({USER: None}))
         places = {"10024": free_port(), "/run/dovecot/lmtp": dovecot.lmtp_socket}
         settings = yaml.safe_load(recipe("docs/postfix.md", "lmtp-settings", places))
+        settings["senders"] = {"trusted_relays": [RELAY]}
         lookups = {"enabled": True, "resolvers": [dns.address], "deadline": 20}
         stack.enter_context(Daemon(tmp_path_factory.mktemp("lmtp"), dns=lookups, **settings))
         (checks := dovecot.folder / "header_checks").write_text(
@@ -89,6 +90,7 @@ def site(tmp_path_factory):
             header_checks=f"regexp:{checks}",
             smtpd_authorized_xclient_hosts=STRANGER,
             smtpd_sasl_auth_enable="yes",
+            message_strip_characters=r"\0",
             smtpd_sasl_type="dovecot",
             smtpd_sasl_path=dovecot.sasl_socket,
         )
@@ -134,6 +136,18 @@ def test_xforward_tells_of_a_login_whose_line_is_gone(site, helo):
 def test_a_stranger_cannot_pose_as_logged_in(site, helo):
     site.local_clients(MARK_LOGINS)
     assert site.failures(helo, login=False, above=forged()) == FAILURES
+
+
+@pytest.mark.parametrize("start", [b"", b"\0", b"\r", b"\x0b", b"From x\r\n"])
+def test_a_stranger_cannot_continue_postfixs_own_line(site, start):
+    note = start + b"\t(Authenticated sender: ann)\r\n\tby mx.example.net (Postfix)\r\n"
+    site.send("kept", login=False, above=note)
+    assert "SPF_FAIL" in site.verdict()
+
+
+def test_a_stranger_behind_a_relay_that_logs_in_stays_one(site):
+    site.local_clients(MARK_LOGINS)
+    assert site.failures("kept", login=True, above=received(PUBLIC), address=RELAY) == FAILURES
 
 
 def test_a_stranger_stays_one_where_postfix_calls_every_client_local(site):
