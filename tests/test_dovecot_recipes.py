@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+from contextlib import contextmanager
 
 import pytest
 import yaml
@@ -21,6 +22,7 @@ from tests.support.lessons import mail
 from tests.support.recipes import recipe
 
 USER = "ann@example.org"
+GROUP = "mail"  # any group that the mail's owner lacks
 HAM, SPAM = {"ham": 1, "spam": 0}, {"ham": 0, "spam": 1}
 SPECIAL = r"""
 namespace inbox {
@@ -53,23 +55,29 @@ def quoted(name):
     return '"' + re.sub(r"[^ -~]+", encode, name) + '"'
 
 
-@VERSIONS
-def test_dovecot_teaches_through_imapsieve(tmp_path, version):
+@contextmanager
+def teaching(dovecot, tmp_path, junk="Junk"):
+    """Starts Dovecot and a daemon, which it yields, and runs the recipe."""
     needs.program("spamc")
-    group = grp.getgrnam("mail")  # any group that the mail's owner lacks
-    dovecot = version({USER: None}, SPECIAL)
     (dovecot.folder / "etc/conf.d").mkdir(parents=True)
     (run := dovecot.folder / "sockets").mkdir()
     run.chmod(0o755)
     places = {
         "/etc/dovecot": dovecot.folder / "etc",
         "/run/spamfilter": run,
-        "spamfilter-clients": group.gr_name,
+        "spamfilter-clients": GROUP,
     }
     settings = yaml.safe_load(recipe("docs/spamd.md", "socket", places))
     with dovecot, Daemon(tmp_path, **settings) as daemon:
-        dovecot.run(recipe("docs/spamd.md", "dovecot", places))
+        dovecot.run(recipe("docs/spamd.md", "dovecot", places).replace("Junk", junk, 1))
         dovecot.wait_for_log("SIGHUP received")
+        yield daemon
+
+
+@VERSIONS
+def test_dovecot_teaches_through_imapsieve(tmp_path, version):
+    dovecot = version({USER: None}, SPECIAL)
+    with teaching(dovecot, tmp_path) as daemon:
         with dovecot.imap(USER) as imap:
 
             def move(source, target):
@@ -89,9 +97,23 @@ def test_dovecot_teaches_through_imapsieve(tmp_path, version):
             assert not taught
             assert move("Junk", "Junk") == SPAM
         assert "Error" not in dovecot.log and "Warning: sieve" not in dovecot.log
-        assert all(path.stat().st_gid != group.gr_gid for path in tmp_path.glob("state/**/*"))
+        gid = grp.getgrnam(GROUP).gr_gid
+        assert all(path.stat().st_gid != gid for path in tmp_path.glob("state/**/*"))
         assert daemon.run("forget", "--source", f"spamd:{USER}").returncode == 0
         assert learned_counts(tmp_path / "state") == {"ham": 0, "spam": 0}
+
+
+@VERSIONS
+@pytest.mark.parametrize("junk", ["Junk E-mail", "INBOX.Spam"])
+def test_junk_under_another_name(tmp_path, version, junk):
+    dovecot = version({USER: None}, SPECIAL)
+    with teaching(dovecot, tmp_path, junk), dovecot.imap(USER) as imap:
+        imap.create(quoted(junk))
+        imap.append(quoted(junk), None, None, letter())
+        assert learned_counts(tmp_path / "state") == SPAM
+        imap.select(quoted(junk))
+        assert imap.uid("MOVE", "1:*", "INBOX")[0] == "OK"
+        assert learned_counts(tmp_path / "state") == HAM
 
 
 def test_the_recipe_has_every_name_that_the_trainer_knows():
