@@ -35,7 +35,7 @@ def read_corpus(
 
     if bool(index) == bool(ham or spam):
         raise click.UsageError("name the mail with either --index FILE, or --ham and --spam.")
-    return from_index(index, limit) if index else from_paths(ham, spam, limit, track)
+    return from_index(index, limit, track) if index else from_paths(ham, spam, limit, track)
 
 
 def track(items: Iterable[Any], name: str, count: int) -> Iterable[Any]:

@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.spool import Spool
-from spamfilter.mailfiles import File, Mail, Skipped, read_index, read_message
+from spamfilter.mailfiles import Entry, File, Mail, Skipped, read_index, read_message
 from spamfilter.mailfiles.reading import looks_like_mail
+from spamfilter.mailfiles.walking import named_file
 from spamfilter.models.classifier import mingled, spread
 from spamfilter.training.labelled import files_of
 
@@ -64,15 +65,13 @@ class Corpus(Struct, frozen=True):
             mail = self.unpacked[source] if isinstance(source, int) else read_message(source)
             if isinstance(mail, Skipped):
                 if mail.reason != "empty":  # the daemon scores an empty message too
-                    raise SpamfilterError(
-                        f"{item.place}: cannot use {item.name!r}: {mail.reason}. Leave it out."
-                    )
+                    raise _unusable(item.place, item.name, mail)
                 mail = Mail(mail.path, b"", latest)
             latest = max(latest, mail.time)
             yield item, Mail(mail.path, mail.raw, latest)
 
 
-def from_index(index: Path, limit: int | None = None) -> Corpus:
+def from_index(index: Path, limit: int | None = None, track: Track = untracked) -> Corpus:
     """`limit` takes so many messages, evenly spread."""
     entries = read_index(index, labels=None)
     if not entries:
@@ -85,8 +84,25 @@ def from_index(index: Path, limit: int | None = None) -> Corpus:
                 f"{index}:{entry.line}: more than {MAX_LABELS} labels. A line is the label, then "
                 "the path."
             )
-    taken = (entries[at] for at in spread(len(entries), limit))
-    return Corpus([Item(e.name, e.labels, f"{index}:{e.line}", e.path) for e in taken])
+    unpacked: Spool[Mail] = Spool()
+
+    def messages(entry: Entry) -> Iterator[Item]:
+        place, file = f"{index}:{entry.line}", named_file(entry.path)
+        for number, mail in enumerate(file.read() if isinstance(file, File) else [file]):
+            if isinstance(mail, Skipped) and number:
+                raise _unusable(place, entry.name, mail)
+            if isinstance(mail, Skipped) or mail.path == entry.path:
+                yield Item(entry.name, entry.labels, place, entry.path)
+            else:
+                yield Item(f"{entry.name}:{number + 1}", entry.labels, place, len(unpacked))
+                unpacked.append(mail)
+
+    items = [item for entry in track(entries, "listing", len(entries)) for item in messages(entry)]
+    return Corpus([items[at] for at in spread(len(items), limit)], unpacked=unpacked)
+
+
+def _unusable(place: str, name: str, mail: Skipped) -> SpamfilterError:
+    return SpamfilterError(f"{place}: cannot use {name!r}: {mail.reason}. Leave it out.")
 
 
 def from_paths(

@@ -163,6 +163,16 @@ def test_folders_are_taken_in_order_of_arrival():
     assert [row[0] for row in scores()] == [f"{label}/{9 - n}" for n, label in enumerate(labels)]
 
 
+def test_an_index_may_name_an_mbox():
+    write_index(["ham", "spam"])
+    entries = (f"From x Mon Jan  1 00:00:00 2024\n{mail('spam', n)}\n" for n in range(2, 6))
+    Path("box").write_text("".join(entries))
+    Path("index").write_text("ham 0.eml\nspam box\nspam 1.eml\n")
+    assert figures()["messages"] == 6
+    assert [row[0] for row in scores()] == ["0.eml", *(f"box:{n}" for n in "1234"), "1.eml"]
+    assert figures("--limit", 3)["messages"] == 3
+
+
 def test_two_mboxes_are_mixed():
     for label, numbers in ("ham", range(3)), ("spam", range(3, 6)):
         entries = (f"From x Mon Jan  1 00:00:00 2024\n{mail(label, n)}\n" for n in numbers)
