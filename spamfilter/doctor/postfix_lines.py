@@ -66,7 +66,7 @@ class Plan:
             ours |= {"scan/unix=scan": "spamfilter/unix=spamfilter", "=scan:": "=spamfilter:"}
             ours[" scan_"] = " spamfilter_"
         if "smtp_requiretls_policy" in self._postfix.defaults:  # since Postfix 3.11
-            option = "-o smtp_tls_per_site="
+            option = "-o smtp_tls_policy_maps="
             ours[option] = f"{option} -o smtp_requiretls_policy=opportunistic"
         # Each word that names port 25 is repeated for all its addresses.
         services = [each.key for each in self._takers] or ["smtp/inet"]

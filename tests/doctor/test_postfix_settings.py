@@ -170,6 +170,38 @@ def test_a_filter_that_was_chained_by_hand_stays_until_main_cf_names_another(sit
     assert not site.problems("{}")
 
 
+@pytest.mark.parametrize(
+    ("had", "kept"),
+    [
+        (None, "permit_inet_interfaces, "),
+        ("", ""),
+        ("static:all", ""),
+        ("check_address_map static:all, permit_mynetworks", "permit_mynetworks, "),
+        ("permit_sasl_authenticated permit_mynetworks,static:all", "permit_mynetworks, "),
+        (
+            "check_address_map cidr:$config_directory/a",
+            "check_address_map cidr:$config_directory/a, ",
+        ),
+    ],
+)
+def test_the_lmtp_recipe_has_logins_called_local_and_no_strangers(site, had, kept):
+    name = "local_header_rewrite_clients"
+    site = site("" if had is None else f"{name} = {had}")
+    for _ in range(2):
+        site.run(shipped("lmtp.sh"))
+        assert site.run(f"postconf -h {name}") == f"{kept}permit_sasl_authenticated\n"
+
+
+@pytest.mark.parametrize("is_set", [False, True])
+def test_a_setting_that_postfix_3_9_warns_of_is_named_only_where_the_site_has_it(site, is_set):
+    site = site(
+        "smtp_tls_per_site = static:MUST\nlmtp_tls_per_site = static:MUST" * is_set, BY_HAND
+    )
+    assert ("inherits smtp_tls_per_site" in site.problems("{}")) == is_set
+    site.run(shipped("re-injection.sh") + shipped("after-queue.sh") + shipped("lmtp.sh"))
+    assert site.run("postconf -P").count("_tls_per_site =") == 2 * is_set
+
+
 def test_init_leaves_rspamd_its_port(site):
     site = site(RSPAMD)
     for _ in range(2):

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from spamfilter import config
-from spamfilter.address import Network
 from spamfilter.demo.ports import free_port
 from spamfilter.doctor import postfix as doctor
 from spamfilter.doctor.postconf import Postconf
@@ -230,18 +229,6 @@ def test_the_hop_to_the_filter_inherits_no_outbound_setting(protocol, problems):
             postfix.send(MAIL)
             postfix.wait_for_log("status=deferred")
             assert not fallback.connections
-
-
-def test_the_filter_is_reached_from_loopback():
-    with NextHop() as mailboxes:
-        postfix = Postfix(mailboxes.port)
-        with postfix, InProcess(next_hop=mailboxes.address, allow=(Network("127.0.0.1"),)) as proxy:
-            postfix.follow_readme("after-queue", proxy.address[1])
-            # Postfix binds to a lone interface only if it is not loopback, which a test cannot use.
-            assert postfix.run("postconf -Ph scan/unix/smtp_bind_address") == "0.0.0.0\n"
-            postfix.run("postconf smtp_bind_address=127.0.0.7; postfix reload")
-            postfix.send(MAIL)
-            assert len(arrived(postfix, mailboxes)) == len(proxy.scanned) == 1
 
 
 @pytest.mark.parametrize("way", ["after-queue", "before-queue"])

@@ -11,4 +11,7 @@ kept=$(postconf -Ph 127.0.0.1:10026/inet/mx_override_options)
 postconf -P smtp/inet/smtpd_proxy_filter=127.0.0.1:10025 smtp/inet/smtpd_proxy_options=speed_adjust \
   smtp/inet/local_header_rewrite_clients=permit_sasl_authenticated \
   "smtp/inet/receive_override_options=no_milters${kept:+,$kept}"
-postfix reload
+if postfix status; then
+  echo "Reloading Postfix."
+  postfix reload
+fi

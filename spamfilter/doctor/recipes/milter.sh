@@ -5,4 +5,7 @@ milters=$({ postconf -hx smtpd_milters; postconf -Phx smtp/inet/smtpd_milters 2>
 case $milters in *:11332*) ;; *) milters="$milters inet:127.0.0.1:11332" ;; esac
 postconf -P 'smtp/inet/smtpd_milters=$mx_milters'
 postconf "mx_milters=$milters"
-postfix reload
+if postfix status; then
+  echo "Reloading Postfix."
+  postfix reload
+fi

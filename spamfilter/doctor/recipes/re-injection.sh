@@ -1,16 +1,29 @@
-# Note what port 25 has now. Its other filters come after this one, and the way out restores them.
-saved=$(postconf -h config_directory)/spamfilter.saved ours=':10025$'
-theirs() { postconf "$@" 2>/dev/null | sed -E "/content_filter.*$ours/,\${/_override_/d}; /$ours/d"; }
-had() { theirs -n | cat - "$saved" | sed -nE "s,^(.*/)?$1 = *,,p" | tail -n 1 | tr -s ', ' ,; }
-[ -f "$saved" ] && postconf -P smtp/inet 2>&1 | grep -Eq "$ours" ||
-  { postconf -F smtp/inet/type; theirs -P smtp/inet; } >"$saved"
+saved=$(postconf -h config_directory)/spamfilter.saved
+ours=':10025$'
 
+# Lists settings, without this filter and the receive_override_options that were set for it.
+theirs() {
+  postconf "$@" 2>/dev/null | sed -E -e "/content_filter.*$ours/,\$ {/_override_/d}" -e "/$ours/d"
+}
+
+# Note the options of port 25 for the way out, unless an earlier run has done so.
+if [ ! -f "$saved" ] || ! postconf -P smtp/inet 2>&1 | grep -E "$ours" >/dev/null; then
+  postconf -F smtp/inet/type >"$saved"
+  theirs -P smtp/inet >>"$saved"
+fi
+
+# Prints what port 25 had for a setting: its own value, or else the one in main.cf.
+had() {
+  { theirs -n; cat "$saved"; } | sed -nE "s,^(.*/)?$1 = *,,p" | tail -n 1 | tr -s ', ' ,
+}
+milter_options=$(sed -nE 's,^[^ ]*/([a-z_]*milter.*),-o {\1},p' "$saved" | tr '\n' ' ')
+
+# Port 10026 takes scored mail, and passes it to the filters that port 25 had.
 postconf -M "scanned/unix=scanned unix n - n - 0 cleanup -o message_size_limit=0 \
   -o hopcount_limit=$(($(postconf -hx hopcount_limit) + 1))"
 postconf -M "127.0.0.1:10026/inet=127.0.0.1:10026 inet n - n - - smtpd \
   -o content_filter=$(had content_filter) -o smtpd_proxy_filter=$(had smtpd_proxy_filter) \
-  $(sed -nE 's,^[^ ]*/([a-z_]*milter.*),-o {\1},p' "$saved" | tr '\n' ' ') \
-  -o mx_override_options=$(had receive_override_options) \
+  $milter_options -o mx_override_options=$(had receive_override_options) \
   -o receive_override_options=no_unknown_recipient_checks,\$mx_override_options \
   -o cleanup_service_name=scanned -o message_size_limit=0 -o local_header_rewrite_clients= \
   -o mynetworks=127.0.0.0/8 -o smtpd_authorized_xforward_hosts=127.0.0.0/8 \
