@@ -41,6 +41,10 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
         click.echo(f"    {printable(' '.join(line.text.split()))}")
     if "allow" in result.settings.get("senders", {}):
         click.echo("An allowed address counts only on mail that passes SPF or DKIM for its domain.")
+    if "block" in result.settings.get("senders", {}):
+        click.echo("A blocked address is sought in From and the envelope, not in Resent-From.")
+    if any(isinstance(rule, dict) and "url" in rule for rule in result.rules.values()):
+        click.echo("Rules on links do not undo %-escapes, or look for a redirector's target.")
     if "trusted_relays" in result.settings.get("senders", {}):
         click.echo("Private addresses are your relays too, unless senders.trust_private is false.")
     if result.rules:

@@ -8,8 +8,7 @@ from typing import Any
 from spamfilter.address import Network
 from spamfilter.lookups.presets import PRESETS
 from spamfilter.lookups.settings import DnsList, Host, ListCode
-from spamfilter.migration.cffile import Line
-from spamfilter.migration.cfsettings import switch
+from spamfilter.migration.cffile import Line, switch
 from spamfilter.rules.charsets import union
 
 BY_DOMAIN = ("urirhsbl", "urirhssub")

@@ -1,5 +1,6 @@
 """SpamAssassin's configuration files as lines, by `perldoc Mail::SpamAssassin::Conf`."""
 
+import math
 import operator
 import re
 from collections.abc import Iterator, Sequence
@@ -52,6 +53,18 @@ class Remark(NamedTuple):
     line: Line
     cause: str
     carried: bool = False  # it was carried over, with the difference that `cause` names
+
+
+def number(text: str) -> float:
+    if not re.fullmatch(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)", text) or math.isinf(float(text)):
+        raise ValueError(f"{text!r} is not a number such as 2.5")
+    return float(text)
+
+
+def switch(text: str) -> bool:
+    if text.lower() not in ("0", "1", "no", "yes"):
+        raise ValueError("expected 0 or 1")
+    return text.lower() in ("1", "yes")
 
 
 def read_lines(files: Sequence[Path]) -> Iterator[Line]:

@@ -19,6 +19,7 @@ _FIELDS = {
 }
 _MADE_UP = re.compile(r"all-.*|envelopefrom|x-relay-countries|x-asn.*|x-languages")
 _HEADER = re.compile(r"(\S+?)\s*([=!])~(.*)")
+_BEYOND_ASCII = r"[^\x00-\x7f]|\\x[c-fC-F]\w|\\3[0-7]{2}"
 _STARTS, _ENDS = ("^", r"\A"), ("$", r"\Z")
 # What stands for ^ and for $ in a whole field: around its first and last address, or any.
 _OUTER_ADDRESS = r'^(?:(?:"[^"]*"|[^<@"])*[<:] ?)?', r">?(?: ?\(.*\))?[ ,;]*$"
@@ -29,9 +30,13 @@ _NAMES_HOST = re.compile(
 )
 _QUOTE = r"""(?:\\?"|\[(?:\\?["']){1,2}\])"""
 _FILE_NAME = re.compile(
-    rf"(?:\.\*|\\b|;|\\s[*+]?)*(?:file|\((?:\?:)?file\)\?)?name(?:\\\*\??)?(?:\\s\*)?\\?=(?:\\s\*)?"
-    rf"(?:{_QUOTE}[?*]?)?(?P<name>.+)|(?:\.[*+])?(?P<ending>\\\..+)"
+    r"(?:\^?attachment(?=\.[*+]|;))?(?:\.[*+]\??|\\b|;| |\\s[*+]?)*"
+    r"(?:(?:(?:file|\((?:\?:)?file\)\?)?name|\((?:\?:)?(?:file)?name\|(?:file)?name\))"
+    rf"(?:\\\*\??)?(?:\\s\*)?\\?=(?:\\s\*)?(?:{_QUOTE}[?*]?)?(?P<name>.+)"
+    r"|(?P<end>(?:[\w-]+(?:\.|\\[dwS])[*+]\??)?(?:\((?:\?:)?)?\\\..+))"
 )
+_NO_FILE_NAME = re.compile(r"[=/]|vnd\b|\bms-|openxml")  # another parameter, or a media type
+_ONLY_NAMES = "of a part's fields, rules see only the file name: write an `attachment` rule"
 _RECEIVED = (
     "it sees the Received lines from the one that names the first public host down, each by "
     "itself, and not those that your own hosts add later"
@@ -55,6 +60,8 @@ def read_test(kind: str, text: str) -> Test:
     pattern = read_pattern(text)
     entry = _entry(pattern, {"rawbody": "raw", "uri": "url"}.get(kind, kind))
     differences = list(pattern.differences)
+    if kind == "rawbody" and not pattern.differences and re.search(_BEYOND_ASCII, text):
+        differences.append("its letters match in any charset here, not only in UTF-8")
     if kind == "body" and _anchored(pattern):
         differences.append("^ and $ are the ends of the whole text here, not of a paragraph")
     elif kind == "rawbody" and _anchored(pattern) and not pattern.multiline:
@@ -118,6 +125,8 @@ def _header(text: str) -> Test:
         return Test({"header": dict.fromkeys(fields, "^")}, [_RECEIVED] * ("received" in fields))
     spelling, negated, pattern, absent = _comparison(text)
     fields, differences = _fields(spelling), list(pattern.differences)
+    if ":" not in spelling and re.search(r"\\z|(?:\\[sW]|\[\^[^]]+\])\+?\$", text):
+        differences.append("a field does not end in a line break here, as it does in SpamAssassin")
     if fields == ("any",):
         return _all_fields(pattern)._replace(negated=negated)
     # Addresses are in small letters here.
@@ -177,19 +186,40 @@ def _all_fields(pattern: Pattern) -> Test:
 
 def _file_name(text: str) -> Test:
     field, negated, pattern, _ = _comparison(text)
-    found = _FILE_NAME.fullmatch(pattern.text)
-    named = field.lower().removesuffix(":raw") in ("content-type", "content-disposition")
-    if not (found and named) or "name=" in (name := found["name"] or f".*{found['ending']}"):
-        raise ValueError(
-            "of a part's fields, rules see only the file name: write an `attachment` rule"
-        )
+    if negated:
+        raise ValueError("it hits on any one part that does not match, and no rule can ask that")
+    if field.lower().removesuffix(":raw") not in ("content-type", "content-disposition"):
+        raise ValueError(_ONLY_NAMES)
+    names = "|".join(map(_name_pattern, _alternatives(pattern.text)))
+    cause = "it sees each attachment's file name, decoded and unquoted, whichever field gives it"
+    return Test(_entry(pattern._replace(text=names), "attachment"), [*pattern.differences, cause])
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """The pattern, split at each | outside brackets."""
+    found, depth = [""], 0
+    for atom, repeat in tokens(pattern):
+        depth += atom.startswith("(") - atom.endswith(")") * (atom != r"\)")
+        if atom == "|" and not depth:
+            found.append("")
+        else:
+            found[-1] += atom + repeat
+    return found
+
+
+def _name_pattern(pattern: str) -> str:
+    """A pattern for a part's field, as one for its file name alone."""
+    found = _FILE_NAME.fullmatch(pattern)
+    if not found or _NO_FILE_NAME.search(name := found["name"] or f".*{found['end']}"):
+        raise ValueError(_ONLY_NAMES)
     # The quote that closes the name is its end. Without a slash, no name inside a zip matches.
-    name, closed = re.subn(rf"(?:{_QUOTE}\??(?:\\s\*)?\$|{_QUOTE})$", "", name)
-    name = re.sub(rf"{_QUOTE}[?*]$", "", name)
-    name = "".join({".": "[^/]", '[^"]': "[^/]"}.get(a, a) + repeat for a, repeat in tokens(name))
-    entry = _entry(pattern._replace(text=f"^{name}{'$' * closed}"), "attachment")
-    cause = "it sees each attachment's decoded file name, whichever field gives it"
-    return Test(entry, [*pattern.differences, cause], negated)
+    pieces = ["^"]
+    for atom, repeat in tokens(re.sub(rf"{_QUOTE}\??(?:\\s\*)?\$$", "$", name)):
+        if re.fullmatch(_QUOTE, atom):
+            pieces.append("" if repeat[:1] in ("?", "*") else "$")
+        else:
+            pieces.append({".": "[^/]", '[^"]': "[^/]"}.get(atom, atom) + repeat)
+    return "".join(pieces)
 
 
 def _fields(spelling: str) -> tuple[str, ...]:

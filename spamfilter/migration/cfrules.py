@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 
 from spamfilter.migration import cfdnslists, cflists, perl
-from spamfilter.migration.cffile import Line, Remark
+from spamfilter.migration.cffile import Line, Remark, number
 from spamfilter.migration.cfpatterns import Entry, Test, read_test, repeated
-from spamfilter.migration.cfsettings import number
 from spamfilter.rules import conditions
 from spamfilter.rules.rule import MAX_POINTS, NAME, Rule, is_part
 
@@ -37,9 +36,12 @@ class RulesImport:
         self._entries: dict[str, Entry | float] = {}
         self._names: dict[str, str | None] = {}  # theirs to ours; None if it is not carried
         self._counts: dict[str, list[str]] = {}  # theirs to ours for 1 hit, 2 hits and so on
+        self._bayes: dict[str, bool] = {}  # the switches that choose among four scores
 
     def take(self, line: Line) -> bool:
         """Whether the line belongs to a rule."""
+        if line.key in ("use_bayes", "use_bayes_rules"):
+            self._bayes[line.key] = line.value.lower() not in ("0", "no")
         if line.key not in (*_KINDS, "score", "describe", "tflags"):
             return self._lists.take(line) or self.dns.take(line)
         if len(line.value.split()) < 2:
@@ -106,9 +108,13 @@ class RulesImport:
             if points:
                 self._needs_list(scores[-1], name)
 
+    def _presets(self, name: str) -> list[str]:
+        """The DNS lists that a shipped rule of this name reads."""
+        signs = self._shipped[name].signs if name in self._shipped else ()
+        return sorted({sign.split(":")[1] for sign in signs if sign.startswith("dnslist:")})
+
     def _needs_list(self, line: Line, name: str) -> None:
-        lists = {s.split(":")[1] for s in self._shipped[name].signs if s.startswith("dnslist:")}
-        for preset in sorted(lists):
+        for preset in self._presets(name):
             cause = f"{name} never hits until you add {preset} to dns.lists. Read its terms first"
             self._differs(line, cause)
 
@@ -158,6 +164,8 @@ class RulesImport:
             test = Test({"when": when}, [])
         elif function in cflists.TESTS and len(arguments) == 1:
             test = self._lists.test(function, arguments[0])
+        elif found := re.fullmatch(r"check_uri_host_in_(\w+)list", function):
+            test = self._lists.test("check_uri_host_listed", found[1].upper())
         elif function == "check_uridnsbl":
             raise ValueError("no urirhsbl or urirhssub line in these files gives its list")
         elif _rest(line).startswith("eval:"):
@@ -178,10 +186,14 @@ class RulesImport:
 
     def _heading(self, name: str, line: Line) -> Entry:
         """The points and the description."""
-        default = (0.01 if name.startswith("T_") else 1.0) * (
-            -1 if "nice" in self._flags(name) else 1
-        )
-        points = self._points(self._lines(name, "score"), default)
+        sign = -1 if "nice" in self._flags(name) else 1
+        default = sign * (0.01 if name.startswith("T_") else 1.0)
+        stock = self._shipped[name].points if self._presets(name) else None
+        points = self._points(self._lines(name, "score"), stock)
+        if points is None and stock is not None:
+            # Such as RCVD_IN_XBL pointed at a mirror, which keeps its stock score there.
+            points = stock
+            self._differs(line, f"with no score line, it has the points of our {name}, {stock:g}")
         if is_part(name):
             return {"points": 0} if points == 0 else {}
         texts = [f"Local {line.key} rule", *map(_rest, self._lines(name, "describe"))]
@@ -211,7 +223,7 @@ class RulesImport:
             self._differs(line, *self.dns.by_address(function, arguments, code))
             return
         self._differs(line, *self.dns.by_domain(_rest(line), self._flags(name), code))
-        if name not in self._lookups:
+        if name not in self._lookups and not self._presets(name):
             cause = "SpamAssassin never asked this list, as no check_uridnsbl rule names it"
             self._differs(line, f"{cause}. Here it is asked, with points of {code['points']:g}")
 
@@ -251,19 +263,27 @@ class RulesImport:
             return [name]
         raise ValueError(f"it needs {name}, and there is no such rule here")
 
-    def _points(self, scores: list[Line], start: float) -> float | None:
+    def _points(self, scores: list[Line], stock: float | None) -> float | None:
+        """What the lines make of the points that the rule has without them, if it has any."""
         points = None
+        # Four scores are for: neither, network tests, Bayes, and both.
+        column, tests = (3, "and") if all(self._bayes.values()) else (1, "but no")
         for line in scores:
-            words = _rest(line).split()
+            words = [word.strip("()") for word in _rest(line).split()]
             try:
                 if len(words) not in (1, 4):
                     raise ValueError("expected one score or four")
-                # Of four, the last is the one for a site with both learning and network tests.
-                value = number(words[-1].strip("()"))
-                value += (start if points is None else points) if "(" in _rest(line) else 0
+                value = number(words[column % len(words)])
+                if "(" in _rest(line):
+                    if (start := stock if points is None else points) is None:
+                        raise ValueError("there is no earlier score for it to add to")
+                    value += start
                 if abs(value) > MAX_POINTS:
                     raise ValueError(f"points must lie within ±{MAX_POINTS:,}")
                 points = round(value, 6)
+                if len(set(words)) > 1:
+                    site = f"a site with network tests {tests} Bayes"
+                    self._differs(line, f"only {words[column]} counts, the score for {site}")
             except ValueError as error:
                 self.remarks.append(Remark(line, str(error)))
         return points

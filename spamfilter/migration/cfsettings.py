@@ -1,17 +1,17 @@
 """The lines of a local.cf that become settings."""
 
 import ipaddress
-import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 from spamfilter.config import Config
 from spamfilter.lookups.settings import Host
 from spamfilter.migration import globs
-from spamfilter.migration.cffile import Line, Remark
+from spamfilter.migration.cffile import Line, Remark, number
 from spamfilter.policy import Tag
 
 _Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -28,6 +28,7 @@ _RECIPIENTS = {
     "more_spam_to": ("USER_IN_MORE_SPAM_TO", -20.0),
     "all_spam_to": ("USER_IN_ALL_SPAM_TO", -100.0),
 }
+_ORDER_CHECKED = 200  # networks. SpamAssassin's own warning stops there too, to save time.
 
 
 class SettingsImport:
@@ -59,6 +60,9 @@ class SettingsImport:
             self._each(line, self._recipient)
         elif key == "uridnsbl_skip_domain":
             self._each(line, lambda _, word: self._skipped.setdefault(str(Host(word))))
+        elif key == "clear_uridnsbl_skip_domain":
+            for domain in line.value.lower().split() or list(self._skipped):
+                self._skipped.pop(domain, None)
         elif key in ("trusted_networks", "internal_networks"):
             self._trusted_lines += [line] * (key == "trusted_networks")
             self._each(line, self._network)
@@ -152,20 +156,16 @@ class SettingsImport:
         self._recipients.setdefault(line.key, {}).update(dict.fromkeys(globs.entries(word), line))
 
     def _network(self, line: Line, word: str) -> None:
+        listed, wanted = self._networks[line.key.split("_")[0]], not word.startswith("!")
         for network in _networks(re.sub(r"[\[\]]", "", word.removeprefix("!").rstrip(","))):
-            self._networks[line.key.split("_")[0]].setdefault(network, not word.startswith("!"))
-
-
-def number(text: str) -> float:
-    if not re.fullmatch(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)", text) or math.isinf(float(text)):
-        raise ValueError(f"{text!r} is not a number such as 2.5")
-    return float(text)
-
-
-def switch(text: str) -> bool:
-    if text.lower() not in ("0", "1", "no", "yes"):
-        raise ValueError("expected 0 or 1")
-    return text.lower() in ("1", "yes")
+            for earlier in islice(listed, _ORDER_CHECKED):
+                if network[0] in earlier and network[-1] in earlier:
+                    if listed[earlier] != wanted and earlier != network:
+                        cause = f"{word} counts here, though {earlier} comes first. SpamAssassin"
+                        cause += " ignores it, unless Net::Patricia is installed"
+                        self.remarks.append(Remark(line, cause, True))
+                    break
+            listed.setdefault(network, wanted)
 
 
 def _unpaired(template: re.Match[str]) -> str:

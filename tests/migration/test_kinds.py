@@ -16,7 +16,7 @@ from spamfilter.rules.databases import compile_database, open_database
 from spamfilter.rules.patterns import translate
 from tests.support.dns import DnsServer
 from tests.support.lookups import arrived, found, mail
-from tests.support.rules import hits, ruleset
+from tests.support.rules import hits, ruleset, run
 
 
 def causes(result):
@@ -64,6 +64,15 @@ def test_internal_networks_alone_are_relays_where_they_are_set(imported):
         ("header A ALL =~ /Foo/", "any letter case"),
         ("header A Received =~ /a/", "first public host"),
         ("mimeheader A Content-ID =~ /a/", "only the file name"),
+        (r"mimeheader A Content-Type =~ /name=.*\.exe|application\/zip/", "only the file name"),
+        (r"mimeheader A Content-Type =~ /\.ms-excel/", "only the file name"),
+        (r"mimeheader A Content-Type !~ /name=.*\.exe/", "any one part"),
+        (r"rawbody A /Gl\xC3\xBCck/", "any charset"),
+        (r"header A Subject =~ /a\z/", "line break"),
+        (r"header A Subject =~ /\s$/", "line break"),
+        ("score GTUBE 1 2 3 4", "only 4 counts"),
+        ("trusted_networks 192.0.2.0/24 !192.0.2.1", "comes first"),
+        ("internal_networks !192.0.2.0/24 192.0.2.1", "comes first"),
         ("uridnsbl A bl.example. A", "name servers"),
         ("header A eval:check_rbl('a', 'bl.example.')", "only about the true client"),
         ("header A eval:check_rbl('a', 'bl.example.')\nmeta B A", "cannot name a list"),
@@ -75,6 +84,36 @@ def test_internal_networks_alone_are_relays_where_they_are_set(imported):
 )
 def test_a_difference_is_named(imported, lines, said):
     assert said in causes(imported(lines))
+
+
+@pytest.mark.parametrize(
+    ("switch", "points"), [("use_bayes 1", 4), ("use_bayes 0", 2), ("use_bayes_rules no", 2)]
+)
+def test_of_four_scores_the_one_that_the_site_used_counts(imported, switch, points):
+    assert imported(f"body A /a/\nscore A 1 2 3 4\n{switch}").rules["A"]["points"] == points
+
+
+def test_a_stock_list_pointed_at_a_mirror_keeps_its_weight(imported):
+    result = imported(
+        "header RCVD_IN_DNSWL_HI eval:check_rbl('a-firsttrusted', 'wl.example.', '127.0.0.3')\n"
+        "urirhssub URIBL_BLACK uri.example. A 2\n"
+    )
+    good, bad = (own["codes"][0]["points"] for own in result.settings["dns"]["lists"])
+    assert good < -1 and bad > 1
+    assert "never asked" not in causes(result)
+
+
+def test_what_holds_for_all_links_and_blocked_addresses_is_said_once(tmp_path):
+    (tmp_path / "local.cf").write_text("blacklist_from *@a.example\nblacklist_uri_host a.example\n")
+    output = run("import-spamassassin", tmp_path / "local.cf", "-o", tmp_path).output
+    assert output.count("Resent-From") == output.count("redirector") == 1
+
+
+def test_skipped_domains_can_be_cleared(imported):
+    result = imported(
+        "uridnsbl_skip_domain a.example b.example\nclear_uridnsbl_skip_domain A.example"
+    )
+    assert result.settings["dns"] == {"skip_domains": ["b.example"]}
 
 
 def test_a_plugins_lines_count_only_where_it_is_loaded(imported, tmp_path):

@@ -48,7 +48,7 @@ PARTS = "body __A /aa/\nbody __B /bb/\nbody __C /cc/\n"
         (r"body R /order \#\d+/i", {"body": "ORDER #1"}, {"body": "order 1"}),
         (r"body R /Caf\xc3\xa9\x{21}/", {"body": "Café!"}, {"body": "café!"}),
         (r"uri R m{a\.example/1}", {"url": ("http://a.example/1",)}, {"body": "/1"}),
-        (r"header R Subject =~ m{/[[:digit:]]+\z}", {"subject": "/1"}, {"subject": "/1a"}),
+        (r"header R Subject =~ m{/[[:digit:]]+$}", {"subject": "/1"}, {"subject": "/1a"}),
         (r"rawbody R /<b>.x/s", {"html": "<b>\nx"}, {"body": "b x"}),
         (r"header R From:addr =~ /^a\@/", {"sender": "B <a@b.org>"}, {"sender": "ba@b.org"}),
         ("header R Subject !~ /note/", {"subject": "x"}, {"subject": "note"}),
