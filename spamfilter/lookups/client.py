@@ -51,13 +51,10 @@ def _is_user(envelope: Envelope, senders: SenderSettings) -> bool:
 
 
 def _has_queue_id(message: Message, number: int, queue_id: str) -> bool:
-    """Whether one of the top `number` Received lines bears the queue id, if one is known.
-
-    It is in a line above the client's after a filter that sends XFORWARD without IDENT.
-    """
-    lines = [value for name, value in message.fields if name == b"received"][:number]
-    ids = [found[1] for line in lines if (found := _QUEUE_ID.search(line))]
-    return not queue_id or queue_id.encode(errors="replace") in ids
+    """Whether the Received line of that number, from 1, bears the queue id, if one is known."""
+    line = [value for name, value in message.fields if name == b"received"][number - 1]
+    found = _QUEUE_ID.search(line)
+    return not queue_id or bool(found and found[1] == queue_id.encode(errors="replace"))
 
 
 def _stranger(client: Client, senders: SenderSettings) -> Client | None:

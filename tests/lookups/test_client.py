@@ -124,11 +124,6 @@ def test_a_login_in_a_line_with_another_queue_id_is_the_senders_word():
     assert submitted(OURS["re-injection"] + line, client=Client("192.0.2.1"), queue_id="4A1")
 
 
-def test_a_login_counts_after_a_filter_that_passes_on_no_queue_id():
-    lines = OURS["re-injection"].replace(b"4A1", b"4B2") + received(protocol="ESMTPSA")
-    assert submitted(lines, client=Client("192.0.2.1"), queue_id="4B2")
-
-
 def test_a_relays_login_is_not_that_of_the_stranger_behind_it():
     relay = Envelope(client=Client("198.51.100.7"), queue_id="4A1", login="backup")
     for line, expected in (CLIENT, False), (received(protocol="ESMTPSA"), True):
