@@ -106,7 +106,8 @@ PHISH_THROWAWAY:
   # A young firm on a cheap domain sends such notices too, but they lead to its own site.
   when: >
     __PHISHING_LURE and (__THROWAWAY_LINK or __CARELESS_SENDER or (__THROWAWAY_SENDER and
-    (__BORROWS_BRAND or formatting:links_all_elsewhere or formatting:link_none)))
+    (__BORROWS_BRAND or formatting:links_all_elsewhere or formatting:link_none))) and not
+    __RETURNED_MAIL
   hit: [{body: Verify your account, url: 'https://other.pages.dev/'}]
   miss: [{body: Verify your account, url: 'https://example.org/'}]
 
@@ -131,7 +132,9 @@ PHISH_AMONG_TRUE_LINKS:
 PHISH_FROM_BRAND_ADDRESS:
   points: 2.2
   description: A lure under a brand's own address that leads to a throwaway page
-  when: header:sender_is_brand and (PHISH_AMONG_TRUE_LINKS or PHISH_THROWAWAY) and not __AUTHENTICATED
+  when: >
+    header:sender_is_brand and (PHISH_AMONG_TRUE_LINKS or PHISH_THROWAWAY) and not __AUTHENTICATED
+    and not __REWRITTEN_BY_LIST and not __LIST_POST
   hit: [{from: a@dhl.com, body: Verify your account, url: 'https://other.web.app/'}]
   miss: [{from: a@dhl.com, body: Verify your account, url: 'https://dhl.com/'}]
 
@@ -139,8 +142,8 @@ PHISH_LEADS_ELSEWHERE:
   points: 1.0
   description: A lure, none of whose links leads to the sender's site
   when: >
-    (__PHISHING_LURE or __GIVEAWAY) and __UNKNOWN_SENDER
-    and (formatting:links_all_elsewhere or (__LINK_TO_FORM and not formatting:link_to_sender))
+    (__PHISHING_LURE or __GIVEAWAY) and __UNKNOWN_SENDER and (formatting:links_all_elsewhere or
+    (__LINK_TO_FORM and not formatting:link_to_sender)) and not __ANSWER
   hit: [{body: Verify your account, url: 'https://other.example/'}]
   miss: [{body: Verify your account, url: 'https://example.org/'}]
 
@@ -211,7 +214,8 @@ OFFER_THROWAWAY:
   description: A typical spam offer from, or leading to, an address that costs nothing to abandon
   when: >
     ((__OFFER and (__THROWAWAY_SENDER or __THROWAWAY_LINK or OWN_SITE_UNENCRYPTED)) or
-    (__THROWAWAY_SENDER and (__HEALTH_COMPLAINT or __HEALTH_HYPE or SUBJECT_TEASES)))
+    (__THROWAWAY_SENDER and (__HEALTH_COMPLAINT or __HEALTH_HYPE or SUBJECT_TEASES))) and not
+    __RETURNED_MAIL
   hit: [{from: a@example.cyou, body: Get 50 free spins}]
   miss: [Get 50 free spins]
 
@@ -219,10 +223,10 @@ OFFER_FROM_STRANGER:
   points: 1.3
   description: A typical spam offer from a free mailbox, to hidden recipients or as a false reply
   when: >
-    __OFFER and (header:sender_free_mail or TO_UNDISCLOSED or
-    SUBJECT_FALSE_REPLY or (OPT_OUT_EXCUSE and not __BULK) or GREETING_BY_ADDRESS or
-    SUBJECT_HAS_YOUR_ADDRESS or SUBJECT_HAS_YOUR_MAILBOX or MAILER_OF_LIST_RENTERS or (DATING and
-    (header:name_unrelated or __WRITE_TO_FREE_MAILBOX) and body:short))
+    __OFFER and (header:sender_free_mail or TO_UNDISCLOSED or SUBJECT_FALSE_REPLY or (OPT_OUT_EXCUSE
+    and not __BULK) or GREETING_BY_ADDRESS or SUBJECT_HAS_YOUR_ADDRESS or SUBJECT_HAS_YOUR_MAILBOX
+    or MAILER_OF_LIST_RENTERS or (DATING and (header:name_unrelated or __WRITE_TO_FREE_MAILBOX) and
+    body:short)) and not __RETURNED_MAIL
   hit: [{from: example@gmail.com, body: We offer SEO services}]
   miss: [We offer SEO services]
 
@@ -281,8 +285,8 @@ BULK_VIA_THROWAWAY_LINK:
   description: Bulk mail that leads only to throwaway pages, and never to its sender
   when: >
     __THROWAWAY_LINK and __OFFERS_OPT_OUT and __UNKNOWN_SENDER and not body:long and
-    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK)) and (not
-    __LIST_POST or (__FORGED_HEADERS and not __QUOTES))
+    (formatting:links_unlike_name or (formatting:links_all_elsewhere and not __BULK)) and not
+    __LIST_POST
   hit: [{body: Unsubscribe, url: 'https://other.web.app/'}]
   miss: [{body: Unsubscribe, url: ['https://other.web.app/', 'https://example.org/']}]
 
@@ -365,7 +369,7 @@ BARE_THROWAWAY_LINK:
   description: A few words and a link to a throwaway page
   when: >
     __THROWAWAY_LINK and (body:short or body:empty) and formatting:link_one_site and
-    __UNKNOWN_SENDER
+    __UNKNOWN_SENDER and not (__LIST and body:list_footer) and not __ANSWER
   hit: [{body: Have a look, url: 'https://other.icu/'}]
   miss: [{body: Have a look, url: 'https://other.example/'}]
 

@@ -52,7 +52,7 @@ __QUOTES:
 
 __PASSED_ON:
   header:
-    subject: '^(\[[^\]]*\] )?(fwd?|wg|tr|rv|enc|vs):'
+    subject: '^(\[[^\]]*\] )?(fwd?|wg|tr|rv|enc|vs|vb|vl|pd|i|doorst|转发|轉寄|転送|전달) ?[:：]'
 
 # Deceit in the sender's own name or address, which neither a quotation nor a list explains.
 __BLATANT:
@@ -88,12 +88,18 @@ __MAY_QUOTE:
     FROM_NAME_YOUR_DOMAIN or FREEMAIL_POSES_AS_OFFICE or FREEMAIL_REPLYTO or __ODD_ROUTE)))
 
 # People quote spam to ask about it, and programs report it. If this hits, only the sender's own part
-# counts. A quotation needs a remark beside it, which only a person who passes mail on may omit.
+# counts. A quotation needs a remark beside it. In a reply or forward a word will do, and only a
+# person who passes mail on may omit that.
 __QUOTING:
   when: >
     (__INTERNAL and (quote:report or (quote:lines and not header:from_internet))) or (quote:remark
     and (quote:lines or not (__THROWAWAY_LINK or formatting:html_only))) or (quote:lines and
-    (__PASSED_ON or (quote:word and __THREADED)) and __PERSON)
+    ((quote:word and (__THREADED or __PASSED_ON) and not __ODD_ROUTE and not __RISKY_FILE) or
+    (__PASSED_ON and __PERSON)))
+
+# The sender's own words in a reply. They are often few, and may point anywhere.
+__ANSWER:
+  when: __THREADED and quote:lines and quote:remark and __PERSON
 
 __PERSON:
   when: >
@@ -122,7 +128,7 @@ __BOUNCE_SUBJECT:
     x-failed-recipients: '^.'
 
 # A report has to show what it is in two ways. It is excused its odd sender and headers, and its talk
-# of mailboxes. Spam that it returns is not excused: the reader did not send it, or wants none of it.
+# of mailboxes. Lures in what it returns still count: the reader may not have sent it.
 __BOUNCE:
   when: >
     (__REPORT_TYPE or __FROM_MAIL_SYSTEM) and (not formatting:html_only or __DELIVERY_REPORT) and
@@ -132,6 +138,10 @@ __BOUNCE:
 
 __TELLS_OF_FAILURE:
   body: '\b(55[0-4]|45[0-2])[ -]#?[45]\.\d|\b(reporting-mta|final-recipient|feedback-type|message-id|received): |\b(user unknown|unknown user|permanent (error|failure))'
+
+# What it returns may be the reader's own mail, so the commonest combinations spare it.
+__RETURNED_MAIL:
+  when: __BOUNCE and __TELLS_OF_FAILURE
 
 __DELIVERY_REPORT:
   header: {content-type: 'report-type="?delivery-status'}

@@ -249,7 +249,9 @@ SENT_AS_SERVER_ROOT:
 FORGED_PROVIDER:
   points: 1.2
   description: From a large mailbox provider, but it never passed through their servers
-  when: header:provider_forged and not __BOUNCE and not __AUTHENTICATED
+  when: >
+    header:provider_forged and not __BOUNCE and not __AUTHENTICATED and not (__THREADED and
+    body:list_footer)
   hit: [{from: example@gmail.com, headers: {Received: *arrival}}]
   miss:
     - from: example@gmail.com

@@ -68,7 +68,7 @@ ODD_IN_3_WAYS:
     or PITCH_3 or ADVANCE_FEE_STORY or REMOVAL_BY_REQUEST or REPLY_BAIT_IN_A_LINE) and at least 3 of
     (__ODD_SENDER, __ODD_ROUTE, __ODD_ADDRESSING, __ODD_LINKS, __ODD_BUILD, __ODD_TONE,
     __WANTS_SOMETHING) and not __INTERNAL and not __WELL_KEPT and not __HARMLESS_PERSON and not
-    __HARMLESS_FIRM
+    __HARMLESS_FIRM and not __RETURNED_MAIL
   hit: [{subject: 'Free spins!!!', to: 'undisclosed-recipients:;'}]
   miss: [{subject: 'Party!!!', to: 'undisclosed-recipients:;'}]
 

@@ -8,6 +8,7 @@ OPT_OUT_EXCUSE:
     - '\bthis is a one.time (mailing|e-?mail|message)|\b(cannot|can ?not|can.{1,3}t) be considered spam|\b(bill|section) s?\.? ?(1618|301)\b|\b(is not|never send|do not send) unsolicited|\bone of our (marketing|affiliate) partners|\bthis (e-?mail |message )?is an advertisement|\bone of our partner (web)?sites|\b(unsubscribe|click here),? or write to'
     - '\b(reply|respond|e-?mail)\b.{0,40}\b(remove|no thanks|not interested|opt.?out|leave out)\W{0,3} in the subject|\breply (with |back with )?["“]?(remove|no thanks|not interested|no)["”]|\bto be removed from (our|this|future|further|any) (\w+ )?(list|mailings?|database|offers)'
     - '\bthis (is an advertisement|advertisement (was|is) (sent|brought))|\bsigned up (through|with|at) a partner|\bword\W{1,3}remove\b'
+  when: not body:list_footer and not __RETURNED_MAIL
   hit: [Reply with REMOVE in the subject, This is a one-time mailing]
   miss: You can unsubscribe at any time
 
@@ -20,12 +21,14 @@ SALES_CRY:
 
 __OFFERS_OPT_OUT:
   body: '\b(unsubscribe|opt.?out|abmelden|désinscri|désabonn|darse de baja|disiscri|descadastr|afmelden|uitschrijven)'
+  when: not body:list_footer
 
 __TALKS_OF_REMOVAL:
   body:
     - '\b(to be (removed|taken off|excluded|deleted) from|be removed,? (please|click|simply|reply|send|go)|to be removed ?[:)]|(here|wish|like|want) to be removed|remove (yourself|me from|your (name|e-?mail|address))|for (easy )?removal|removal (instructions|request|link)|remove\W{1,3}(in|on|as) the subject|subject\W{1,3}remove|(future|further) (mailings|offers|promotions|solicitations))'
     - '\b(asunto|assunto|oggetto|objet|betreff)\W{1,3}(baja|remover|borrar|excluir|cancellami|stop|austragen)|不想再收到|如有打扰|如有打擾'
   url: '^mailto:.*subject=(please.{0,3})?remove|/remove(me)?(\.(html?|php|asp|cgi)|/?$)'
+  when: not body:list_footer
 
 __SAYS_IT_IS_WANTED:
   body: '\b(opt.?in (list|subscriber|e-?mail|mailing|member|network)|opted.in|(not|never) (sent )?unsolicited|(is not|isn.t) spam|(received|reached you) (this (e-?mail|message|offer) )?(by mistake|in error),? (please )?(click|or|and wish)|apologi[sz]e for (any|the|this) (intrusion|e-?mail)|(marketing|affiliate|advertising) partners?|partner (web)?sites?|anti-?spam (law|polic)|in (full )?compliance with (the )?(current|federal|proposed|u\.s)|(receive|receiving) (special|valuable|great) offers|expressed an interest in)'
@@ -66,7 +69,7 @@ SALES_TALK_3:
   when: >
     at least 3 of (__TALKS_OF_REMOVAL, __SAYS_IT_IS_WANTED, __PROMISES, __HURRIES, __BARGAIN,
     __FOR_NOTHING, __MARVELS, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD) and not __WELL_KEPT
-    and not (body:long and formatting:link_to_sender and not __ODD_ROUTE)
+    and not (body:long and formatting:link_to_sender and not __ODD_ROUTE) and not __RETURNED_MAIL
   hit: [Act now! Lowest prices guaranteed.]
   miss:
     - Act now for the lowest prices.
@@ -97,7 +100,8 @@ REMOVAL_BY_REQUEST:
   description: Offers removal from a list that the reader never joined, without List-Unsubscribe
   when: >
     __TALKS_OF_REMOVAL and not __WELL_KEPT and not (__BULK and (__SIGNED or
-    formatting:link_to_sender)) and not (body:long and formatting:link_to_sender)
+    formatting:link_to_sender)) and not (body:long and formatting:link_to_sender) and not
+    __RETURNED_MAIL
   hit: ['For removal, write to us']
   miss:
     - body: For removal, write to us

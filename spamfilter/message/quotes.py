@@ -10,7 +10,10 @@ from msgspec import Struct, structs
 from spamfilter.message.model import Message
 from spamfilter.message.parse import parse
 
-_FROM = "from|von|de|da|van|od|från|fra|lähettäjä|kimden|от|від|差出人|发件人|寄件者|보낸 ?사람"
+_FROM = (
+    "from|von|de|de la|da|van|od|från|fra|lähettäjä|feladó|kimden|dari|từ|από|от|від"
+    "|差出人|发件人|寄件者|보낸 ?사람"
+)
 _WROTE = (
     "wrote|writes|commented|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti"
     "|napisał|napsal|yazdı|пишет|писал|написав|写道|寫道|書きました|작성"
@@ -25,7 +28,9 @@ _EARLIER_MAIL = re.compile(
     rf"\n[ \t*]{{0,8}}+(?:(?:--|__|==)[^\n]{{0,50}}?({_BANNER})[^\n]{{0,80}}(?:--|__|==)"
     rf"|({_FROM}) ?[:：][^\n]{{1,300}}+\n\n?"
     rf"(?:[ \t][^\n]{{1,300}}+\n)?[ *]{{0,8}}+\w[\w -]{{0,20}}[:：]"
-    r"|(received: from |return-path: |feedback-type: ))",
+    r"|(received: from |return-path: |feedback-type: |\{quote\})"
+    # A help desk's history: a ruled line, and then who wrote and when.
+    r"|-{20,80}+\n\n?[^\n,]{1,60}+, [^\n]{0,20}\b20\d\d,? (\d\d?:\d\d))",
     re.I,
 )
 _LINE_BEFORE_QUOTE = re.compile(rf"({_WROTE}|{_BANNER})[^\n]{{0,100}}$", re.I)

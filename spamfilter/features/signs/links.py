@@ -6,6 +6,7 @@ from functools import lru_cache
 from pybase64 import b64encode_as_string
 
 from spamfilter.features.signs import brands, hosts, sites
+from spamfilter.features.signs.footer import before_footer
 from spamfilter.features.signs.gibberish import is_gibberish, is_made_up
 from spamfilter.features.signs.route import relay
 from spamfilter.features.signs.sender import SHOWN, author, is_echoed, speaks_for
@@ -28,7 +29,6 @@ _SHOWN_HOST = re.compile(
 )
 _PRIVATE = re.compile(r"(?:10|127|0|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.")
 _LIST_HOST = re.compile(r"@([\w.-]+)")
-_FOOTER = 600  # characters
 _USED_BY_ALL = hosts.SOCIAL | hosts.AGENTS | hosts.LINK_WRAPPERS
 # Enough for any honest mail's different sites; the parser caps the links themselves.
 _MAX_HOSTS = 100
@@ -94,8 +94,7 @@ def _footers_domain(message: Message) -> str:
     if not (post := _LIST_HOST.search(message.headers.get("list-post", "")[:300].lower())):
         return ""
     domain, text = registered_domain(post[1]), message.text
-    rule = max(text.rfind("\n--", -_FOOTER), text.rfind("\n__", -_FOOTER))
-    return domain if 0 < rule < text.find(domain) else ""
+    return domain if len(before_footer(text)) <= text.find(domain) else ""
 
 
 def _has_related(domains: set[str], sender: str) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from spamfilter.features.signs import brands
 from spamfilter.features.signs.disguise import INVISIBLE, MIXED_WORD, STYLED, TWINS
+from spamfilter.features.signs.footer import before_footer
 from spamfilter.features.signs.gibberish import ends_at_random
 from spamfilter.features.signs.sender import author, speaks_for
 from spamfilter.message.model import Message
@@ -17,7 +18,7 @@ NAMES = " ".join(
 ) + (
     " header:subject_capitals header:name_capitals body:capitals body:empty body:short"
     " body:long body:signed_as_brand body:opens_as_brand body:opens_with_recipient"
-    " body:random_ending header:subject_random_ending"
+    " body:random_ending header:subject_random_ending body:list_footer"
 )
 
 _SAMPLE = 3000  # characters: a disguise that starts later hides little
@@ -36,6 +37,8 @@ _STYLED_RUN = re.compile(f"(?:[{STYLED}](?<![\uff10-\uff5a])){{3}}")
 _SPLIT_WORD = re.compile(f"[{INVISIBLE}](?<=[A-Za-z].)[{INVISIBLE}]*+(?=[A-Za-z])")
 _DENSE_HYPHENS = re.compile("(?:\u00ad[A-Za-z]){3}")
 _MARKED = re.compile(f"[{_MARKS}](?<=[A-Za-z].)")
+_LEAVING = re.compile(r"^(?!>).*(?:unsubscri|remov|opt.?out)", re.I | re.M)
+_LAST_WORDS = 1000  # characters
 _COPYRIGHT = ("©", "Copyright ")
 _CODE_COMMENT = re.compile(r"\n[ >+-]*(?:/?\*|//|#)[^\n]*\Z")  # a patch names whose code it is
 
@@ -60,7 +63,10 @@ def find(message: Message, signs: dict[str, str]) -> None:
         signs["body:long"] = ""
     elif (size := len(text.strip())) < _SHORT:
         signs["body:short" if size else "body:empty"] = ""
-    if message.to and "." in message.to[0].host and message.to[0].address in sample[:300]:
+    post = before_footer(text)
+    if len(post) < len(text) and not _LEAVING.search(post[-_LAST_WORDS:]):
+        signs["body:list_footer"] = ""
+    if message.to and "." in message.to[0].host and message.to[0].address in post[:300]:
         signs["body:opens_with_recipient"] = ""
     _brand(message, signs)
     if ends_at_random(subject):
