@@ -30,7 +30,7 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
     way = "milter" if milter else "before-queue" if before_queue else "after-queue"
     plan = Plan(Postconf(), way)
     if plan.way != way:
-        click.echo(f"{plan.reason}, so only the {plan.way} recipe lets both filters see mail.\n")
+        click.echo(f"{plan.reason}, so this is the {plan.way} recipe.\n")
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
     text = starter.settings(plan, maildirs, separate_trainer=as_service)
     if dry_run:

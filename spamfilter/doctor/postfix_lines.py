@@ -45,10 +45,14 @@ class Plan:
         for first in takers[:1]:
             if proxy := first.get("smtpd_proxy_filter"):
                 self.way = "before-queue"
-                self.reason = f"Port 25 has the smtpd_proxy_filter {proxy}"
+                self.reason = f"Port 25 has the smtpd_proxy_filter {proxy}, which must see mail too"
             elif tables := routing_tables(postfix, first):
                 self.way = "milter"
                 self.reason = f"{min(tables)} chooses a content filter with FILTER"
+            elif way == "after-queue" and postfix.port_25[0].get("smtpd_proxy_filter"):
+                # On top of those lines, these would switch off milters and header checks.
+                self.way = "before-queue"
+                self.reason = "Port 25 has this filter before the queue until you take the way out"
         self.port, self.back = self._proxy_ports()
         if self.way == "milter":
             self.port = self._milter_port()

@@ -202,6 +202,17 @@ def test_a_setting_that_postfix_3_9_warns_of_is_named_only_where_the_site_has_it
     assert site.run("postconf -P").count("_tls_per_site =") == 2 * is_set
 
 
+def test_doctors_cure_keeps_a_site_before_the_queue_until_it_takes_the_way_out(site):
+    site = site("smtpd_milters = unix:/dkim")
+    site.run(Plan(Postconf(), "before-queue").lines())
+    before = site.run("postconf -P")
+    site.run(Plan(Postconf(), "after-queue").lines())  # as `init` without an option
+    assert not site.problems("smtp: {before_queue: true}")
+    assert site.run("postconf -P") == before
+    site.run(recipe("docs/postfix.md", "way-out"))
+    assert Plan(Postconf(), "after-queue").way == "after-queue"
+
+
 def test_init_leaves_rspamd_its_port(site):
     site = site(RSPAMD)
     for _ in range(2):
