@@ -17,7 +17,7 @@ from spamfilter.message.links import Found
 from spamfilter.message.sheets import Sheet, read_sheets, uncommented
 
 # For all pages of a message together. Each of the three takes up to about a second.
-MAX_TAGS = 500_000
+MAX_TAGS = 400_000
 MAX_CSS = 1_000_000  # characters in style sheets
 _MAX_CSS_MARKS = 1_500_000  # semicolons and brackets, past which inline styles are not followed
 _MAX_SHEETS = 5000

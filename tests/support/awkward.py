@@ -214,17 +214,17 @@ AWKWARD = {
     ),
 }
 HUGE = {
-    "brackets in styles": lambda: HTML + (b"<p style=" + b"()" * 9000 + b">x") * 550 + b"NEEDLE",
+    "brackets in styles": lambda: HTML + (b"<p style=" + b"()" * 9000 + b">x") * 3300 + b"NEEDLE",
     "rules": lambda: (
-        HTML + b"<style>" + numbered(b"a,b .c@@{color:#fff}", 400_000) + b"</style>NEEDLE"
+        HTML + b"<style>" + numbered(b"a,b .c@@{color:#fff}", 2_500_000) + b"</style>NEEDLE"
     ),
     "conditions": lambda: (
-        HTML + b"<style>" + numbered(b"@media (width>@@px){a{}}", 300_000) + b"</style>NEEDLE"
+        HTML + b"<style>" + numbered(b"@media (width>@@px){a{}}", 2_100_000) + b"</style>NEEDLE"
     ),
-    "style sheets": lambda: HTML + b"<style>{</style>" * 600_000 + b"NEEDLE",
-    "reopened tags": lambda: HTML + b"<p><b><i><u>" + b"<p>some words" * 750_000 + b"NEEDLE",
-    "nearly full depth": lambda: HTML + b"<div>" * 480 + b"<p>x" * (2 * MB) + b"NEEDLE",
-    "uuencoded lines": lambda: HEAD + b"\nNEEDLE\nbegin 644 a.txt\n" + b"!80\n" * (2 * MB),
+    "style sheets": lambda: HTML + b"<style>{</style>" * 3_750_000 + b"NEEDLE",
+    "reopened tags": lambda: HTML + b"<p><b><i><u>" + b"<p>some words" * 4_600_000 + b"NEEDLE",
+    "nearly full depth": lambda: HTML + b"<div>" * 480 + b"<p>x" * (15 * MB) + b"NEEDLE",
+    "uuencoded lines": lambda: HEAD + b"\nNEEDLE\nbegin 644 a.txt\n" + b"!80\n" * (15 * MB),
     "line ends": lambda: HEAD + b"\n" + b"\r\n" * (30 * MB) + b"NEEDLE",
     "text": lambda: HEAD + b"\n" + (b"word " * 15 + b"\r\n") * 780_000 + b"NEEDLE",
     "tags": lambda: HTML + b"<p>a" * (15 * MB) + b"NEEDLE",
