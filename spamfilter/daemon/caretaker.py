@@ -25,7 +25,7 @@ from spamfilter.training.maildirs import pulse
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
-_HEAL_AGAIN_SECONDS = 30.0
+_HEAL_AGAIN_SECONDS = 30.0  # at most: the pause doubles for as long as healing does not help
 
 
 @asynccontextmanager
@@ -54,7 +54,7 @@ def heal(config: Config, bell: socket.socket, ready: Ready) -> None:
 
 
 async def _take_care(config: Config, bell: socket.socket, tables: Tables) -> None:
-    started, next_healing = time.time(), 0.0
+    started, next_healing, pause = time.time(), 0.0, _TICK_SECONDS
     # Once at the start too, since the tables may be those of other `model` settings.
     unchecked = not config.learning.is_set
     told: list[str] = []
@@ -68,11 +68,14 @@ async def _take_care(config: Config, bell: socket.socket, tables: Tables) -> Non
             unchecked = True  # what was taught meanwhile is not yet in force
         told = troubles
         wanted = unchecked or metrics.MODEL_UNREADABLE.read() or metrics.MODEL_OUTDATED.read()
+        if not wanted:
+            next_healing, pause = 0.0, _TICK_SECONDS
         due = unchecked or time.monotonic() >= next_healing
         if wanted and due and not pulse.is_running(config.state_dir):
             with suppress(OSError):  # calls are waiting already, or the daemon is stopping
                 bell.send(b".")
-            next_healing = time.monotonic() + (0 if unchecked else _HEAL_AGAIN_SECONDS)
+            pause = min(2 * pause, _HEAL_AGAIN_SECONDS)
+            next_healing = time.monotonic() + pause
             unchecked = False
         await asyncio.sleep(_TICK_SECONDS)
 

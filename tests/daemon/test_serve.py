@@ -77,6 +77,9 @@ def test_learning_and_a_damaged_model_show_in_the_metrics(daemon, delivered):
         assert b"X-Spam-Flag: YES" in delivered[0]
     wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "the tables to heal")
     assert not daemon.children("trainer")
+    path = daemon.folder / "state/tables"
+    path.write_text("rubbish")  # a second time, which is healed as soon
+    wait_until(lambda: path.stat().st_size > 100, "the tables to heal again", seconds=20)
 
 
 def patched(unstarted, code):
