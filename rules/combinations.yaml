@@ -143,7 +143,8 @@ PHISH_LEADS_ELSEWHERE:
   description: A lure, none of whose links leads to the sender's site
   when: >
     (__PHISHING_LURE or __GIVEAWAY) and __UNKNOWN_SENDER and (formatting:links_all_elsewhere or
-    (__LINK_TO_FORM and not formatting:link_to_sender)) and not __ANSWER
+    (__LINK_TO_FORM and not formatting:link_to_sender)) and not __ANSWER and not (__LIST and
+    body:list_footer and __PERSON)
   hit: [{body: Verify your account, url: 'https://other.example/'}]
   miss: [{body: Verify your account, url: 'https://example.org/'}]
 

@@ -76,3 +76,9 @@ def test_a_bounce_of_the_readers_own_reminder(points):
         " payment details at https://shop.pages.dev/pay or https://bit.ly/example"
     )
     assert score(points, sender="MAILER-DAEMON@example.org", body=text) < THRESHOLD
+
+
+def test_a_question_about_a_login_may_link_to_a_screenshot(points):
+    text = "My users see Your account has been locked, verify your account: https://bit.ly/example"
+    post = {"sender": "Ann Lee <ann.lee@example.org>", "to": "talk@lists.test", "headers": LIST}
+    assert score(points, **post, body=f"{text}\n{FOOTERS['Mailman 3']}") < THRESHOLD
