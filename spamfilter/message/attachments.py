@@ -24,16 +24,17 @@ _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
 def attached_texts(leaves: list[Leaf]) -> list[Leaf]:
-    """Those that hold text by their type, or by their name if the type says nothing."""
+    """Those that hold text by their type, or by their name, which decides what opens them."""
     texts = []
     for leaf in leaves:
         if leaf.textual and leaf.attached:
             texts.append(leaf)
-        elif leaf.part.content_type == "application/octet-stream":
+        elif not leaf.textual and leaf.part.content_type.startswith(("application/", "text/")):
             disposition = leaf.fields.get(b"content-disposition", b"")
             if name := _TEXT_NAME.search(file_name(disposition, leaf.parameters, Notes())[-255:]):
                 part = replace(leaf.part, content_type="text/html" if name[1] else "text/plain")
-                if name[0].startswith(".") or _starts_as_text(leaf):
+                untyped = leaf.part.content_type == "application/octet-stream"
+                if name[0].startswith(".") or (untyped and _starts_as_text(leaf)):
                     texts.append(replace(leaf, part=part))
     return texts
 

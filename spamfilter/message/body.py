@@ -71,8 +71,11 @@ def read_body(leaves: list[Leaf], notes: Notes) -> Body:
     found: Found = {}
     files: list[Leaf] = []
     texts = _read([it for it in leaves if it.textual and not it.attached], files, found, notes)
-    attached = attached_texts(leaves + files) if files or len(texts) < len(leaves) else ()
-    if attached and not any(is_substantial(it.text) for it in texts if it.leaf.shown):
+    if (
+        (files or len(texts) < len(leaves))
+        and not any(is_substantial(it.text) for it in texts if it.leaf.shown)
+        and (attached := attached_texts(leaves + files))
+    ):
         # No mail program wrote an attached file, so how it is built is not held against the note.
         of_files = Notes() if texts else notes
         texts += _read(attached, files, found, of_files)
@@ -91,12 +94,16 @@ def read_body(leaves: list[Leaf], notes: Notes) -> Body:
         else:
             plain.append(text)
     html = _html(markup, notes) if markup else None
+    images = html.images if html else 0
+    if not (shown or images):  # only a reader of the other alternative sees anything
+        shown, others = [text for text in others if text.strip()], []
+    text = "\n".join(shown)
     return Body(
-        "\n".join(shown),
+        text,
         "\n".join(others),
         "\n".join(plain),
         html,
-        resolve(found, html.images if html else 0, notes) if found else (),
+        resolve(found, images + text.count("\n"), notes) if found else (),
         describe_all(leaves + files, notes),
     )
 

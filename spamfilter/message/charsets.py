@@ -5,17 +5,13 @@ import re
 from functools import cache, lru_cache
 from itertools import islice
 
+import webencodings
 from webencodings import LABELS
 
 from spamfilter.message import python_codecs
 from spamfilter.message.limits import Notes
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16le",
-    codecs.BOM_UTF16_BE: "utf-16be",
-}
-_ANY_MARK = tuple(_MARKS)
+_UNMARKED = webencodings.lookup("windows-1252")  # no byte order mark stands for it
 # Browsers show no text under these, but mail programs read ISO-2022-KR and HZ.
 _UNREAD = ("replacement", "x-user-defined")
 _WEB_ENCODINGS = frozenset(LABELS.values()).difference(_UNREAD)
@@ -56,9 +52,11 @@ def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> byte
         return data  # most mail
     if encoding is None:
         notes.defects.add("unknown_charset")
-    if data.startswith(_ANY_MARK) and not (encoding == "utf_32" and data[2:4] == b"\0\0"):
-        mark = next(filter(data.startswith, _MARKS))
-        data, encoding = data.removeprefix(mark), _MARKS[mark]
+    marked = webencodings.decode(data[:3], _UNMARKED)[1]
+    if marked is not _UNMARKED and not (encoding == "utf_32" and data[2:4] == b"\0\0"):
+        encoding = marked.name
+    elif encoding == "utf-8" and _is_utf8(data):
+        return _without_nul(data, notes)
     elif encoding in ("utf-16le", "utf-16be") and b" " in data and 0 not in data:
         encoding = "utf-8" if _is_utf8(data) else encoding  # a space in UTF-16 has a NUL
     if not encoding:
@@ -66,10 +64,12 @@ def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> byte
             encoding = (html and _declared(data)) or "windows-1252"
         elif html and 0x1B in data and _declared(data) == "iso-2022-jp":
             encoding = "iso-2022-jp"
-    elif encoding == "utf-8" and _is_utf8(data):
-        encoding = ""
     if encoding:
-        data = _decoded(data, encoding, notes).encode()
+        data = _decoded(data, encoding, notes).removeprefix("\ufeff").encode()
+    return _without_nul(data, notes)
+
+
+def _without_nul(data: bytes, notes: Notes) -> bytes:
     if 0 in data:
         notes.defects.add("nul")
         data = data.replace(b"\0", b"")

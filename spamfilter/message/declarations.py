@@ -26,7 +26,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # The declarations that `_meaning` knows, but for measures. They are about one in three.
 _DECLARATION = re.compile(
     r""";\s*+((?:
-        color | font(?:-size)? | background(?:-color|-image)? | display | visibility
+        color | font(?:-size)? | background(?:-color|-image)? | display | (?:content-)?visibility
         | opacity | clip(?:-path)? | transform | position | overflow(?:-y)?
         | (?:-[a-z]++-)?+ (?:animation[a-z-]*+ | text-decoration[a-z-]*+ (?=[^;]*?blink))
     )\s*+:[^;!]*+(?:!\s*+important\s*+)?+)(?![^;])""",
@@ -130,6 +130,8 @@ def _meaning(declaration: str) -> tuple[str, Any]:
             valid, hides = bool(_DISPLAY.fullmatch(value)), value == "none"
         case "visibility":
             valid, hides = value == "visible", value in ("hidden", "collapse")
+        case "content-visibility":
+            valid, hides = value in ("visible", "auto"), value == "hidden"
         case "opacity":
             number, unit = _length(value)
             valid = unit in ("", "%")

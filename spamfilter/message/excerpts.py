@@ -17,7 +17,8 @@ _BLANK = (
     r"\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
 _BLANKS = re.compile(f"{_BLANK}{_BLANK}{{7,}}+")
-_SUBSTANCE = re.compile(f"(?:{_BLANK}*+.){{200}}", re.S)  # two or three sentences
+# The letters and digits of two or three sentences. The Hangul fillers are letters with no glyph.
+_SUBSTANCE = re.compile(r"(?:[\W_\u115f\u1160\u3164\uffa0]*+.){200}")
 SHORT_TEXT = 6000  # characters; the models read all of it
 _STRIDE = 127  # so that a run of about 1,000 blanks shows in a sample
 

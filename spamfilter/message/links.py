@@ -44,14 +44,14 @@ def _trimmed(url: str) -> str:
     return url.rstrip(".,;:!?'*}\u3002" + closers)
 
 
-def resolve(found: Found, images: int, notes: Notes) -> tuple[Link, ...]:
+def resolve(found: Found, icons: int, notes: Notes) -> tuple[Link, ...]:
     """The links with their hosts. Of too many, one for each host is kept first.
 
-    Each of the message's `images` may be what a link without text shows.
+    So many links without text may be `icons`: one for each picture and each line of text.
     """
     if len(found) > MAX_LINKS:
         blank = sum([source == "anchor" and not text for _, text, source in found])
-        notes.limits.add("links" if blank - images > ABSURD_LINKS else "many_links")
+        notes.limits.add("links" if blank - icons > ABSURD_LINKS else "many_links")
         found = _varied(found)
     links = []
     international: set[str] = set()

@@ -14,10 +14,18 @@ from spamfilter.message.styles import PLAIN, Look, hides, over, read_style
 Rules = dict[str, Look]
 
 _MAX_SELECTORS = 50
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+# What is kept, and then a comment, a string with a brace in it, or an escaped brace.
+_INERT = re.compile(
+    r"""((?: [^"'/\\(]++ | /(?!\*) | \((?:(?<=url\()[^"'(){}]*+\))? | \\[^{}]
+        | "(?:[^"\\\n{}]++|\\[^{}])*+" | '(?:[^'\\\n{}]++|\\[^{}])*+' )*+)
+    (?: /\*.*?(?:\*/|\Z) | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | \\.? | \Z)""",
+    re.X | re.S,
+)
 _SELECTOR = re.compile(r"(?:[a-z0-9]*([.#][\w-]++)|([a-z]{1,10}|h[1-6]))")
-_QUALIFIER = re.compile(r"\[[^][]*+\]|:[\w-]++(?:\([^()]*+\))?")
-_NAME = re.compile(r"[.#]?[\w-]++")
+_QUALIFIER = re.compile(r":[\w-]++(?:\([^()]*+\))?")
+_NAME = re.compile(r"[.#[]?[\w-]++")
+_ANY_OF = re.compile(r":(?:is|where)\(")
+_ATTRIBUTE = re.compile(r"""\[\s*+([\w-]++)\s*+(?:~?=\s*+["']?([\w-]++))?[^][]*+\]""")
 
 
 class Sheet(Struct, frozen=True):
@@ -42,6 +50,8 @@ def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet
                 continue
             if opened > 1:
                 *preludes, selectors, style = rule.split("{")
+                if selectors.lstrip().startswith("@") and "@" not in preludes[-1]:
+                    selectors, preludes[-1] = preludes[-1], selectors  # a condition inside a rule
                 rule = f"{selectors}{{{style}"
                 for prelude in preludes:
                     outer.append(reach)
@@ -58,7 +68,8 @@ def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet
 
 
 def uncommented(css: str) -> str:
-    return _COMMENT.sub("", css)
+    """With a space for each comment, and with no brace but those that open or close a block."""
+    return " ".join(_INERT.findall(css))
 
 
 def _add(rules: Rules, looks: tuple[tuple[str, Look], ...]) -> None:
@@ -104,8 +115,16 @@ def _guess(rule: str) -> tuple[tuple[str, Look], ...]:
     if not (hides(look) or (look.colour is not None and alike(look.colour, WHITE))):
         return ()
     unfollowed = [it for it in selectors if "::" not in it and not _SELECTOR.fullmatch(it.strip())]
-    names = [_NAME.findall(_QUALIFIER.sub("", selector)) for selector in unfollowed]
+    plain = [_QUALIFIER.sub("", _ANY_OF.sub(" ", selector)) for selector in unfollowed]
+    names = [_NAME.findall(_ATTRIBUTE.sub(_attribute_key, selector)) for selector in plain]
     return tuple((found[-1], look) for found in names if found)
+
+
+def _attribute_key(selector: re.Match[str]) -> str:
+    """`.class` or `#id` if it names one, or else `[attribute`."""
+    name, value = selector.groups()
+    sign = {"class": ".", "id": "#"}.get(name)
+    return sign + value if sign and value else "[" + name
 
 
 _rules = Memo(_rule)

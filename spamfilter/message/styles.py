@@ -27,7 +27,8 @@ class Look(Struct, frozen=True, gc=False):
 PLAIN = Look()
 TINY_PIXELS = 4.0  # small print is 8 pixels or more; preview text and filler use 0 to 2
 
-_ALONE = ("clip", "clip-path", "transform", "margin-left", "margin-top", "text-indent")
+_SHRINKING = ("clip", "clip-path", "transform", "content-visibility")
+_ALONE = (*_SHRINKING, "margin-left", "margin-top", "text-indent")
 _FADING = frozenset({*_ALONE, "overflow", "position"})
 _NARROWING = ("height", "width", "max-height", "max-width")
 

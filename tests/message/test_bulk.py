@@ -92,7 +92,9 @@ def test_a_page_reads_the_same_in_sections(nested):
         assert page(markup).text.split() == whole
 
 
-@pytest.mark.parametrize("note", [b"", b" \n\n", b"Please see the attached.", b"\xc2\xa0" * 999])
+@pytest.mark.parametrize(
+    "note", [b"", b" \n\n", b"Please see the attached.", b"\xc2\xa0" * 999, b"_.-" * 99]
+)
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
@@ -100,12 +102,21 @@ def test_a_page_reads_the_same_in_sections(nested):
         (b"text/html", b"a.html"),
         (b"application/octet-stream", b"A.TXT"),
         (b"application/octet-stream", b"a.htm"),
+        (b"application/x-unknown", b"a.txt"),
+        (b"application/xhtml+xml", b"a.xhtml"),
     ],
 )
 def test_text_attached_to_a_cover_note_is_read(note, kind, name):
     message = parse(HEAD + attached(LINK.encode(), note, kind, name))
     assert OFFER in message.text
     assert [part.filename for part in message.attachments] == [name.decode()]
+
+
+@pytest.mark.parametrize(("markup", "text"), [("<p> </p>", OFFER), ("<img src=cid:a>", "")])
+def test_an_alternative_that_shows_nothing_gives_way(markup, text):
+    head = "Content-Type: multipart/alternative; boundary=b\n\n"
+    parts = f"--b\n\n{OFFER}\n--b\nContent-Type: text/html\n\n{markup}\n--b--\n"
+    assert parse((head + parts).encode()).text == text
 
 
 def test_what_is_attached_to_a_letter_or_is_no_text_is_not_read():

@@ -74,6 +74,15 @@ BULK = {
     "@supports": hidden_by(b"@supports (gap:0){.f{display:none}}"),
     "media attribute": hidden_by(b".f{display:none}", b"not print"),
     "a rule on ancestors": hidden_by(b"body > div.f:not(.g){display:none}"),
+    "a comment in @media": hidden_by(b"@media/**/screen{.f{display:none}}"),
+    "braces in strings": hidden_by(b"a{content:'/*'}@media all{a{content:'{'}.f{display:none}}"),
+    "@media inside a rule": hidden_by(b".f{@media screen{display:none}}"),
+    "a class as an attribute": hidden_by(b"@media screen{[class~='f']{display:none}}"),
+    "a rule on an attribute": between(
+        FILLER, b"<div data-f>", b"</div>", b"<style>[data-f]{display:none}</style>"
+    ),
+    ":is()": hidden_by(b":is(.f){display:none}"),
+    "content-visibility": hidden_by(b".f{content-visibility:hidden}"),
     "a late rule": hidden_by(numbered(b".a@@{color:red}", 3000) + b".f{font-size:0}"),
     "empty parts": among_parts(b"Content-Type: text/plain\n\n"),
     "parts of blanks": among_parts(b"\n" + b" " * 600),
@@ -90,6 +99,9 @@ _REPORT = b"<h1>Sales this week</h1><p>Up by a tenth."
 HONEST = {
     "a stock list": lambda: PAGE + b"<table>" + numbered(_STOCK, 3300),
     "a stock list of megabytes": lambda: PAGE + b"<table>" + numbered(_STOCK, 30_000),
+    "a stock list with icons from its style sheet": lambda: (
+        PAGE + numbered(b"<p>Part @@ <a class=icon href=//shop.example/@@></a>", 4000)
+    ),
     "a list of sites": lambda: b"\n" + numbered(b"https://s@@.example/\n", 4000),
     "a gallery": lambda: (
         PAGE + b"Photos" + numbered(b"<a href=//a.example/@@><img src=cid:i></a>", 4000)
