@@ -26,8 +26,8 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # The declarations that `_meaning` knows, but for measures. They are about one in three.
 _DECLARATION = re.compile(
     r""";\s*+((?:
-        color | font(?:-size)? | background(?:-color|-image)? | display | (?:content-)?visibility
-        | opacity | clip(?:-path)? | transform | position | overflow(?:-y)?
+        color | font(?:-size)? | background(?:-color|-image)? | display | visibility
+        | opacity | clip(?:-path)? | transform | position | overflow(?:-y)? | content-visibility
         | (?:-[a-z]++-)?+ (?:animation[a-z-]*+ | text-decoration[a-z-]*+ (?=[^;]*?blink))
     )\s*+:[^;!]*+(?:!\s*+important\s*+)?+)(?![^;])""",
     re.X | re.A,

@@ -14,6 +14,8 @@ from spamfilter.message.styles import PLAIN, Look, hides, over, read_style
 Rules = dict[str, Look]
 
 _MAX_SELECTORS = 50
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_NO_MARK = bytes(set(range(256)) - set(b"{}(*'\"\\"))
 # What is kept, and then a comment, a string with a brace in it, or an escaped brace.
 _INERT = re.compile(
     r"""((?: [^"'/\\(]++ | /(?!\*) | \((?:(?<=url\()[^"'(){}]*+\))? | \\[^{}]
@@ -69,7 +71,10 @@ def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet
 
 def uncommented(css: str) -> str:
     """With a space for each comment, and with no brace but those that open or close a block."""
-    return " ".join(_INERT.findall(css))
+    marks = css.encode().translate(None, _NO_MARK).replace(b'""', b"").replace(b"''", b"")
+    if marks.translate(None, b"{}(*") or b"(*" in marks:
+        return " ".join(_INERT.findall(css))
+    return _COMMENT.sub(" ", css)  # no string holds a mark, as in most sheets; this is quicker
 
 
 def _add(rules: Rules, looks: tuple[tuple[str, Look], ...]) -> None:

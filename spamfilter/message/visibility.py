@@ -4,7 +4,6 @@ Only the elements around text are looked at, each once. Much of a template holds
 """
 
 from functools import lru_cache, partial
-from itertools import islice
 
 from msgspec import Struct
 from turbohtml import Document, Element, Node, Token
@@ -46,8 +45,8 @@ class Styles:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         kinds = {key[0] for key in rules} if len(rules) < _MANY_RULES else ".#["
-        attributes = (key for key in rules if key[0] == "[") if "[" in kinds else ()
-        self._attributes = list(islice(attributes, _MAX_ATTRIBUTES))
+        attributes = [key for key in rules if key[0] == "["] if "[" in kinds else []
+        self._attributes = attributes[:_MAX_ATTRIBUTES]
         self._by_class, self._by_id = "." in kinds, "#" in kinds
         self._link = over(_LINK, rules.get("a", PLAIN))
         self._of_classes = Memo(partial(_of_classes, rules))
@@ -57,9 +56,10 @@ class Styles:
         look = self._link if tag == "a" else self._rules.get(tag, PLAIN)
         if marked:
             look = over(_of_attributes(element, tag), look)
-        for key in self._attributes:
-            if element.attr(key[1:]) is not None:
-                look = over(look, self._rules[key])
+        if self._attributes:  # seldom, and quicker than an empty loop
+            for key in self._attributes:
+                if element.attr(key[1:]) is not None:
+                    look = over(look, self._rules[key])
         if self._by_class and (names := element.attr("class")):
             look = over(look, self._of_classes[names])
         if self._by_id and (label := element.attr("id")):
