@@ -18,7 +18,8 @@ from msgspec import Struct
 from spamfilter import crashes, headers, logs, metrics
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope, Facts
-from spamfilter.lookups.client import is_relayed, return_path
+from spamfilter.lookups.client import is_relayed, is_user, return_path
+from spamfilter.lookups.settings import SenderSettings
 from spamfilter.message.model import Message
 from spamfilter.message.parse import parse
 from spamfilter.models.filter import Filter
@@ -115,6 +116,7 @@ class Pipeline:
         tables: Tables,
         policy: Policy,
         offline: Callable[[Message, Envelope], Facts],
+        senders: SenderSettings,
         *,
         lookup: Lookup | None = None,
         recorder: "Recorder | None" = None,
@@ -127,7 +129,7 @@ class Pipeline:
             written.encode() for tag in policy.settings.tags for written in headers.spellings(tag)
         }
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
-        self._scorer, self._run = scorer, run
+        self._senders, self._scorer, self._run = senders, scorer, run
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -141,7 +143,7 @@ class Pipeline:
         recorder = None if trial else self._recorder
         scorer = partial(scanning, clues=TRIAL_CLUES) if trial else self._scorer
         outcome = Outcome(raw, envelope, via, self.threshold)
-        if envelope.login and self.policy.settings.skip_authenticated:
+        if self.policy.settings.skip_authenticated and is_user(envelope, self._senders):
             outcome.failure = SKIPPED
             if recorder:
                 metrics.SKIPPED.add()

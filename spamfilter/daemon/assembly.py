@@ -49,6 +49,7 @@ def make_pipeline(
         Tables(config.state_dir, config.model),
         Policy(config.policy, config.threshold),
         partial(offline_facts, senders=config.senders, written_to=written_to(config)),
+        config.senders,
         lookup=lookup,
         recorder=recorder,
         scorer=scorer,

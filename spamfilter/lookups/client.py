@@ -39,11 +39,11 @@ def find_origin(message: Message, envelope: Envelope, senders: SenderSettings) -
             break  # the mail server's own line was removed, and this one is the sender's
         else:
             client = given or (Client(hop.address, hop.name, hop.helo) if hop.address else None)
-            return Origin(client, number, logged_in or _is_user(envelope, senders))
+            return Origin(client, number, logged_in or is_user(envelope, senders))
     return Origin(given, 0 if given else number, bool(envelope.login))
 
 
-def _is_user(envelope: Envelope, senders: SenderSettings) -> bool:
+def is_user(envelope: Envelope, senders: SenderSettings) -> bool:
     """A relay's login says nothing of those whose mail it passes on."""
     if envelope.login and envelope.client:
         return not senders.relays.client(_spelled(envelope.client).address)

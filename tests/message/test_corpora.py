@@ -1,8 +1,9 @@
-"""Agreement with other parsers on public mail. White space and NULs are not compared."""
+"""Agreement with other parsers on public mail. What does not show is not compared."""
 
 import email
 import json
 import os
+import re
 from contextlib import suppress
 from email.header import decode_header, make_header
 
@@ -31,10 +32,13 @@ UNDECIDED = {
 }
 # Python ends a header at a stray line, and mail programs read on, so these are not compared.
 BROKEN = {"bad_header_line"}
+# Invisible characters, and Big5's tilde, which Python decodes otherwise than browsers do.
+ALIKE = str.maketrans("\u223c", "\uff5e", "\0\ufeff\u034f\u200c\xad")
+UUENCODED = re.compile(r"^begin \d{3} .*?^end$", re.MULTILINE | re.DOTALL)  # files, to us
 
 
 def squeezed(text):
-    return "".join(text.replace("\0", "").replace("\ufeff", "").split())
+    return "".join(text.translate(ALIKE).split())
 
 
 def sources(message):
@@ -92,7 +96,8 @@ def compare_with_library(raw, message):
             continue
         with suppress(UnicodeError, LookupError):  # Python has no answer
             text = part.get_payload(decode=True).decode(library_charset(part.get_content_charset()))
-            assert message.limits or "bad_base64" in message.defects or squeezed(text) in seen
+            text = squeezed(UUENCODED.sub("", text))
+            assert message.limits or "bad_base64" in message.defects or text in seen
     subject = parts[0]["subject"]
     if isinstance(subject, str):
         with suppress(UnicodeError, LookupError, email.errors.HeaderParseError):
