@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from functools import cache
 from statistics import mean
 
-from benchmarks import accuracy_peers, corpora, padding
+from benchmarks import accuracy_peers, padding
 from benchmarks.accuracy_peers import messages
 from benchmarks.peers.scores import Figures, Message, Score, metrics, spread
 from benchmarks.ways import WAYS
 from spamfilter import scan
 from spamfilter.config import Config
-from spamfilter.evaluation.learners import Example, FilterLearner
+from spamfilter.evaluation.learners import ExaminedMessage, FilterTrial
 from spamfilter.evaluation.measure import examiner
 from spamfilter.message.parse import parse
 from spamfilter.models.settings import ModelSettings
+from testkit import corpora
 
 LARGE, SMALL = ("spamassassin", "csdmc2010"), "modern-mixed"
 TRAINED = [way for way in WAYS if way != "untrained"]
@@ -40,7 +41,7 @@ class OurPlayer:
     """The filter as `evaluate` and the daemon run it."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        self.learner = FilterLearner(settings, THRESHOLD)
+        self.learner = FilterTrial(settings, THRESHOLD)
         self.verdicts: dict[Message, str] = {}
 
     def weigh(self, evidence: scan.Evidence) -> tuple[float, bool]:
@@ -56,7 +57,7 @@ class OurPlayer:
         for message, label in lessons:
             evidence = evidence_of(message)
             time, identity = self.learner.learned, evidence.message.identity
-            example = Example(message.name, (label,), time, identity, evidence)
+            example = ExaminedMessage(message.name, (label,), time, identity, evidence)
             self.learner.learn(example, mistaken=self.verdicts.get(message, label) != label)
         if len(lessons) > 1:
             self.learner.settle()

@@ -9,10 +9,10 @@ import random
 import sys
 from collections.abc import Sequence
 
-from benchmarks import corpora
 from benchmarks.peers.filters import PEERS, Peer
 from benchmarks.peers.scores import Message, Score, metrics, read_index, read_scores
 from benchmarks.ways import WAYS
+from testkit import corpora
 
 NAMES = ("rspamd", "spamassassin", "bogofilter")
 

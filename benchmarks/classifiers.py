@@ -6,15 +6,15 @@ python -m benchmarks.classifiers [classifiers] [selection] [self-training] [--li
 import argparse
 from collections.abc import Iterator
 
-from benchmarks import corpora
 from spamfilter.config import Config
+from spamfilter.evaluation.binary_metrics import Figures
 from spamfilter.evaluation.corpus import from_index
-from spamfilter.evaluation.figures import Figures
 from spamfilter.evaluation.learners import CLASSIFIERS
 from spamfilter.evaluation.measure import document, examiner, examples
-from spamfilter.evaluation.run import Plan, Run
+from spamfilter.evaluation.run import Run, RunPlan
 from spamfilter.evaluation.tables import rate
-from spamfilter.models.selection import MERITS
+from spamfilter.models.selection.select import MERITS
+from testkit import corpora
 
 SETS = ("spamassassin", "csdmc2010")
 PARTS = ("classifiers", "selection", "self-training")
@@ -23,7 +23,7 @@ PARTS = ("classifiers", "selection", "self-training")
 def rows(name: str, parts: list[str], limit: int | None) -> Iterator[tuple[str, Figures]]:
     site, corpus = Config(), from_index(corpora.unpacked(name) / "index", limit)
 
-    def run(plan: Plan, mail: list) -> Figures:
+    def run(plan: RunPlan, mail: list) -> Figures:
         return Run(plan, corpus.classes, site.model, site.threshold).on(mail, len(mail)).figures
 
     if {"classifiers", "selection"} & set(parts):
@@ -31,14 +31,17 @@ def rows(name: str, parts: list[str], limit: int | None) -> Iterator[tuple[str, 
     if "classifiers" in parts:
         for classifier in CLASSIFIERS:
             for protocol in ("online", "split"):
-                yield f"`{classifier}`, {protocol}", run(Plan(protocol, classifier), mail)
+                yield f"`{classifier}`, {protocol}", run(RunPlan(protocol, classifier), mail)
     if "selection" in parts:
         for method in (*MERITS, "groups"):
-            yield f"`svm`, split, `{method}`", run(Plan("split", "svm", selections=(method,)), mail)
+            yield (
+                f"`svm`, split, `{method}`",
+                run(RunPlan("split", "svm", selections=(method,)), mail),
+            )
     if "self-training" in parts:
         mail = list(examples(corpus, examiner(site)))
         for labelled in (20, 100, 500):
-            compared = run(Plan("split", labelled=labelled), mail)["comparison"]
+            compared = run(RunPlan("split", labelled=labelled), mail)["comparison"]
             yield f"`filter`, split, {labelled} labels", compared["labelled only"]
             yield f"`filter`, split, {labelled} labels, self-trained", compared["self-trained"]
 

@@ -17,10 +17,10 @@ from benchmarks.peers.process import usage
 from benchmarks.peers.scores import Message
 from benchmarks.speed import mail
 from benchmarks.speed.rig import Effort, Site, site, split
-from tests.support.daemon import letter, wait_until
-from tests.support.next_hop import NextHop
-from tests.support.nodes import agree
-from tests.support.redis import Redis
+from testkit.daemon import letter, wait_until
+from testkit.next_hop import NextHop
+from testkit.nodes import agree
+from testkit.redis import Redis
 
 _OTHER = {"ham": "spam", "spam": "ham"}
 

@@ -10,19 +10,19 @@ directions, which pits the correction against the model and the rules at their s
 
 import argparse
 import random
-import re
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.corpora import unpacked
 from spamfilter import scan
 from spamfilter.config import Config
 from spamfilter.facts import Facts
 from spamfilter.mailfiles import read_index
 from spamfilter.message.parse import parse
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
+from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store.rulebook import load_rules
+from testkit.corpora import unpacked
+from testkit.near_copy import near_copy
 
 CONFIG = Config()
 SAMPLE = 300
@@ -37,24 +37,6 @@ def examine(raw: bytes, ruleset: Ruleset) -> scan.Evidence:
     return scan.examine(parse(raw), Facts(), ruleset)
 
 
-def near_copy(raw: bytes, spam: bool) -> bytes:
-    """With another recipient, date, id, sender address, greeting and tracking codes."""
-    head, _, body = raw.replace(b"\r\n", b"\n").partition(b"\n\n")
-    for name, value in (
-        (b"To", b"Another Reader <another.reader@example.net>"),
-        (b"Date", b"Tue, 5 Jan 2027 11:22:33 +0000"),
-        (b"Message-ID", b"<another.copy@example.org>"),
-    ):
-        head = re.sub(rb"(?im)^%b:.*(?:\n[ \t].*)*" % name, name + b": " + value, head)
-    # A ham correction covers only its own From domain.
-    address = rb"\1someone.else@" + (b"example.com" if spam else rb"\2")
-    head = re.sub(rb"(?im)^(From:.*?)[\w.+=-]+@([\w.-]+)", address, head)
-    body = re.sub(rb"(https?://[\w.-]+/)(?=[\w~])", rb"\1t/x7Kq93Zp/", body)
-    if not re.search(rb"(?im)^content-(?:type:\s*multipart|transfer-encoding:\s*base64)", head):
-        body = b"Dear Another Reader,\n\n" + body
-    return head + b"\n\n" + body
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", default="spamassassin")
@@ -62,11 +44,11 @@ def main() -> None:
     options = parser.parse_args()
     ruleset, mail = load_rules(CONFIG.rules, None), labelled(options.corpus)
     half, pick = len(mail) // 2, random.Random(1)
-    model = Filter(CONFIG.model)
+    model = Model(CONFIG.model)
     for time, (raw, spam) in enumerate(mail[:half]):
         model.learn(scan.lesson(examine(raw, ruleset), spam, time))
 
-    def flagged(evidence: scan.Evidence, by: Filter) -> bool:
+    def flagged(evidence: scan.Evidence, by: Model) -> bool:
         return scan.weigh(evidence, by, CONFIG.threshold, 0).spam
 
     rest = [(raw, spam, examine(raw, ruleset)) for raw, spam in mail[half:]]
@@ -80,7 +62,7 @@ def main() -> None:
         for at in pick.sample(places, min(options.trials, len(places))):
             raw, _, evidence = rest[at]
             label = not verdicts[at]
-            taught = Filter.restore({name: a.copy() for name, a in model.arrays().items()})
+            taught = Model.restore({name: a.copy() for name, a in model.arrays().items()})
             taught.learn(scan.lesson(evidence, label, half + at, correction=True))
             count["trials"] += 1
             count["flipped"] += flagged(examine(near_copy(raw, label), ruleset), taught) == label

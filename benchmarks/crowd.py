@@ -9,8 +9,8 @@ from benchmarks.peers.load import ENVELOPE, Client, Sink
 from benchmarks.peers.process import HOST
 from benchmarks.speed.relay import LINE
 from spamfilter.demo.ports import free_port
-from spamfilter.listeners.server import Budget
-from tests.support.daemon import Daemon, peak_memory
+from spamfilter.listeners.base import Budget
+from testkit.daemon import Daemon, peak_memory
 
 CROWDS = ((1000, 500_000), (24, 25_000_000), (4, 104_000_000))
 BLOCK = LINE * 1000

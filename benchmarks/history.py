@@ -19,15 +19,15 @@ from urllib.parse import quote
 
 from msgspec import structs
 
-from benchmarks import corpora
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Envelope, Facts
 from spamfilter.mailfiles import read_paths
-from spamfilter.store.history import Recorder
+from spamfilter.store.history.records import Recorder
 from spamfilter.store.ledger import Ledger
 from spamfilter.web.secret import ensure_token
-from tests.support.daemon import Daemon
+from testkit import corpora
+from testkit.daemon import Daemon
 
 SPAN = 29 * 86400
 

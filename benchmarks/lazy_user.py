@@ -17,12 +17,12 @@ from msgspec import structs
 
 from benchmarks.corrections import CONFIG, examine, labelled
 from spamfilter import scan
-from spamfilter.models.filter import Filter
-from spamfilter.models.lesson import Lesson
+from spamfilter.models.ensemble import Model
+from spamfilter.models.sample import Sample
+from spamfilter.ruleload.loader import load_rules
 from spamfilter.store.changes import Rank
-from spamfilter.store.rulebook import load_rules
-from spamfilter.training.maildirs import teaching
-from spamfilter.training.maildirs.teaching import DAY, Call, Story
+from spamfilter.training import autolearn
+from spamfilter.training.autolearn import DAY, MessageState, RecordedVerdict
 
 CORRECTED, HOLIDAY = 0.8, 14 * DAY
 Mail = list[tuple[scan.Evidence, bool]]
@@ -32,14 +32,20 @@ class Mailbox:
     """What the trainer would make of it, with events in place of files."""
 
     def __init__(self) -> None:
-        self.model = Filter(CONFIG.model)
-        self._stories: dict[int, tuple[Story, bool, Lesson]] = {}  # the flag: it has been read
-        self._learned: dict[int, Lesson] = {}
+        self.model = Model(CONFIG.model)
+        self._stories: dict[
+            int, tuple[MessageState, bool, Sample]
+        ] = {}  # the flag: it has been read
+        self._learned: dict[int, Sample] = {}
         self._events: list[tuple[float, int, str, int]] = []
         self._order = count()
 
-    def deliver(self, number: int, lesson: Lesson, call: Call) -> None:
-        self._stories[number] = (Story(call.spam, call.spam, lesson.time, call), False, lesson)
+    def deliver(self, number: int, lesson: Sample, call: RecordedVerdict) -> None:
+        self._stories[number] = (
+            MessageState(call.spam, call.spam, lesson.time, call),
+            False,
+            lesson,
+        )
         self.plan(lesson.time, "look", number)
 
     def plan(self, time: float, event: str, number: int) -> None:
@@ -50,10 +56,10 @@ class Mailbox:
             now, _, event, number = heapq.heappop(self._events)
             story, seen, lesson = self._stories[number]
             if event == "move":
-                story = teaching.follow(story, not story.junk, not story.junk, now) or story
+                story = autolearn.follow(story, not story.junk, not story.junk, now) or story
             seen = seen or event == "read"
             self._stories[number] = (story, seen, lesson)
-            if teach := teaching.lesson(story, seen, lesson.time):
+            if teach := autolearn.lesson(story, seen, lesson.time):
                 if teach.due > now:
                     self.plan(teach.due, "look", number)
                 else:
@@ -64,7 +70,7 @@ class Mailbox:
                     )
                     self._learn(number, taught)
 
-    def _learn(self, number: int, lesson: Lesson) -> None:
+    def _learn(self, number: int, lesson: Sample) -> None:
         old = self._learned.get(number)
         if old and old.spam == lesson.spam:
             return
@@ -75,7 +81,7 @@ class Mailbox:
         if self.model.wants_refit:
             lessons = [self._learned[number] for number in sorted(self._learned)]
             ham, spam = ([x for x in lessons if x.spam == label] for label in (False, True))
-            self.model = Filter.refit(CONFIG.model, ham, spam)
+            self.model = Model.refit(CONFIG.model, ham, spam)
 
 
 def lazy(mail: Mail, per_day: int, seed: int) -> list[bool]:
@@ -90,7 +96,9 @@ def lazy(mail: Mail, per_day: int, seed: int) -> list[bool]:
         box.run_until(now)
         verdict = scan.weigh(evidence, box.model, CONFIG.threshold, 0)
         verdicts.append(verdict.spam)
-        box.deliver(number, scan.lesson(evidence, spam, now, correction=True), Call.of(verdict))
+        box.deliver(
+            number, scan.lesson(evidence, spam, now, correction=True), RecordedVerdict.of(verdict)
+        )
         if not verdict.spam:
             box.plan(at_home((now // DAY + 1) * DAY), "read", number)
         if verdict.spam != spam and pick.random() < CORRECTED:
@@ -99,7 +107,7 @@ def lazy(mail: Mail, per_day: int, seed: int) -> list[bool]:
 
 
 def online(mail: Mail) -> list[bool]:
-    model, verdicts = Filter(CONFIG.model), []
+    model, verdicts = Model(CONFIG.model), []
     for number, (evidence, spam) in enumerate(mail):
         verdicts.append(scan.weigh(evidence, model, CONFIG.threshold, 0).spam)
         model.learn(scan.lesson(evidence, spam, number))

@@ -17,9 +17,9 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from spamfilter.store.ledger import learned_counts
-from spamfilter.training.maildirs import pulse
-from tests.support.daemon import Daemon, wait_until
-from tests.support.mailboxes import deliver, make_maildir, move
+from spamfilter.training import heartbeat
+from testkit.daemon import Daemon, wait_until
+from testkit.mailboxes import deliver, make_maildir, move
 
 FOLDERS = ("", ".Junk", ".Archive", ".Sent")
 IDLE_SECONDS = 60
@@ -80,7 +80,7 @@ def settle(daemon: Daemon) -> None:
     trainer, before = wait_until(lambda: daemon.children("trainer")), -1.0
     while (now := cpu_seconds(trainer)) - before > 0.15:
         before = now
-        time.sleep(pulse.BEAT_SECONDS + 1)
+        time.sleep(heartbeat.BEAT_SECONDS + 1)
 
 
 def main() -> None:
@@ -118,7 +118,7 @@ def main() -> None:
             daemon.stop()
             daemon.start()
             settle(daemon)
-            beat, cpu = pulse.read(state), cpu_seconds(daemon.children("trainer"))
+            beat, cpu = heartbeat.read(state), cpu_seconds(daemon.children("trainer"))
             assert beat and not beat.waiting
             print(f"restart: {beat.reads} messages read, {cpu:.1f} s of the trainer's CPU")
 

@@ -1,4 +1,4 @@
-# Who the mail says it is from. The brands and kinds of domain are in spamfilter/features/signs/.
+# Who the mail says it is from. The brands and kinds of domain are in spamfilter/features/signals/.
 
 FROM_POSES_AS_BRAND:
   points: 3.0

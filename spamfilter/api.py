@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from spamfilter import config as settings
-from spamfilter.daemon.assembly import open_scanner
+from spamfilter.checks.envelope import described_envelope
+from spamfilter.daemon.wiring import open_scanner
 from spamfilter.errors import SpamfilterError
-from spamfilter.lookups.envelope import described_envelope
-from spamfilter.training.teacher import Teacher
+from spamfilter.training.learner import Learner
 from spamfilter.verdict import Hit
 
 __all__ = ["Hit", "Result", "SpamFilter", "SpamfilterError"]
@@ -42,7 +42,7 @@ class SpamFilter:
         self._turn = threading.Lock()
         self._stack = ExitStack()
         self._pipeline, self._scan = self._stack.enter_context(open_scanner(loaded, dns))
-        self._teacher = self._stack.enter_context(Teacher(loaded))
+        self._teacher = self._stack.enter_context(Learner(loaded))
         self._teacher.ruleset = self._pipeline.ruleset
 
     def __enter__(self) -> Self:

@@ -6,20 +6,20 @@ from typing import Annotated, Any, cast
 
 from msgspec import Meta, Struct, field, structs
 
-from spamfilter.address import Address
+from spamfilter.checks.settings import DnsSettings, SenderSettings
 from spamfilter.cluster.settings import ClusterSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.milter.settings import MilterSettings
 from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
 from spamfilter.listeners.spamd.settings import SpamdSettings
-from spamfilter.lookups.settings import DnsSettings, SenderSettings
 from spamfilter.models.settings import ModelSettings
 from spamfilter.policy import PolicySettings
 from spamfilter.rules.settings import RuleSettings
+from spamfilter.settings.address import Address
+from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.settings import HistorySettings, LedgerSettings
 from spamfilter.training.settings import LearningSettings
 from spamfilter.web.settings import HttpSettings
-from spamfilter.yamlfile import Document
 
 SYSTEM_FILE = Path("/etc/spamfilter/config.yaml")
 SYSTEM_STATE = Path("/var/lib/spamfilter")
@@ -64,13 +64,13 @@ def load(path: Path | None) -> Config:
     """Reads `path`, or gives the defaults. Relative paths in the file start from its folder."""
     if path is None:
         return Config()
-    document = Document.read(path)
+    document = YamlFile.read(path)
     config = document.convert(Config)
     _check_addresses(config, document)
     return _anchor_paths(config, path.absolute().parent, document)
 
 
-def _anchor_paths(config: Config, folder: Path, document: Document) -> Config:
+def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
     def anchor(value: Any) -> Any:
         if isinstance(value, Path):
             return folder / os.path.expanduser(value)
@@ -95,7 +95,7 @@ def _anchor_paths(config: Config, folder: Path, document: Document) -> Config:
     )
 
 
-def _check_addresses(config: Config, document: Document) -> None:
+def _check_addresses(config: Config, document: YamlFile) -> None:
     sections = structs.asdict(config)
     listening: dict[str, Address] = {
         name: section.listen

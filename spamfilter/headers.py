@@ -18,9 +18,9 @@ import stringzilla
 from spamfilter import __version__
 from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.fields import empty_line
-from spamfilter.message.limits import Notes
-from spamfilter.message.model import Message
-from spamfilter.message.tags import TAG_FIELD
+from spamfilter.message.limits import ParseState
+from spamfilter.message.subject_tag import TAG_FIELD
+from spamfilter.message.types import Message
 from spamfilter.verdict import Hit, Verdict
 
 # (name, value). A folded value has "\n\t" at each fold, which is also what a milter sends.
@@ -106,7 +106,7 @@ def tagging(message: Message, tag: str) -> tuple[Fields, str]:
     written = spellings(tag)[bool(subject and subject.startswith(b"=?"))]
     if subject is None:
         return ((TAG_FIELD, f"subject={written}"), ("Subject", written)), ""
-    if f"{decode_field(subject, '', Notes())} ".startswith(f"{tag} "):
+    if f"{decode_field(subject, '', ParseState())} ".startswith(f"{tag} "):
         return (), ""
     return ((TAG_FIELD, f"prefix={written}"),), written
 

@@ -15,25 +15,26 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from spamfilter import crashes, headers, logs, metrics
+from spamfilter import headers
+from spamfilter.checks.origin import is_relayed, is_user, return_path
+from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope, Facts
-from spamfilter.lookups.client import is_relayed, is_user, return_path
-from spamfilter.lookups.settings import SenderSettings
-from spamfilter.message.model import Message
 from spamfilter.message.parse import parse
-from spamfilter.models.filter import Filter
+from spamfilter.message.types import Message
+from spamfilter.models.ensemble import Model
+from spamfilter.monitoring import crashes, logs, metrics
 from spamfilter.policy import Policy
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.scan import Steps, finish, scanning
-from spamfilter.store.tables import Tables
+from spamfilter.store.model_reader import ModelReader
 from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
-    from spamfilter.store.history import Recorder
+    from spamfilter.store.history.records import Recorder
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
-Scorer: TypeAlias = Callable[[Message, Facts, Ruleset, Filter, float], Steps[Verdict]]
+Scorer: TypeAlias = Callable[[Message, Facts, Ruleset, Model, float], Steps[Verdict]]
 Run: TypeAlias = Callable[[Steps[None], int], Awaitable[None]]  # given the size of the message too
 
 # For parsing and scoring; lookups have a deadline of their own. Together they stay well
@@ -45,7 +46,7 @@ SKIPPED = "authenticated"  # the `failure` of a submission that the policy lets 
 _DELIVERIES = {"2": "accepted", "4": "deferred", "5": "refused"}
 
 
-class Outcome(Struct):
+class ScanOutcome(Struct):
     """What became of one message. Without a verdict it is unscanned, and `failure` says why."""
 
     raw: bytes
@@ -113,7 +114,7 @@ class Pipeline:
     def __init__(
         self,
         ruleset: Ruleset,
-        tables: Tables,
+        tables: ModelReader,
         policy: Policy,
         offline: Callable[[Message, Envelope], Facts],
         senders: SenderSettings,
@@ -135,14 +136,14 @@ class Pipeline:
 
     async def process(
         self, raw: bytes, envelope: Envelope, via: str, *, trial: bool = False
-    ) -> Outcome:
+    ) -> ScanOutcome:
         """Never raises: a message that cannot be scanned comes back marked as unscanned.
 
         A `trial` is neither recorded nor counted, and its verdict has more clues.
         """
         recorder = None if trial else self._recorder
         scorer = partial(scanning, clues=TRIAL_CLUES) if trial else self._scorer
-        outcome = Outcome(raw, envelope, via, self.threshold)
+        outcome = ScanOutcome(raw, envelope, via, self.threshold)
         if self.policy.settings.skip_authenticated and is_user(envelope, self._senders):
             outcome.failure = SKIPPED
             if recorder:
@@ -166,7 +167,7 @@ class Pipeline:
             metrics.SCAN_SECONDS.observe(outcome.seconds)
         return outcome
 
-    def _steps(self, outcome: Outcome, scorer: Scorer, snapshot: Filter) -> Steps[None]:
+    def _steps(self, outcome: ScanOutcome, scorer: Scorer, snapshot: Model) -> Steps[None]:
         """Fills in `outcome`. The first step is parsing, after which it may be given its facts."""
         message = outcome.message = parse(outcome.raw, self._tags)
         yield
@@ -188,7 +189,7 @@ class Pipeline:
         outcome.reject = decision.reject and not is_relayed(facts)
 
     def _guarded(
-        self, outcome: Outcome, scorer: Scorer, recorder: "Recorder | None"
+        self, outcome: ScanOutcome, scorer: Scorer, recorder: "Recorder | None"
     ) -> Steps[None]:
         """`_steps` and the record, never raising. Time between two steps counts for nothing.
 
@@ -218,7 +219,9 @@ class Pipeline:
         except (Exception, _Overdue) as error:
             self._give_up(outcome, error, recorder)
 
-    def _give_up(self, outcome: Outcome, error: BaseException, recorder: "Recorder | None") -> None:
+    def _give_up(
+        self, outcome: ScanOutcome, error: BaseException, recorder: "Recorder | None"
+    ) -> None:
         cause = "timeout" if isinstance(error, _Overdue) else "error"
         outcome.fields = headers.unscanned_fields(cause, self._host)
         outcome.verdict, outcome.failure = None, _describe(error)
@@ -227,12 +230,12 @@ class Pipeline:
             metrics.UNSCANNED.add(cause)
             recorder.record_unscanned()
 
-    def process_offline(self, raw: bytes, envelope: Envelope, via: str) -> Outcome:
+    def process_offline(self, raw: bytes, envelope: Envelope, via: str) -> ScanOutcome:
         """`process` without an event loop, for a pipeline that has no `lookup` to wait for."""
         try:
             self.process(raw, envelope, via).send(None)
         except StopIteration as done:
-            outcome: Outcome = done.value
+            outcome: ScanOutcome = done.value
             return outcome
         raise RuntimeError("a pipeline with lookups needs an event loop")
 
@@ -246,7 +249,7 @@ class Pipeline:
             raise _Overdue(f"no verdict after {DEADLINE_SECONDS:g} s")
         return self._due < math.inf
 
-    def log(self, outcome: Outcome, result: str) -> None:
+    def log(self, outcome: ScanOutcome, result: str) -> None:
         """Writes the message's one log line. `result` is the reply that the client got."""
         if delivery := _DELIVERIES.get(result[:1]):
             metrics.DELIVERIES.add(delivery)
@@ -257,7 +260,7 @@ class Pipeline:
         logs.write(line.encode("ascii", "replace"))
 
 
-def log_line(outcome: Outcome, result: str) -> str:
+def log_line(outcome: ScanOutcome, result: str) -> str:
     """KEY=VALUE pairs. Text from outside is quoted and escaped as in JSON, and cut short."""
     verdict, envelope = outcome.verdict, outcome.envelope
     message_id = outcome.message.headers.get("message-id", "") if outcome.message else ""

@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple, Self
 from msgspec import Meta, Struct, field, structs
 
 from spamfilter.facts import Facts, Finding
-from spamfilter.senders import Entry, Index, Listing, SenderLists
+from spamfilter.rules.sender_lists import ListEntry, ListIndex, Listing, SenderLists
 from spamfilter.verdict import Verdict
 
 REFUSAL = b"550 5.7.1 This message was refused as spam"
@@ -48,7 +48,7 @@ class Tag(str):
         return super().__new__(cls, text)
 
 
-class Recipient(Entry):
+class Recipient(ListEntry):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         if self.network:
@@ -62,8 +62,8 @@ class RecipientSettings(Struct, frozen=True):
     subject_tag: Tag | None = None  # "" for none
     reject_above: Cutoff | None = None  # `never` for no rejection
     # Senders, written as in `senders`. These lists are asked before those of any wider entry.
-    allow: tuple[Entry, ...] = ()
-    block: tuple[Entry, ...] = ()
+    allow: tuple[ListEntry, ...] = ()
+    block: tuple[ListEntry, ...] = ()
 
 
 class PolicySettings(Struct, frozen=True, dict=True):
@@ -83,7 +83,7 @@ class PolicySettings(Struct, frozen=True, dict=True):
         return frozenset(filter(None, tags))
 
 
-class Terms(NamedTuple):
+class RecipientPolicy(NamedTuple):
     """A recipient's settings, with nothing left out."""
 
     threshold: float
@@ -105,17 +105,17 @@ class Decision(NamedTuple):
 class Policy:
     def __init__(self, settings: PolicySettings, threshold: float) -> None:
         self.settings = settings
-        self.default = Terms(threshold, settings.subject_tag, settings.reject_above)
-        self._terms: dict[Entry | None, Terms] = {None: self.default}
-        self._index = Index(())
+        self.default = RecipientPolicy(threshold, settings.subject_tag, settings.reject_above)
+        self._terms: dict[ListEntry | None, RecipientPolicy] = {None: self.default}
+        self._index = ListIndex(())
         widest_first = sorted(settings.recipients, key=lambda entry: entry.rank)
         for _, equals in groupby(widest_first, key=lambda entry: entry.rank):
             for entry in equals:
                 wider = self._terms[self._index.address(entry.patterns[0])]
                 self._terms[entry] = _narrowed(wider, settings.recipients[entry])
-            self._index = Index(filter(None, self._terms))
+            self._index = ListIndex(filter(None, self._terms))
 
-    def terms(self, recipient: str) -> Terms:
+    def terms(self, recipient: str) -> RecipientPolicy:
         """An entry for name@example.org also covers name+detail@example.org."""
         local, _, domain = recipient.rpartition("@")
         found = [self._index.address(recipient)]
@@ -150,13 +150,13 @@ class Policy:
         lenient = min(each, key=lambda d: (d.verdict.score - d.verdict.threshold, d.verdict.score))
         return lenient._replace(tag=min(d.tag for d in each), reject=all(d.reject for d in each))
 
-    def _all(self, recipients: Iterable[str]) -> set[Terms]:
+    def _all(self, recipients: Iterable[str]) -> set[RecipientPolicy]:
         return set(map(self.terms, recipients))
 
 
-def _narrowed(wider: Terms, own: RecipientSettings) -> Terms:
+def _narrowed(wider: RecipientPolicy, own: RecipientSettings) -> RecipientPolicy:
     lists = (SenderLists(own.allow, own.block),) if own.allow or own.block else ()
-    return Terms(
+    return RecipientPolicy(
         own.threshold or wider.threshold,
         wider.tag if own.subject_tag is None else own.subject_tag,
         own.reject_above or wider.reject_above,
@@ -164,7 +164,7 @@ def _narrowed(wider: Terms, own: RecipientSettings) -> Terms:
     )
 
 
-def _listing(terms: Terms, facts: Facts, author: str, return_path: str) -> Listing:
+def _listing(terms: RecipientPolicy, facts: Facts, author: str, return_path: str) -> Listing:
     """What the narrowest list that allows or blocks says. The site's own is in `facts`."""
     authenticated = any(finding.name == "sender:authenticated" for finding in facts.findings)
     client = facts.client.address if facts.client else ""

@@ -6,14 +6,14 @@ from typing import TypeAlias, TypeVar
 from msgspec import Struct
 
 from spamfilter.facts import Facts
-from spamfilter.features import fingerprint, space
+from spamfilter.features import fingerprint, hash_space
 from spamfilter.features.extract import Features, with_signs
-from spamfilter.features.passages import passages
-from spamfilter.features.signs.find import find_signs
-from spamfilter.message.model import Message
-from spamfilter.models.filter import Filter
-from spamfilter.models.judgement import Judgement
-from spamfilter.models.lesson import Lesson
+from spamfilter.features.signals.find import find_signals
+from spamfilter.features.windows import text_windows
+from spamfilter.message.types import Message
+from spamfilter.models.ensemble import Model
+from spamfilter.models.prediction import Prediction
+from spamfilter.models.sample import Sample
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Clue, Hit, Verdict
 
@@ -46,7 +46,7 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     return finish(examining(message, facts, ruleset))
 
 
-def weigh(evidence: Evidence, snapshot: Filter, threshold: float, clues: int = 6) -> Verdict:
+def weigh(evidence: Evidence, snapshot: Model, threshold: float, clues: int = 6) -> Verdict:
     """The verdict, with the `clues` weightiest features."""
     return finish(weighing(evidence, snapshot, threshold, clues))
 
@@ -64,7 +64,7 @@ def scanning(
     message: Message,
     facts: Facts,
     ruleset: Ruleset,
-    snapshot: Filter,
+    snapshot: Model,
     threshold: float,
     clues: int = 6,
 ) -> Steps[Verdict]:
@@ -75,7 +75,7 @@ def scanning(
 
 def examining(message: Message, facts: Facts, ruleset: Ruleset) -> Steps[Evidence]:
     results = {f.name: f.detail for f in facts.findings if f.points is None}
-    signs = find_signs(message)
+    signs = find_signals(message)
     yield
     features = with_signs(message, signs, [*results])
     yield
@@ -89,7 +89,7 @@ def examining(message: Message, facts: Facts, ruleset: Ruleset) -> Steps[Evidenc
     return Evidence(message, facts, features, hits + tests, fixed)
 
 
-def weighing(evidence: Evidence, snapshot: Filter, threshold: float, clues: int) -> Steps[Verdict]:
+def weighing(evidence: Evidence, snapshot: Model, threshold: float, clues: int) -> Steps[Verdict]:
     hits = [hit if hit.name in evidence.fixed else _tuned(hit, snapshot) for hit in evidence.hits]
     judgement = snapshot.judge(evidence.features.ids)
     if judgement:
@@ -106,15 +106,15 @@ def weighing(evidence: Evidence, snapshot: Filter, threshold: float, clues: int)
     return Verdict(score, threshold, tuple(hits), found)
 
 
-def lesson(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Lesson:
+def lesson(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Sample:
     """What there is to learn from a message that arrived at `time`."""
     findings = _results(evidence)
-    return Lesson(
+    return Sample(
         identity=evidence.message.identity,
         spam=spam,
         time=time,
         ids=evidence.features.ids,
-        version=space.VERSION,
+        version=hash_space.VERSION,
         rules={hit.name: hit.points for hit in evidence.hits if hit.name not in evidence.fixed},
         fixed_points=sum(hit.points for hit in evidence.hits if hit.name in evidence.fixed),
         findings=findings,
@@ -127,17 +127,17 @@ def _results(evidence: Evidence) -> tuple[str, ...]:
     return tuple(finding.name for finding in evidence.facts.findings if finding.points is None)
 
 
-def _tuned(hit: Hit, snapshot: Filter) -> Hit:
+def _tuned(hit: Hit, snapshot: Model) -> Hit:
     shift = snapshot.rule_shift(hit.name)
     return Hit(hit.name, hit.points + shift, hit.description, hit.excerpt) if shift else hit
 
 
-def _spam_passage(message: Message, snapshot: Filter, whole: Judgement, score: float) -> Hit | None:
+def _spam_passage(message: Message, snapshot: Model, whole: Prediction, score: float) -> Hit | None:
     """Gives back the points that padding took from the text."""
     content = whole.content_points
     if content > PLAINLY_SPAM or score - content < PLAINLY_HAM or score >= SURELY_SPAM:
         return None
-    found = passages(message)
+    found = text_windows(message)
     best = max(snapshot.content_points(found)) if found else 0.0
     points = best - content - PASSAGE_DISCOUNT
     if best <= 0 or points <= 0:
@@ -145,7 +145,7 @@ def _spam_passage(message: Message, snapshot: Filter, whole: Judgement, score: f
     return Hit("SPAM_PASSAGE", points, "Part of the text reads as spam, more than the whole does")
 
 
-def _correction(evidence: Evidence, snapshot: Filter, score: float, threshold: float) -> Hit | None:
+def _correction(evidence: Evidence, snapshot: Model, score: float, threshold: float) -> Hit | None:
     """The points that take a near copy of a corrected message well to the right side."""
     known, message = snapshot.corrections, evidence.message
     if not (len(known) and known.may_cover(fingerprint.anchors(message))):
@@ -161,7 +161,7 @@ def _correction(evidence: Evidence, snapshot: Filter, score: float, threshold: f
     return Hit("CORRECTED_HAM", points, "A near copy of mail that someone marked as not spam")
 
 
-def _clues(judgement: Judgement, features: Features, count: int) -> tuple[Clue, ...]:
+def _clues(judgement: Prediction, features: Features, count: int) -> tuple[Clue, ...]:
     ids, points = judgement.feature_points()
     # A few to spare, as the fields that we make up are in every message and tell a reader nothing.
     top = abs(points).argsort()[: -count - 5 : -1]

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spamfilter.api import SpamFilter, SpamfilterError
-from tests.support.daemon import GTUBE, letter
-from tests.support.recipes import recipe
+from testkit.daemon import GTUBE, letter
+from testkit.recipes import recipe
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter import config
-from spamfilter.address import Address, Network, within
 from spamfilter.errors import SpamfilterError
-from spamfilter.yamlfile import Document
+from spamfilter.settings.address import Address, Network, within
+from spamfilter.settings.yamlfile import YamlFile
 
 CLEAN = "threshold: 6.5\nsmtp:\n  listen: '[::1]:2525'\ndns:\n  enabled: false\n"
 
@@ -94,7 +94,7 @@ PIECES += [": ", "\n", "  ", "- ", "[", "]", "{", "}", ",", "'", "\t", "\0", "<<
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_any_text_gives_settings_or_a_complaint(text):
     try:
-        assert isinstance(Document(text, "file").convert(config.Config), config.Config)
+        assert isinstance(YamlFile(text, "file").convert(config.Config), config.Config)
     except SpamfilterError as error:
         assert str(error).startswith("file:")
 

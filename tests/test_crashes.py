@@ -1,7 +1,7 @@
 import pytest
 
-from spamfilter.crashes import key_of
-from tests.support.daemon import letter
+from spamfilter.monitoring.crashes import key_of
+from testkit.daemon import letter
 
 TRACE = b"Received: by mx.example.net; attempt %d\r\n"
 

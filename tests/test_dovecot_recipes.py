@@ -15,11 +15,11 @@ from spamfilter.doctor.special_use import check_special_use
 from spamfilter.mailfiles import folders
 from spamfilter.store.ledger import learned_counts
 from spamfilter.training.settings import LearningSettings
-from tests.support import needs
-from tests.support.daemon import Daemon, letter, spamfilter
-from tests.support.dovecot import Dovecot, Dovecot24
-from tests.support.lessons import mail
-from tests.support.recipes import recipe
+from testkit import needs
+from testkit.daemon import Daemon, letter, spamfilter
+from testkit.dovecot import Dovecot, Dovecot24
+from testkit.lessons import mail
+from testkit.recipes import recipe
 
 USER = "ann@example.org"
 GROUP = "mail"  # any group that the mail's owner lacks

@@ -4,7 +4,7 @@ from pathlib import Path
 from msgspec import inspect
 
 from spamfilter.config import Config
-from spamfilter.yamlfile import Document
+from spamfilter.settings.yamlfile import YamlFile
 
 TEXT = (Path(__file__).parents[1] / "config.example.yaml").read_text()
 
@@ -22,12 +22,12 @@ def keys(kind):
 
 
 def test_its_plain_lines_are_the_defaults():
-    assert Document(TEXT, "example").convert(Config) == Config()
+    assert YamlFile(TEXT, "example").convert(Config) == Config()
 
 
 def test_its_examples_are_valid():
     enabled = re.sub(r"(?m)^( *)#(?=[a-z-])", r"\1", TEXT)
-    config = Document(enabled, "example").convert(Config)
+    config = YamlFile(enabled, "example").convert(Config)
     assert config.lmtp and config.cluster.redis and len(config.dns.lists) == 3
 
 

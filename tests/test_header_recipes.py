@@ -11,8 +11,8 @@ import pytest
 
 from spamfilter import headers
 from spamfilter.verdict import Hit, Verdict
-from tests.support import needs
-from tests.support.daemon import GTUBE, letter
+from testkit import needs
+from testkit.daemon import GTUBE, letter
 
 PAGE = (Path(__file__).parents[1] / "docs/headers.md").read_text()
 FORGED = b"X-Spam-Flag: YES\nX-Spam-Status: Yes\nX-Spam-Level: ************\nSubject: a\n\nb\n"

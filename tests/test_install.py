@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import needs
-from tests.support.daemon import GTUBE, letter
+from testkit import needs
+from testkit.daemon import GTUBE, letter
 
 ROOT = Path(__file__).parents[1]
 

@@ -13,17 +13,17 @@ from spamfilter.demo.ports import free_port
 from spamfilter.facts import Client, Envelope
 from spamfilter.listeners.milter.mail import received
 from spamfilter.message.identity import identify
-from spamfilter.store.history import History
+from spamfilter.store.history.records import History
 from spamfilter.store.ledger import learned_counts
-from tests.support import needs
-from tests.support.daemon import GTUBE, PATIENCE, Daemon, free_address, letter, wait_until
-from tests.support.dns import DnsServer
-from tests.support.dovecot import PASSWORD, Dovecot
-from tests.support.next_hop import NextHop
-from tests.support.other_servers import Exim, OpenSmtpd, Sendmail
-from tests.support.postfix import STRANGER, Postfix
-from tests.support.recipes import recipe
-from tests.support.signing import publish_keys, sign
+from testkit import needs
+from testkit.daemon import GTUBE, PATIENCE, Daemon, free_address, letter, wait_until
+from testkit.dns import DnsServer
+from testkit.dovecot import PASSWORD, Dovecot
+from testkit.next_hop import NextHop
+from testkit.other_servers import Exim, OpenSmtpd, Sendmail
+from testkit.postfix import STRANGER, Postfix
+from testkit.recipes import recipe
+from testkit.signing import publish_keys, sign
 
 FORGED = (
     b"X-Spam-Flag: YES\r\nx-spam-status: Yes,\r\n\tforged\r\nX-Spam: forged\r\n"

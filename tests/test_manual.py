@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from spamfilter.cli import group
 from spamfilter.config import Config
-from tests.support.recipes import ROOT
+from testkit.recipes import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)

@@ -7,14 +7,14 @@ from functools import partial
 import pytest
 from msgspec import structs
 
-from spamfilter import metrics
 from spamfilter import pipeline as module
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Client, Envelope, Facts, Finding
+from spamfilter.monitoring import metrics
 from spamfilter.scan import scanning
-from spamfilter.store.history import History, Recorder
-from spamfilter.yamlfile import Document
+from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.store.history.records import History, Recorder
 
 MAIL = b"X-Spam-Flag: YES\r\nMessage-ID: <1@example.org>\r\nSubject: lunch\r\n\r\nsecret words\r\n"
 
@@ -148,7 +148,7 @@ def test_the_log_line_is_one_line_whatever_the_mail_holds(assemble, capfd, text)
 @pytest.mark.parametrize(("client", "label"), [("192.0.2.1", "skipped"), ("198.51.100.7", "ham")])
 def test_a_relay_that_logs_in_does_not_skip_the_scan(config, client, label):
     settings = "{policy: {skip_authenticated: true}, senders: {trusted_relays: [198.51.100.7]}}"
-    site = structs.replace(Document(settings, "test").convert(Config), state_dir=config.state_dir)
+    site = structs.replace(YamlFile(settings, "test").convert(Config), state_dir=config.state_dir)
     envelope = Envelope(client=Client(client), login="ann")
     pipeline = make_pipeline(site, load_ruleset(site))
     assert pipeline.process_offline(MAIL, envelope, "smtp").label == label

@@ -4,16 +4,16 @@ import pytest
 import yaml
 
 from spamfilter import config as settings
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.checks.offline import offline_facts
+from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope, Finding
-from spamfilter.lookups.offline import offline_facts
 from spamfilter.scan import scanning
-from spamfilter.store.history import History, Recorder
+from spamfilter.store.history.records import History, Recorder
 from spamfilter.verdict import Hit, Verdict
-from tests.support.daemon import GTUBE, letter, spamfilter
-from tests.support.lookups import received
-from tests.support.recipes import recipe
+from testkit.daemon import GTUBE, letter, spamfilter
+from testkit.lookups import received
+from testkit.recipes import recipe
 
 POLICY = recipe("docs/policy.md", "policy")
 MORE = """

@@ -5,12 +5,12 @@ import re
 import smtplib
 from contextlib import ExitStack, closing
 
-from benchmarks.clients import Http, Milter, spamd
 from spamfilter.api import SpamFilter
-from spamfilter.store.history import History
-from tests.support import needs
-from tests.support.daemon import PATIENCE, Daemon, free_address
-from tests.support.next_hop import NextHop
+from spamfilter.store.history.records import History
+from testkit import needs
+from testkit.clients import Http, Milter, spamd
+from testkit.daemon import PATIENCE, Daemon, free_address
+from testkit.next_hop import NextHop
 
 SENDER, RECIPIENT = "ann@example.org", "bob@example.net"
 TRAINED = 150

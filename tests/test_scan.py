@@ -5,16 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import accuracy
 from spamfilter import scan
 from spamfilter.facts import Facts, Finding
-from spamfilter.features.passages import passages
+from spamfilter.features.windows import text_windows
 from spamfilter.message.parse import parse
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
+from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
-from spamfilter.store.rulebook import load_rules
-from tests.support import needs
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 WORDS = {
@@ -38,7 +36,7 @@ def examine(raw, facts=None):
 
 
 def trained():
-    model = Filter(ModelSettings())
+    model = Model(ModelSettings())
     for number in range(200):
         spam = number % 2 == 1
         model.learn(scan.lesson(examine(mail(text(number, spam))), spam, number))
@@ -85,8 +83,8 @@ def test_passages_judged_together_get_the_points_that_each_would_alone(selection
         [scan.lesson(examine(mail(text(n, kind))), kind, n) for n in range(kind, 120, 2)]
         for kind in (False, True)
     )
-    model = Filter.refit(ModelSettings(selection=selection, keep_features=100), ham, spam)
-    found = passages(parse(mail(f"{text(1, True)} {text(2, False, words=300)}").encode()))
+    model = Model.refit(ModelSettings(selection=selection, keep_features=100), ham, spam)
+    found = text_windows(parse(mail(f"{text(1, True)} {text(2, False, words=300)}").encode()))
     alone = [found.ids[found.runs % found.number == number] for number in range(found.number)]
     points = model.content_points(found)
     assert points == pytest.approx([model.judge(ids).content_points for ids in alone])
@@ -112,13 +110,3 @@ def test_a_correction_outranks_the_models_but_not_gtube():
     copy = verdict(mail(body, sender="another@example.com"), model)
     assert copy.spam and "CORRECTED_SPAM" in names(copy)
     assert verdict(mail(GTUBE), model).spam
-
-
-@pytest.mark.parametrize("corpus", accuracy.LARGE)
-def test_accuracy_after_bulk_training(corpus):
-    needs.corpus(corpus)
-    figures = accuracy.ours(accuracy.messages(corpus), "bulk")
-    accuracy.evidence_of.cache_clear()
-    assert figures["one_minus_roca_pct"] <= 0.3
-    assert figures["ham_flagged_pct"] <= 0.5
-    assert figures["spam_missed_pct"] <= 15

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.senders import Entry, Index, SenderLists
+from spamfilter.rules.sender_lists import ListEntry, ListIndex, SenderLists
 
 
 @pytest.mark.parametrize(
@@ -23,13 +23,13 @@ from spamfilter.senders import Entry, Index, SenderLists
     ],
 )
 def test_forms_of_entry(entry, hits, misses):
-    index = Index([Entry(entry)])
+    index = ListIndex([ListEntry(entry)])
     assert all(map(index.address, hits.split()))
     assert not any(map(index.address, misses.split()))
 
 
 def test_networks():
-    index = Index(map(Entry, ["192.0.2.0/24", "192.0.2.7", "2001:DB8::/32"]))
+    index = ListIndex(map(ListEntry, ["192.0.2.0/24", "192.0.2.7", "2001:DB8::/32"]))
     clients = ["192.0.2.7", "::ffff:192.0.2.8", "2001:db8::1", "192.0.3.1", "::c000:207", ""]
     wanted = ["192.0.2.7", "192.0.2.0/24", "2001:db8::/32", "None", "None", "None"]
     assert [str(index.client(client)) for client in clients] == wanted
@@ -38,7 +38,7 @@ def test_networks():
 @pytest.mark.parametrize("text", ["", "a@", "a@b.org c@d.org", "<a@b.org>", "192.0.2.*", "1.2.3/8"])
 def test_bad_entries_are_refused(text):
     with pytest.raises(ValueError, match="network"):
-        Entry(text)
+        ListEntry(text)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_bad_entries_are_refused(text):
     ],
 )
 def test_the_more_specific_entry_wins(allow, block, authenticated, sign):
-    lists = SenderLists([Entry(allow)], [Entry(block)])
+    lists = SenderLists([ListEntry(allow)], [ListEntry(block)])
     listing = lists.judge("ann@example.org", authenticated, "x@bounces.example", "192.0.2.1")
     assert (listing and listing.sign) == sign
 
@@ -69,7 +69,7 @@ def test_the_index_finds_what_trying_every_entry_would(texts, address):
     entries = []
     for text in texts:
         with contextlib.suppress(ValueError):
-            entries.append(Entry(text))
+            entries.append(ListEntry(text))
     ranks = [e.rank for e in entries if any(fnmatch.fnmatchcase(address, p) for p in e.patterns)]
-    best = Index(entries).address(address)
+    best = ListIndex(entries).address(address)
     assert (best and best.rank) == max(ranks, default=None)

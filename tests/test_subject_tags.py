@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from spamfilter import headers
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.policy import PolicySettings, Tag
 from spamfilter.scan import examine
-from tests.support.daemon import GTUBE, letter
+from testkit.daemon import GTUBE, letter
 
 TAGS = st.sampled_from(["***SPAM***", "[Werbung]", "[Спам]", "⚠", "Re:", "a b", "FREE MONEY!!!"])
 PIECES = [b" ", b"\t", b"\r\n ", b"Re: ", b"WIN", b"[SPAM]", b"\xe9", b"=?utf-8?q?caf=C3=A9?="]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from spamfilter.daemon.child import GRACE_SECONDS
-from tests.support import needs
+from testkit import needs
 
 UNITS = Path(__file__).parents[1] / "systemd"
 UNIT = (UNITS / "spamfilter.service").read_text()

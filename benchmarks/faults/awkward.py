@@ -19,9 +19,9 @@ from benchmarks.faults.equipped import credentials, equipped
 from benchmarks.peers.load import Client, Sink
 from benchmarks.peers.process import HOST, usage
 from spamfilter.demo.ports import free_port
-from spamfilter.relay import framing
-from tests.support.awkward import AWKWARD, HEAD, HUGE, MB, numbered
-from tests.support.daemon import Daemon, letter, memory, peak_memory
+from spamfilter.net import dot_stuffing
+from testkit.awkward import AWKWARD, HEAD, HUGE, MB, numbered
+from testkit.daemon import Daemon, letter, memory, peak_memory
 
 SECONDS = 2.0
 HEADROOM = 400 << 20  # address space that the worker may add to what it starts with
@@ -85,7 +85,7 @@ async def _send(daemon: Daemon, worker: int, raw: bytes) -> Result:
                 return math.inf
             return time.monotonic() - start
 
-    data, ordinary = b"".join(framing.encode(raw)), letter(name="ordinary") + b".\r\n"
+    data, ordinary = b"".join(dot_stuffing.encode(raw)), letter(name="ordinary") + b".\r\n"
     cpu, delays = usage([worker])[0], []
     sending = asyncio.create_task(timed(data))
     while not sending.done():

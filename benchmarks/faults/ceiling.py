@@ -16,8 +16,8 @@ from benchmarks.faults.equipped import equipped
 from benchmarks.peers.load import ENVELOPE, Client, Sink
 from benchmarks.peers.process import HOST, usage
 from spamfilter.demo.ports import free_port
-from spamfilter.listeners.server import Budget
-from tests.support.daemon import Daemon, memory, peak_memory
+from spamfilter.listeners.base import Budget
+from testkit.daemon import Daemon, memory, peak_memory
 
 STALLED = 20
 

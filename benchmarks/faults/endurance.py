@@ -18,8 +18,8 @@ from benchmarks.peers.load import Client, Sink, encode
 from benchmarks.peers.process import HOST, usage
 from benchmarks.speed import mail
 from spamfilter.demo.ports import free_port
-from tests.support import lessons
-from tests.support.daemon import Daemon, memory
+from testkit import lessons
+from testkit.daemon import Daemon, memory
 
 SAMPLES = 10
 CONNECTIONS = 4

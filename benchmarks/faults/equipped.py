@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.peers.process import HOST
-from tests.support import lessons, signing
-from tests.support.daemon import Daemon
-from tests.support.dns import DnsServer
-from tests.support.lookups import received
+from testkit import lessons, signing
+from testkit.daemon import Daemon
+from testkit.dns import DnsServer
+from testkit.lookups import received
 
 
 def credentials() -> bytes:

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.clients import Http
-from benchmarks.faults.rig import PipedDaemon, mounted
 from benchmarks.faults.traffic import Gate
-from spamfilter.store import folder
+from spamfilter.store import state_files
 from spamfilter.web.secret import ensure_token
-from tests.support.daemon import is_running, letter, wait_until
+from testkit.clients import Http
+from testkit.daemon import is_running, letter, wait_until
+from testkit.faulty import PipedDaemon, mounted
 
 # How long after a kill the gate may take to notice it.
 NOTICE_SECONDS = 2.0
@@ -134,7 +134,7 @@ def harm(name: str, way: str, scene: Scene) -> None:
                 file.seek(start)
                 file.write(rng.randbytes(min(size - start, 1 << 16)))
     scene.flow()
-    if name == folder.LEDGER:  # the one file that cannot be made anew
+    if name == state_files.LEDGER:  # the one file that cannot be made anew
         done = scene.daemon.run("restore", "--force", scene.backup)
         assert not done.returncode, done.stderr
 
@@ -180,7 +180,7 @@ FAULTS: dict[str, Fault] = {
     },
     **{
         f"{Path(name).stem} {way}": partial(harm, name, way)
-        for name in (folder.TABLES, folder.LEDGER, folder.HISTORY)
+        for name in (state_files.TABLES, state_files.LEDGER, state_files.HISTORY)
         for way in ("damaged", "truncated", "removed")
     },
     "descriptors exhausted": exhaust_descriptors,

@@ -23,13 +23,13 @@ import uvloop
 
 from benchmarks.faults.accounts import Books, is_spam, letter
 from benchmarks.faults.injection import FAULTS, NEED_MOUNT, Scene
-from benchmarks.faults.rig import PipedDaemon, mounted
 from benchmarks.faults.traffic import LIMIT, Gate, Sender, mailboxes
 from benchmarks.peers.process import HOST
 from spamfilter.demo.ports import free_port
-from tests.support.daemon import wait_until
-from tests.support.postfix import Postfix
-from tests.support.recipes import recipe
+from testkit.daemon import wait_until
+from testkit.faulty import PipedDaemon, mounted
+from testkit.postfix import Postfix
+from testkit.recipes import recipe
 
 SENDERS = 4  # on each of the two ports
 BACKLOG = 200  # messages in Postfix's queue, beyond which the senders to it wait

@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from benchmarks.faults.accounts import FORGED, NUMBER, Books, letter
 from benchmarks.peers.load import encode
 from benchmarks.peers.process import HOST
-from tests.support.postfix import STRANGER
+from testkit.postfix import STRANGER
 
 END = b"\r\n.\r\n"
 LIMIT = 1 << 20

@@ -8,10 +8,10 @@ from asyncio import StreamReader, StreamWriter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
-from benchmarks import clients
 from benchmarks.peers.filters import spamd_request
 from benchmarks.peers.process import HOST, usage
 from benchmarks.peers.scores import Figures
+from testkit import clients
 
 TIMEOUT = 120  # seconds for one message
 ENVELOPE = (b"MAIL FROM:<from@load.example>\r\n", b"RCPT TO:<to@sink.example>\r\n", b"DATA\r\n")

@@ -22,8 +22,8 @@ from benchmarks.peers.load import load
 from benchmarks.peers.process import HOST
 from benchmarks.speed.rig import Effort, Rows
 from spamfilter.demo.ports import free_port
-from tests.support.daemon import Daemon
-from tests.support.signing import key_record
+from testkit.daemon import Daemon
+from testkit.signing import key_record
 
 WARMUP, MESSAGES, CONNECTIONS = 400, 6000, 200
 TEST_ENTRIES = {b"2.0.0.127.zen.spamhaus.org", b"dbltest.com.dbl.spamhaus.org"}

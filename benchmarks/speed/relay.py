@@ -14,9 +14,9 @@ from aiosmtpd.smtp import SMTP
 
 from benchmarks.peers.load import Client, Sink
 from benchmarks.speed.rig import Effort, Rows, compared
-from spamfilter.address import Address
 from spamfilter.listeners import smtp
 from spamfilter.listeners.settings import SmtpSettings
+from spamfilter.settings.address import Address
 
 LINE = b"A line of ordinary text, with a full stop or two. It is about this long.\r\n"
 CLIENTS = 8

@@ -12,12 +12,12 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import NamedTuple
 
-from benchmarks import corpora
 from benchmarks.peers.load import load
 from benchmarks.peers.process import HOST
 from benchmarks.peers.scores import Figures, Message, read_index, spread
 from spamfilter.demo.ports import free_port
-from tests.support.daemon import Daemon, free_address, peak_memory
+from testkit import corpora
+from testkit.daemon import Daemon, free_address, peak_memory
 
 Rows = Iterable[Sequence[str]]
 TRAINED, WARMUP = 1000, 64

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from spamfilter.cli._teaching import progress_bar
+from spamfilter.cli._learning import progress_bar
 
 if TYPE_CHECKING:
     from spamfilter.evaluation.corpus import Corpus

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from spamfilter.checks.envelope import described_envelope
 from spamfilter.config import Config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
-from spamfilter.lookups.envelope import described_envelope
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
-    from spamfilter.pipeline import Outcome
+    from spamfilter.pipeline import ScanOutcome
 
 
 def scan_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -47,11 +47,11 @@ def scan_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def scanner(
     config: Config, envelope: Envelope, dns: bool, clues: int = 0
-) -> Iterator[Callable[[bytes], "Outcome"]]:
+) -> Iterator[Callable[[bytes], "ScanOutcome"]]:
     """A function that scans one message. Nothing is recorded or counted."""
     # What is loaded lasts to the end, so collecting it, then or at exit, only adds a fifth in time.
     gc.disable()
-    from spamfilter.daemon.assembly import open_scanner
+    from spamfilter.daemon.wiring import open_scanner
 
     with open_scanner(config, dns, clues) as (_, process):
         gc.freeze()

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from spamfilter import config
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 # The commands whose work is in vain if the daemon has another state.
 _FOR_THE_DAEMON = ("train", "forget", "rebuild", "restore", "backup", "dashboard", "cluster")

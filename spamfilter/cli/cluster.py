@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from spamfilter.cli._learning import echo_counts, progress_bar
 from spamfilter.cli._settings import load_config
-from spamfilter.cli._teaching import echo_counts, progress_bar
 from spamfilter.errors import SpamfilterError
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
     from spamfilter.config import Config
@@ -29,7 +29,7 @@ def join() -> None:
     `serve` does the same by itself. This waits until it is done, and can be repeated at any time.
     """
     config = _clustered()
-    from spamfilter.cluster.member import Member
+    from spamfilter.cluster.sync import Member
     from spamfilter.store.ledger import learned_counts
 
     deadline = time.monotonic() + _PATIENCE
@@ -49,8 +49,8 @@ def reseed() -> None:
     The other nodes then add whatever only they know, so none loses a lesson.
     """
     config = _clustered()
-    from spamfilter.cluster.member import Member
-    from spamfilter.cluster.shelf import ANYTHING
+    from spamfilter.cluster.snapshot_store import ANYTHING
+    from spamfilter.cluster.sync import Member
 
     with closing(Member(config, progress_bar)) as member:
         if not member.upload(ANYTHING):
@@ -64,9 +64,9 @@ def remove(name: str) -> None:
     """Take a node that is gone for good off the list. What it taught stays learned."""
     config = _clustered()
     from spamfilter.cluster import nodes
-    from spamfilter.cluster.server import Server
+    from spamfilter.cluster.connection import RedisConnection
 
-    with closing(Server(config.cluster)) as server:
+    with closing(RedisConnection(config.cluster)) as server:
         roll = nodes.read(server)
         named = [beat for beat in roll.beats if name in (beat.name, f"{beat.name}/{beat.id[:6]}")]
         if not named:

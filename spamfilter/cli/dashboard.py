@@ -11,9 +11,9 @@ def command(bare: bool, renew: bool) -> None:
 
     Whoever has the link can see senders and subjects, and can teach the filter.
     """
-    from spamfilter.address import Address
-    from spamfilter.web.link import link
+    from spamfilter.settings.address import Address
     from spamfilter.web.secret import ensure_token
+    from spamfilter.web.url import link
 
     config = load_config()
     token, listen = ensure_token(config.state_dir, renew=renew), config.http.listen

@@ -10,6 +10,6 @@ def command(once: bool) -> None:
     Then it prints a link to the dashboard, and keeps mail flowing. It uses no DNS, and neither
     reads nor changes an installation's settings and state.
     """
-    from spamfilter.demo.show import run
+    from spamfilter.demo.run import run
 
     run(once)

@@ -1,7 +1,7 @@
 import click
 
 from spamfilter.cli._settings import config_path
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -12,7 +12,7 @@ def command() -> None:
 
     It changes no setting and sends no mail. The exit status is 1 if there is a problem.
     """
-    from spamfilter.doctor.checkup import examine
+    from spamfilter.doctor.run import examine
 
     problems = 0
     for topic, (level, text) in examine(config_path()):

@@ -13,7 +13,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.models.settings import Method
 
 if TYPE_CHECKING:
-    from spamfilter.evaluation.figures import Outcome
+    from spamfilter.evaluation.binary_metrics import ScoredMessage
 
 _OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -73,7 +73,7 @@ def command(
 
     from spamfilter.evaluation.measure import default_classifier, measure
     from spamfilter.evaluation.report import as_html
-    from spamfilter.evaluation.run import Plan
+    from spamfilter.evaluation.run import RunPlan
     from spamfilter.evaluation.tables import as_text
 
     protocol = protocol or ("kfold" if folds else "split" if labelled else "online")
@@ -88,7 +88,7 @@ def command(
     for output in filter(None, (scores, report)):
         _check_output(output, index)
     classifier = classifier or default_classifier(corpus)
-    plan = Plan(protocol, classifier, folds or 10, selections, labelled, bool(report), worst)
+    plan = RunPlan(protocol, classifier, folds or 10, selections, labelled, bool(report), worst)
     figures, outcomes = measure(corpus, plan, structs.replace(config, model=model), track)
     if scores:
         scores.write_text("".join(map(_score_line, outcomes)), "utf-8", "surrogateescape")
@@ -108,7 +108,7 @@ def _check_output(path: Path, index: Path | None) -> None:
         path.open("ab").close()
 
 
-def _score_line(outcome: "Outcome") -> str:
+def _score_line(outcome: "ScoredMessage") -> str:
     path = "\\n".join(outcome.path.splitlines())
     score = max(outcome.scores.values())
     return f"{path} {','.join(outcome.labels)} {score!r} {','.join(outcome.verdict)}\n"

@@ -10,11 +10,11 @@ from spamfilter.cli._scanning import read_mail, scan_options, scanner
 from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
-    from spamfilter.store.history import History, Record
+    from spamfilter.store.history.records import History, Record
 
 MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
 
@@ -40,7 +40,7 @@ def command(
     paths: tuple[str, ...], wanted: str | None, features: int, dns: bool, envelope: Envelope
 ) -> None:
     """Show why a message scores as it does: tests, matched text and the weightiest features."""
-    from spamfilter.store.history import History
+    from spamfilter.store.history.records import History
 
     if wanted is not None and paths:
         raise click.UsageError("give PATH or --id, not both")

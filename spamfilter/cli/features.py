@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """List the features that best tell the classes of some mail apart."""
     from spamfilter.evaluation.tables import Table, table_text
-    from spamfilter.evaluation.telling import most_telling
+    from spamfilter.evaluation.top_features import most_telling
 
     found = most_telling(read_corpus(index, ham, spam, limit), method, top, group, track)
     if as_json:

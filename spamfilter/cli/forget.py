@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
+from spamfilter.cli._learning import echo_counts, echo_skipped, progress_bar, require_mail
 from spamfilter.cli._settings import load_config
-from spamfilter.cli._teaching import echo_counts, echo_skipped, progress_bar, require_mail
 from spamfilter.errors import SpamfilterError
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 
 @click.command()
@@ -30,11 +30,11 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
     if not paths and not sources:
         raise click.UsageError("name the mail to forget, or a --mailbox.")
     from spamfilter.mailfiles import read_paths
-    from spamfilter.store.voting import Outcome
+    from spamfilter.store.voting import VoteOutcome
     from spamfilter.training import bulk
-    from spamfilter.training.teacher import Teacher
+    from spamfilter.training.learner import Learner
 
-    with Teacher(load_config(), progress_bar) as teacher:
+    with Learner(load_config(), progress_bar) as teacher:
         for name in sources:
             withdrawn = teacher.withdraw(name)
             if not withdrawn:
@@ -48,8 +48,8 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
             tally = bulk.forget(teacher, read_paths(paths))
             require_mail(tally)
             click.echo(
-                f"Forgot {tally.outcomes[Outcome.FORGOTTEN]:,}, "
-                f"not known {tally.outcomes[Outcome.UNKNOWN]:,}, "
+                f"Forgot {tally.outcomes[VoteOutcome.FORGOTTEN]:,}, "
+                f"not known {tally.outcomes[VoteOutcome.UNKNOWN]:,}, "
                 f"skipped {tally.skipped.total():,}."
             )
             echo_skipped(tally)

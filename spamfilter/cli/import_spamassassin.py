@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 
 @click.command("import-spamassassin")
@@ -31,7 +31,7 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
     A PATH is a file, or a folder of *.cf files. Each line that could not be carried over, or that
     works differently here, is listed.
     """
-    from spamfilter.migration.spamassassin import RULES_FILE, SETTINGS_FILE, convert, write
+    from spamfilter.sa_import.run import RULES_FILE, SETTINGS_FILE, convert, write
 
     result = convert(paths)
     write(result, output, force)

@@ -22,17 +22,17 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
     The file is the one that --config or $SPAMFILTER_CONFIG names, or else
     /etc/spamfilter/config.yaml. Postfix and Dovecot are only read, never changed.
     """
-    from spamfilter.doctor import starter
-    from spamfilter.doctor.postconf import Postconf
-    from spamfilter.doctor.postfix_lines import Plan, recipe
+    from spamfilter.doctor import init
+    from spamfilter.doctor.postfix.lines import Plan, recipe
+    from spamfilter.doctor.postfix.postconf import Postconf
 
-    path, maildirs = config_path() or config.SYSTEM_FILE, starter.find_maildirs()
+    path, maildirs = config_path() or config.SYSTEM_FILE, init.find_maildirs()
     way = "milter" if milter else "before-queue" if before_queue else "after-queue"
     plan = Plan(Postconf(), way)
     if plan.way != way:
         click.echo(f"{plan.reason}, so this is the {plan.way} recipe.\n")
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
-    text = starter.settings(plan, maildirs, separate_trainer=as_service)
+    text = init.settings(plan, maildirs, separate_trainer=as_service)
     if dry_run:
         click.echo(f"These settings would go into {path}:\n\n{text}")
     else:

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import click
 
+from spamfilter.cli._learning import echo_counts, progress_bar
 from spamfilter.cli._settings import load_config
-from spamfilter.cli._teaching import echo_counts, progress_bar
 
 
 @click.command()

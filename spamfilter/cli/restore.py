@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from spamfilter.cli._learning import echo_counts, progress_bar
 from spamfilter.cli._settings import load_config
-from spamfilter.cli._teaching import echo_counts, progress_bar
 from spamfilter.errors import SpamfilterError
 
 

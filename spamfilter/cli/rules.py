@@ -7,7 +7,7 @@ import click
 
 from spamfilter.cli._corpus import corpus_options, read_corpus, track
 from spamfilter.cli._settings import load_config
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 _PATH = click.Path(exists=True, path_type=Path)
 
@@ -25,7 +25,7 @@ def check(paths: tuple[Path, ...]) -> None:
     Without PATH, checks the shipped and the local rules. A PATH is a file or a folder, and its
     rules may use or replace those in force.
     """
-    from spamfilter.store.ruletrials import check_rules
+    from spamfilter.ruleload.check import check_rules
 
     config = load_config()
     report = check_rules(config.rules, config.state_dir / "cache", paths)
@@ -41,9 +41,9 @@ def check(paths: tuple[Path, ...]) -> None:
 @click.option("--json", "as_json", is_flag=True, help="A JSON object a line.")
 def list_(signs: bool, as_json: bool) -> None:
     """List the rules, with the points that they have before tuning."""
+    from spamfilter.ruleload.loader import load_rules
     from spamfilter.rules.rule import is_part
-    from spamfilter.rules.signs import KNOWN
-    from spamfilter.store.rulebook import load_rules
+    from spamfilter.rules.signals import KNOWN
 
     if signs:
         for name in sorted(KNOWN):
@@ -88,9 +88,9 @@ def stats(
     import msgspec
 
     from spamfilter.evaluation import rulestats
-    from spamfilter.store.rulebook import load_rules
-    from spamfilter.store.ruletrials import trial_rules
-    from spamfilter.store.tables import Tables
+    from spamfilter.ruleload.check import trial_rules
+    from spamfilter.ruleload.loader import load_rules
+    from spamfilter.store.model_reader import ModelReader
 
     if threshold is not None and not 0 < threshold < float("inf"):
         raise click.UsageError("--threshold must be a number above 0")
@@ -101,7 +101,7 @@ def stats(
     if tried or points or threshold:
         rules = trial_rules(config.rules, cache, tried, points) if tried or points else live.ruleset
         trial = rulestats.Setup(rules, threshold or config.threshold)
-    snapshot = Tables(config.state_dir, config.model).current()
+    snapshot = ModelReader(config.state_dir, config.model).current()
     mails = track(corpus.read(), "scoring", len(corpus.items))
     result = rulestats.measure(mails, config.senders, snapshot, live, trial)
     result.notes = corpus.notes

@@ -8,7 +8,7 @@ from spamfilter.cli._scanning import read_mail, scan_options, scanner
 from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 
 @click.command()

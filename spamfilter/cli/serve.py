@@ -14,8 +14,8 @@ def command() -> None:
     # Until the supervisor is listening for it, a reload would end the process.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
 
-    from spamfilter import logs
     from spamfilter.daemon.supervisor import Supervisor
+    from spamfilter.monitoring import logs
 
     logs.start()
     Supervisor(config_path()).run()

@@ -8,12 +8,12 @@ import click
 import msgspec
 
 from spamfilter.cli._settings import load_config
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
-    from spamfilter.cluster.report import Report as ClusterReport
+    from spamfilter.cluster.report import ClusterReport
     from spamfilter.store.status import Status
-    from spamfilter.training.maildirs.report import Report
+    from spamfilter.training.maildirs.report import TrainerReport
 
 _FOLDERS_SHOWN = 20
 
@@ -33,7 +33,7 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
     status.problems += report.problems
     cluster = None
     if config.cluster.redis:
-        from spamfilter.cluster.survey import survey
+        from spamfilter.cluster.status import survey
 
         cluster = survey(config)
     if as_json:
@@ -46,7 +46,7 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
         click.echo(f"{title:<13}{printable(text)}")
 
 
-def _rows(status: "Status", report: "Report", every_folder: bool) -> list[tuple[str, str]]:
+def _rows(status: "Status", report: "TrainerReport", every_folder: bool) -> list[tuple[str, str]]:
     rows = [("Learned", _pair(status.learned))]
     if status.in_use != status.learned:
         rest = "The rest follows when training ends, within minutes, or with `spamfilter rebuild`."
@@ -84,7 +84,7 @@ def _cluster_rows(cluster: "ClusterReport") -> list[tuple[str, str]]:
     ]
 
 
-def _trainer_rows(report: "Report", every_folder: bool) -> list[tuple[str, str]]:
+def _trainer_rows(report: "TrainerReport", every_folder: bool) -> list[tuple[str, str]]:
     waiting = f", with {report.waiting:,} files to read" if report.waiting else ""
     polled = sum(folder.state == "polled" for folder in report.folders)
     listed = every_folder or len(report.folders) <= _FOLDERS_SHOWN

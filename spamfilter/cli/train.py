@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import click
 
+from spamfilter.cli._learning import echo_counts, echo_skipped, progress_bar, require_mail
 from spamfilter.cli._settings import load_config
-from spamfilter.cli._teaching import echo_counts, echo_skipped, progress_bar, require_mail
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -44,13 +44,13 @@ def command(
     if not (ham or spam or index or unlabelled):
         raise click.UsageError("name the mail to learn, with --ham, --spam or --index.")
     from spamfilter.store.replay import no_progress
-    from spamfilter.store.voting import Outcome
-    from spamfilter.training import bulk, labelled
-    from spamfilter.training.teacher import Teacher
+    from spamfilter.store.voting import VoteOutcome
+    from spamfilter.training import bulk, inputs
+    from spamfilter.training.learner import Learner
 
     config = load_config()
-    pile = labelled.gather(ham, spam, index, config.learning)
-    with Teacher(config, no_progress if quiet else progress_bar) as teacher:
+    pile = inputs.gather(ham, spam, index, config.learning)
+    with Learner(config, no_progress if quiet else progress_bar) as teacher:
         progress = no_progress if quiet else partial(progress_bar, title="Learning")
         tally = bulk.train(teacher, pile, progress)
         if unlabelled:
@@ -58,11 +58,11 @@ def command(
         require_mail(tally)
         counts, expired = teacher.counts(), teacher.writer.expired
     done = tally.outcomes
-    known = done[Outcome.KNOWN] + done[Outcome.CORRECTED] + done[Outcome.OUTVOTED]
+    known = done[VoteOutcome.KNOWN] + done[VoteOutcome.CORRECTED] + done[VoteOutcome.OUTVOTED]
     if as_json:
         summary = {
             "learned": {label: tally.learned[label] for label in counts},
-            "relabelled": done[Outcome.RELABELLED],
+            "relabelled": done[VoteOutcome.RELABELLED],
             "known": known,
             "corrections": tally.corrections,
             "expired": expired,
@@ -73,8 +73,8 @@ def command(
         click.echo(json.dumps(summary))
         return
     click.echo(
-        f"Learned {done[Outcome.LEARNED]:,} ({tally.learned['ham']:,} ham, "
-        f"{tally.learned['spam']:,} spam), relabelled {done[Outcome.RELABELLED]:,}, "
+        f"Learned {done[VoteOutcome.LEARNED]:,} ({tally.learned['ham']:,} ham, "
+        f"{tally.learned['spam']:,} spam), relabelled {done[VoteOutcome.RELABELLED]:,}, "
         f"already known {known:,}, skipped {tally.skipped.total():,}."
     )
     echo_skipped(tally)

@@ -12,8 +12,8 @@ def command() -> None:
     `serve` does this by itself unless learning.separate_trainer is set. Run it as the mail's owner.
     It stays in the foreground. SIGHUP reloads the settings and rules, and SIGTERM stops it.
     """
-    from spamfilter import logs
-    from spamfilter.daemon.lone_trainer import run
+    from spamfilter.daemon.trainer_service import run
+    from spamfilter.monitoring import logs
 
     logs.start()
     run(config_path())

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, structs
 
 from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import packing
+from spamfilter.store import sample_codec
 from spamfilter.store.changes import Change, Forget, Vote, Withdraw
 
 T = TypeVar("T")
@@ -23,14 +23,14 @@ _MAX_SOURCE = 8192
 _MAX_IDENTITY = 64
 
 
-class Place(Struct, frozen=True, array_like=True):
+class LogPosition(Struct, frozen=True, array_like=True):
     """A point in a history. Nodes at the same place have the same ledger and the same model."""
 
     number: Count  # of changes so far
     digest: bytes  # of the whole history up to here
 
 
-class Terms(Struct, frozen=True):
+class SharedSettings(Struct, frozen=True):
     """The settings on which the model depends, which are therefore the cluster's, not a node's."""
 
     model: ModelSettings
@@ -41,10 +41,10 @@ class Refit(Struct, frozen=True, array_like=True):
     why: str
     # The ledger's position when it was asked for. If several nodes ask at once, the first counts.
     seen: Count
-    terms: Terms | None = None  # new ones
+    terms: SharedSettings | None = None  # new ones
 
 
-class Entry(Struct, frozen=True, array_like=True):
+class LogEntry(Struct, frozen=True, array_like=True):
     changes: Annotated[list[Change], Meta(max_length=MAX_CHANGES)]
     urgent: bool = False  # every node is to bring its tables up to here at once
     refit: Refit | None = None
@@ -54,7 +54,7 @@ class Entry(Struct, frozen=True, array_like=True):
         return max(1, len(self.changes))
 
 
-def encode(entry: Entry) -> bytes:
+def encode(entry: LogEntry) -> bytes:
     # A path need not be UTF-8, so a source travels as one character for each of its bytes.
     changes = [
         change
@@ -65,9 +65,9 @@ def encode(entry: Entry) -> bytes:
     return msgspec.msgpack.encode(structs.replace(entry, changes=changes))
 
 
-def decode(data: bytes) -> Entry:
+def decode(data: bytes) -> LogEntry:
     """Raises Invalid unless a ledger and a model can take all of it."""
-    entry = parse(data, Entry)
+    entry = parse(data, LogEntry)
     return structs.replace(entry, changes=[*map(_checked, entry.changes)])
 
 
@@ -83,10 +83,10 @@ def checksum(data: bytes) -> bytes:
     return xxhash.xxh3_128_hexdigest(data).encode()
 
 
-def after(place: Place, count: int, data: bytes) -> Place:
+def after(place: LogPosition, count: int, data: bytes) -> LogPosition:
     # SHA-1 is the one hash that Redis gives a script. It tells histories apart, and guards nothing.
     digest = hashlib.sha1(place.digest + checksum(data), usedforsecurity=False)
-    return Place(place.number + count, digest.hexdigest().encode())
+    return LogPosition(place.number + count, digest.hexdigest().encode())
 
 
 def _checked(change: Change) -> Change:
@@ -94,7 +94,7 @@ def _checked(change: Change) -> Change:
         raise Invalid("a change without a time")
     if not isinstance(change, Withdraw) and not 0 < len(change.identity) <= _MAX_IDENTITY:
         raise Invalid("a change without an identity")
-    if isinstance(change, Vote) and change.lesson and not packing.is_sound(change.lesson):
+    if isinstance(change, Vote) and change.lesson and not sample_codec.is_sound(change.lesson):
         raise Invalid("a malformed lesson")
     if isinstance(change, Forget):
         return change

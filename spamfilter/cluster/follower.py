@@ -12,13 +12,13 @@ from contextlib import closing, contextmanager, suppress
 
 from msgspec import structs
 
-from spamfilter.cluster import acquaintance, home, log, nodes, report, survey, verdicts
-from spamfilter.cluster.entries import Place
+from spamfilter.cluster import correspondents, log, node_dir, nodes, report, status, verdicts
+from spamfilter.cluster.entries import LogPosition
 from spamfilter.cluster.errors import ClusterError
-from spamfilter.cluster.member import Member
-from spamfilter.cluster.site import Site
+from spamfilter.cluster.site import NodeSettings
+from spamfilter.cluster.sync import Member
 from spamfilter.errors import SpamfilterError
-from spamfilter.terminal import printable
+from spamfilter.message.printable import printable
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class _Troubles:
             time.sleep(wait)
 
 
-def run(site: Site, ready: Callable[[], object]) -> None:
+def run(site: NodeSettings, ready: Callable[[], object]) -> None:
     """Until SIGTERM, which may come at any moment: every step is whole or has not happened."""
 
     def stop(*_: object) -> None:
@@ -71,8 +71,8 @@ def run(site: Site, ready: Callable[[], object]) -> None:
         follower = _Follower(site)
         with follower.member.leading(wait=True):
             for job, step, pause in [
-                ("news", _Herald(site, troubles).step, _BEAT),
-                ("snapshot", _Archivist(site).step, _SNAPSHOT_PAUSE),
+                ("news", _HeartbeatSender(site, troubles).step, _BEAT),
+                ("snapshot", _SnapshotKeeper(site).step, _SNAPSHOT_PAUSE),
             ]:
                 threading.Thread(
                     target=troubles.repeat, args=(job, step, pause), daemon=True
@@ -81,7 +81,7 @@ def run(site: Site, ready: Callable[[], object]) -> None:
 
 
 class _Follower:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: NodeSettings) -> None:
         self.member = Member(site, self._refitting)
         self._aside = Member(site)
 
@@ -116,10 +116,10 @@ class _Follower:
             yield step
 
 
-class _Archivist:
-    def __init__(self, site: Site) -> None:
+class _SnapshotKeeper:
+    def __init__(self, site: NodeSettings) -> None:
         self._member = Member(site)
-        self._place: Place | None = None
+        self._place: LogPosition | None = None
 
     def step(self) -> float:
         old, self._place = self._place, self._member.place()
@@ -128,17 +128,19 @@ class _Archivist:
         return _QUIET
 
 
-class _Herald:
+class _HeartbeatSender:
     """Tells the others of this node, its verdicts and its correspondents, and takes in theirs."""
 
-    def __init__(self, site: Site, troubles: _Troubles) -> None:
+    def __init__(self, site: NodeSettings, troubles: _Troubles) -> None:
         self._site, self._troubles, self._member = site, troubles, Member(site)
         self._server = self._member.server
-        self._verdicts = verdicts.Exchange(site, self._server)
-        node = home.enrol(site.state_dir, site.cluster)
-        self._correspondents = acquaintance.Exchange(site.state_dir, self._server, node)
+        self._verdicts = verdicts.VerdictExchange(site, self._server)
+        node = node_dir.enrol(site.state_dir, site.cluster)
+        self._correspondents = correspondents.CorrespondentExchange(
+            site.state_dir, self._server, node
+        )
         self._report = report.saved(site.state_dir)
-        self._roll: nodes.Roll | None = None
+        self._roll: nodes.NodeList | None = None
         self._level_time = self._next_beat = self._next_save = self._listed_since = 0.0
 
     def step(self) -> float:
@@ -151,25 +153,25 @@ class _Herald:
     def _beat(self) -> None:
         site, server, ledger = self._site, self._server, self._member.ledger
         with ledger.reading():
-            own, terms = survey.read_own(site, ledger)
+            own, terms = status.read_own(site, ledger)
         try:
             view, roll = log.look(server, own.place), nodes.read(server)
             own = structs.replace(
-                survey.heard(own, view, roll, self._level_time),
+                status.heard(own, view, roll, self._level_time),
                 problem=next(filter(None, self._troubles.of.values()), "")[:1000],
                 verdicts=self._verdicts.stream,
                 correspondents=self._correspondents.send(),
             )
             nodes.announce(server, own)
         except ClusterError as error:
-            self._keep(survey.unreachable(site, own, error, self._report))
+            self._keep(status.unreachable(site, own, error, self._report))
             raise
         self._roll, self._level_time = roll, own.level_time
-        self._keep(survey.assemble(site, own, terms, view, roll))
+        self._keep(status.assemble(site, own, terms, view, roll))
         self._correspondents.receive(roll.beats)
         self._tidy(roll, own.id)
 
-    def _tidy(self, roll: nodes.Roll, node: str) -> None:
+    def _tidy(self, roll: nodes.NodeList, node: str) -> None:
         listed = {beat.id for beat in roll.beats}
         if node not in listed or not self._listed_since:
             self._listed_since = time.monotonic()
@@ -179,13 +181,13 @@ class _Herald:
             if roll.time - beat.time > nodes.FORGOTTEN_SECONDS and beat.id != node:
                 nodes.remove(self._server, beat)
 
-    def _keep(self, new: report.Report) -> None:
+    def _keep(self, new: report.ClusterReport) -> None:
         old, self._report = self._report, new
         if not old or _gist(old) != _gist(new) or time.monotonic() >= self._next_save:
             report.save(self._site.state_dir, new)
             self._next_save = time.monotonic() + report.SAVE_SECONDS
 
 
-def _gist(of: report.Report) -> object:
+def _gist(of: report.ClusterReport) -> object:
     rows = [(n.name, n.state, n.behind, n.unsent, n.ham, n.spam) for n in of.nodes]
     return of.reachable, len(of.problems), rows

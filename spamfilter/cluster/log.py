@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct
 
 from spamfilter.cluster import entries
-from spamfilter.cluster.entries import Entry, Place
+from spamfilter.cluster.connection import RedisConnection
+from spamfilter.cluster.entries import LogEntry, LogPosition
 from spamfilter.cluster.errors import Invalid
-from spamfilter.cluster.server import Server
 
 _PAGE = 32  # entries read at a time
 
@@ -40,29 +40,29 @@ return {{number, digest}}
 """
 
 
-class View(Struct, frozen=True):
-    last: Place | None  # None: there is no log
+class LogView(Struct, frozen=True):
+    last: LogPosition | None  # None: there is no log
     holds: bool  # whether the place that was asked about is in it
 
 
-def look(server: Server, place: Place) -> View:
+def look(server: RedisConnection, place: LogPosition) -> LogView:
     number, digest, holds = server.run(_LOOK, place.number, place.digest)
-    return View(Place(int(number), digest) if number else None, bool(holds))
+    return LogView(LogPosition(int(number), digest) if number else None, bool(holds))
 
 
 def append(
-    server: Server, place: Place, count: int, data: bytes, *, directly: bool = False
-) -> Place | None:
+    server: RedisConnection, place: LogPosition, count: int, data: bytes, *, directly: bool = False
+) -> LogPosition | None:
     """Adds an entry somewhere after `place`, or `directly` after it. None if that cannot be."""
     arguments = (place.number, place.digest, count, entries.checksum(data), data, int(directly))
     reply = server.run(_APPEND, *arguments)
-    return Place(int(reply[0]), reply[1]) if reply else None
+    return LogPosition(int(reply[0]), reply[1]) if reply else None
 
 
-def read(server: Server, place: Place) -> list[tuple[Place, bytes, Entry]]:
+def read(server: RedisConnection, place: LogPosition) -> list[tuple[LogPosition, bytes, LogEntry]]:
     """Some of the entries that follow `place`. None do if the log does not hold it."""
     with server.talking() as client:
-        found: list[tuple[Place, bytes, Entry]] = []
+        found: list[tuple[LogPosition, bytes, LogEntry]] = []
         start = f"{place.number + 1}-0"
         for name, fields in client.xrange(server.key("log"), start, "+", _PAGE):
             previous = found[-1][0] if found else place
@@ -78,12 +78,12 @@ def read(server: Server, place: Place) -> list[tuple[Place, bytes, Entry]]:
         return found
 
 
-def wait(server: Server, place: Place, seconds: float) -> None:
+def wait(server: RedisConnection, place: LogPosition, seconds: float) -> None:
     """Returns when there is an entry beyond `place`, or after `seconds`."""
     with server.talking() as client:
         client.xread({server.key("log"): f"{place.number}-1"}, 1, max(1, int(seconds * 1000)))
 
 
-def _link(previous: Place, name: bytes, fields: Any) -> tuple[Place, bytes]:
+def _link(previous: LogPosition, name: bytes, fields: Any) -> tuple[LogPosition, bytes]:
     data = fields.get(b"data", b"")
     return entries.after(previous, int(name.partition(b"-")[0]) - previous.number, data), data

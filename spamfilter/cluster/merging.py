@@ -10,26 +10,26 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 
-from spamfilter.cluster import home, journal, shelf, snapshots
-from spamfilter.cluster.entries import MAX_CHANGES, Terms
+from spamfilter.cluster import journal, node_dir, snapshot_store, snapshots
+from spamfilter.cluster.connection import RedisConnection
+from spamfilter.cluster.entries import MAX_CHANGES, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.cluster.replica import Replica
-from spamfilter.cluster.server import Server
-from spamfilter.store import checkpoint, folder, voting
+from spamfilter.store import model_file, state_files, voting
 from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw
 from spamfilter.store.ledger import Ledger
 
 _STAGE = "joining"
 
 
-def merge(node: Replica, manifest: shelf.Manifest) -> int | None:
+def merge(node: Replica, manifest: snapshot_store.Manifest) -> int | None:
     """Gives the number of changes that only this node had, or None if it must be tried again."""
-    stage = node.state_dir / home.NAME / _STAGE
+    stage = node.state_dir / node_dir.NAME / _STAGE
     shutil.rmtree(stage, ignore_errors=True)
     try:
-        with folder.explained(stage):
-            home.make(node.state_dir, _STAGE)
-        with closing(Replica(stage, node.own, Server(node.server.settings))) as staged:
+        with state_files.explained(stage):
+            node_dir.make(node.state_dir, _STAGE)
+        with closing(Replica(stage, node.own, RedisConnection(node.server.settings))) as staged:
             _fetch(staged, manifest)
             _catch_up(staged)
             with node.exclusive():
@@ -37,10 +37,10 @@ def merge(node: Replica, manifest: shelf.Manifest) -> int | None:
                 _catch_up(staged)
                 _replace(node, staged)
         return sent
-    except shelf.Gone:
+    except snapshot_store.Gone:
         return None
     except Invalid as error:
-        shelf.discard(node.server, manifest)
+        snapshot_store.discard(node.server, manifest)
         raise ClusterError(
             f"{node.server}: holds damaged data ({error}). Another node will replace it."
         ) from None
@@ -48,13 +48,13 @@ def merge(node: Replica, manifest: shelf.Manifest) -> int | None:
         shutil.rmtree(stage, ignore_errors=True)
 
 
-def _fetch(staged: Replica, manifest: shelf.Manifest) -> None:
+def _fetch(staged: Replica, manifest: snapshot_store.Manifest) -> None:
     ledger = staged.ledger
-    with folder.explained(ledger.path):  # after a crash, all of this is thrown away
+    with state_files.explained(ledger.path):  # after a crash, all of this is thrown away
         ledger.one("PRAGMA journal_mode = MEMORY")
         ledger.one("PRAGMA synchronous = OFF")
     with ledger.writing():
-        snapshots.load(shelf.download(staged.server, manifest), ledger)
+        snapshots.load(snapshot_store.download(staged.server, manifest), ledger)
         journal.begin(ledger, manifest.terms, manifest.place, manifest.traffic)
 
 
@@ -69,7 +69,9 @@ def _hand_over(node: Replica, staged: Replica) -> int:
     ceiling = node.terms().ceiling
     with ours.reading():
         if ceiling > terms.ceiling and max(ours.counts().values()) > terms.ceiling:
-            staged.refit("join", Terms(terms.model, ceiling))  # or joining would expire lessons
+            staged.refit(
+                "join", SharedSettings(terms.model, ceiling)
+            )  # or joining would expire lessons
         changes = _surplus(ours, theirs)
         while batch := list(islice(changes, MAX_CHANGES)):
             staged.apply(batch)
@@ -104,9 +106,9 @@ def _surplus(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
 
 def _replace(node: Replica, staged: Replica) -> None:
     model, new, old = staged.model(), staged.ledger, node.ledger
-    with folder.explained(old.path):
+    with state_files.explained(old.path):
         new.set("lineage", old.lineage())
         new.database.backup(old.database)
-        tables = node.state_dir / folder.TABLES
-        checkpoint.write(tables, new.get("id"), new.position(), model.arrays())
+        tables = node.state_dir / state_files.TABLES
+        model_file.write(tables, new.get("id"), new.position(), model.arrays())
         old.one("PRAGMA wal_checkpoint(TRUNCATE)")  # or the copy would take its room twice

@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from spamfilter.cluster.entries import Count, Place, parse
+from spamfilter.cluster.connection import RedisConnection
+from spamfilter.cluster.entries import Count, LogPosition, parse
 from spamfilter.cluster.errors import Invalid
-from spamfilter.cluster.server import Server
 
 SILENT_SECONDS = 15.0  # a node speaks every second
 FORGOTTEN_SECONDS = 7 * 86400.0
@@ -19,11 +19,11 @@ _Token = Annotated[str, Meta(pattern=r"^[0-9a-f]{0,32}\Z")]
 _Seconds = Annotated[float, Meta(ge=-1e12, le=1e12)]
 
 
-class Beat(Struct, frozen=True):
+class NodeHeartbeat(Struct, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
     name: _Word
     version: _Word
-    place: Place
+    place: LogPosition
     on_log: bool  # whether the log holds that place
     agreed: Count  # the last number of its history that Redis is known to have had
     ham: Count
@@ -36,16 +36,16 @@ class Beat(Struct, frozen=True):
     correspondents: _Token = ""  # the checksum of its list
 
 
-class Roll(Struct, frozen=True):
-    beats: list[Beat]
+class NodeList(Struct, frozen=True):
+    beats: list[NodeHeartbeat]
     time: float
     skew: float  # of this machine's clock
 
-    def living(self) -> list[Beat]:
+    def living(self) -> list[NodeHeartbeat]:
         return [beat for beat in self.beats if self.time - beat.time < SILENT_SECONDS]
 
 
-def read(server: Server) -> Roll:
+def read(server: RedisConnection) -> NodeList:
     """Leaves out whatever cannot be understood."""
     with server.talking() as client:
         before = time.time()
@@ -53,20 +53,20 @@ def read(server: Server) -> Roll:
     now, beats = seconds + micro / 1e6, []
     for value in values[:MAX_NODES]:
         try:
-            beats.append(parse(value, Beat))
+            beats.append(parse(value, NodeHeartbeat))
         except Invalid:
             continue
     # Redis read its clock between our two readings, so only a difference beyond them is skew.
     skew = max(before - now, 0) + min(time.time() - now, 0)
-    return Roll(sorted(beats, key=lambda beat: (beat.name, beat.id)), now, skew)
+    return NodeList(sorted(beats, key=lambda beat: (beat.name, beat.id)), now, skew)
 
 
-def announce(server: Server, beat: Beat) -> None:
+def announce(server: RedisConnection, beat: NodeHeartbeat) -> None:
     script = "redis.call('HSET', nodes, ARGV[1], ARGV[2]) claim()"
     server.run(script, beat.id, msgspec.msgpack.encode(beat))
 
 
-def remove(server: Server, beat: Beat) -> None:
+def remove(server: RedisConnection, beat: NodeHeartbeat) -> None:
     """Its lessons stay. Its list of correspondents goes."""
     script = "redis.call('HDEL', nodes, ARGV[1]) redis.call('HDEL', correspondents, ARGV[1])"
     server.run(script, beat.id)

@@ -19,15 +19,15 @@ from pathlib import Path
 from msgspec import structs
 
 from spamfilter.cluster import entries, journal, log
-from spamfilter.cluster.entries import MAX_CHANGES, Entry, Place, Refit, Terms
+from spamfilter.cluster.connection import RedisConnection
+from spamfilter.cluster.entries import MAX_CHANGES, LogEntry, LogPosition, Refit, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
-from spamfilter.cluster.server import Server
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import folder, replay
+from spamfilter.store import replay, state_files
 from spamfilter.store.changes import Change, Rank, Vote
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.settings import LedgerSettings
-from spamfilter.store.voting import Outcome
+from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Writer
 
 logger = logging.getLogger(__name__)
@@ -41,8 +41,8 @@ class Replica(Writer):
     def __init__(
         self,
         state_dir: Path,
-        own: Terms,
-        server: Server,
+        own: SharedSettings,
+        server: RedisConnection,
         progress: replay.Progress = replay.no_progress,
     ) -> None:
         super().__init__(state_dir, own.model, LedgerSettings(own.ceiling), progress)
@@ -55,7 +55,7 @@ class Replica(Writer):
         super().close()
         self.server.close()
 
-    def place(self) -> Place:
+    def place(self) -> LogPosition:
         ledger = self.ledger
         with ledger.reading():
             if found := journal.place(ledger):
@@ -65,7 +65,7 @@ class Replica(Writer):
                 journal.begin(ledger, self.own)
         return self.place()
 
-    def terms(self) -> Terms:
+    def terms(self) -> SharedSettings:
         self.place()
         ledger = self.ledger
         with ledger.reading():
@@ -77,7 +77,7 @@ class Replica(Writer):
         with self.locked(), self._in_turn():
             yield
 
-    def apply(self, changes: Iterable[Change]) -> list[Outcome]:
+    def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
         """As for any Writer, but all-or-none holds for each MAX_CHANGES of them."""
         changes, outcomes = list(changes), []
         for start in range(0, len(changes), MAX_CHANGES):
@@ -90,14 +90,14 @@ class Replica(Writer):
         self.publish()
         self.await_refit()  # another of the node's processes may have been quicker to begin it
 
-    def refit(self, why: str, terms: Terms | None = None) -> None:
-        self.submit(Entry([], True, Refit(why, self.mark("position"), terms)))
+    def refit(self, why: str, terms: SharedSettings | None = None) -> None:
+        self.submit(LogEntry([], True, Refit(why, self.mark("position"), terms)))
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
         """What this node taught is then published on all of them."""
         taught = self.mark("taught")
         if taught > self.mark("urgent"):
-            self.submit(Entry([], urgent=True))
+            self.submit(LogEntry([], urgent=True))
         self.settings = self.terms().model
         super().publish(refit, interim=interim)
         self._announced = taught
@@ -116,7 +116,7 @@ class Replica(Writer):
         """Seconds until `follow` should be called."""
         return super().due_in()
 
-    def submit(self, entry: Entry) -> list[Outcome]:
+    def submit(self, entry: LogEntry) -> list[VoteOutcome]:
         data = entries.encode(entry)
         try:
             entry = entries.decode(data)
@@ -143,7 +143,7 @@ class Replica(Writer):
         with self._in_turn():
             return self._push()
 
-    def agree(self, place: Place) -> None:
+    def agree(self, place: LogPosition) -> None:
         """Notes that Redis has had our history up to `place`."""
         if self.mark("agreed") != place.number:
             ledger = self.ledger
@@ -153,18 +153,18 @@ class Replica(Writer):
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
         path = self.state_dir / _LOCK
-        with folder.explained(path):
-            folder.make_folder(self.state_dir)
-            with folder.locked(path):
+        with state_files.explained(path):
+            state_files.make_folder(self.state_dir)
+            with state_files.locked(path):
                 yield
 
-    def _apply_part(self, part: list[Change]) -> list[Outcome]:
+    def _apply_part(self, part: list[Change]) -> list[VoteOutcome]:
         # A vote on a learned message travels without its lesson. If the log had a Forget of that
         # message that we had not seen, the vote is void there, and goes again with the lesson.
         spares = self._with_lessons(part)
-        outcomes = self.submit(Entry(part, _is_urgent(part)))
-        if void := [at for at in spares if outcomes[at] == Outcome.VOID]:
-            again = self.submit(Entry([spares[at] for at in void], _is_urgent(part)))
+        outcomes = self.submit(LogEntry(part, _is_urgent(part)))
+        if void := [at for at in spares if outcomes[at] == VoteOutcome.VOID]:
+            again = self.submit(LogEntry([spares[at] for at in void], _is_urgent(part)))
             for at, outcome in zip(void, again, strict=True):
                 outcomes[at] = outcome
         return outcomes
@@ -181,7 +181,7 @@ class Replica(Writer):
                     found[at] = structs.replace(change, lesson=data)
         return found
 
-    def _share(self, entry: Entry, data: bytes) -> list[Outcome] | None:
+    def _share(self, entry: LogEntry, data: bytes) -> list[VoteOutcome] | None:
         old = self.place()
         new = log.append(self.server, old, entry.count, data)
         if not new and self._push():
@@ -193,7 +193,7 @@ class Replica(Writer):
                 return applied[new]
         return None
 
-    def _pull(self, own: Place | None = None) -> dict[Place, list[Outcome]]:
+    def _pull(self, own: LogPosition | None = None) -> dict[LogPosition, list[VoteOutcome]]:
         with self.server.talking():
             return self._commit(log.read(self.server, self.place()), own)
 
@@ -210,8 +210,11 @@ class Replica(Writer):
         return bool(last)
 
     def _commit(
-        self, page: list[tuple[Place, bytes, Entry]], own: Place | None, agreed: bool = True
-    ) -> dict[Place, list[Outcome]]:
+        self,
+        page: list[tuple[LogPosition, bytes, LogEntry]],
+        own: LogPosition | None,
+        agreed: bool = True,
+    ) -> dict[LogPosition, list[VoteOutcome]]:
         if not page:
             return {}
         ledger, applied = self.ledger, {}
@@ -226,7 +229,7 @@ class Replica(Writer):
                 ledger.set("agreed", place.number)
         return applied
 
-    def _obey(self, ledger: Ledger, entry: Entry) -> list[Outcome]:
+    def _obey(self, ledger: Ledger, entry: LogEntry) -> list[VoteOutcome]:
         """The same on every node: it depends on the ledger and the entry alone."""
         refit = entry.refit
         if refit and refit.terms:

@@ -11,7 +11,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field, structs
 
-from spamfilter.cluster import home
+from spamfilter.cluster import node_dir
 from spamfilter.errors import SpamfilterError
 
 _NAME = "report.json"
@@ -37,7 +37,7 @@ class Node(Struct, frozen=True):
     problem: str = ""
 
 
-class Report(Struct, frozen=True):
+class ClusterReport(Struct, frozen=True):
     server: str  # without the password
     time: float
     reachable: bool
@@ -45,14 +45,16 @@ class Report(Struct, frozen=True):
     problems: list[str] = field(default_factory=list)  # each with its cure
 
 
-def save(state_dir: Path, report: Report) -> None:
-    home.write(state_dir / home.NAME / _NAME, msgspec.json.encode(report))
+def save(state_dir: Path, report: ClusterReport) -> None:
+    node_dir.write(state_dir / node_dir.NAME / _NAME, msgspec.json.encode(report))
 
 
-def saved(state_dir: Path) -> Report | None:
+def saved(state_dir: Path) -> ClusterReport | None:
     """The daemon's latest, if there is one. Call it only where `cluster.redis` is set."""
     with suppress(SpamfilterError, msgspec.DecodeError):
-        report = msgspec.json.decode(home.read(state_dir / home.NAME / _NAME), type=Report)
+        report = msgspec.json.decode(
+            node_dir.read(state_dir / node_dir.NAME / _NAME), type=ClusterReport
+        )
         if abs(time.time() - report.time) < _STALE_SECONDS:
             return report
         stale = "This node's follower has stalled, so this is old. See the log, and restart."

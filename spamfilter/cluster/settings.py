@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from spamfilter.address import Address
-from spamfilter.spelled import Spelled
+from spamfilter.settings.address import Address
+from spamfilter.settings.scalar import Scalar
 
 _FORMS = "write redis://HOST:PORT/DB, rediss://HOST:PORT/DB for TLS, or unix:///PATH?db=DB"
 
 
-class RedisUrl(Spelled):
+class RedisUrl(Scalar):
     """Only `text` holds the password. Neither str, repr nor any error shows it."""
 
     def __init__(self, text: str) -> None:

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Protocol
 
-from spamfilter.cluster.entries import Terms
+from spamfilter.cluster.entries import SharedSettings
 from spamfilter.cluster.settings import ClusterSettings
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
 
 
-class Site(Protocol):
+class NodeSettings(Protocol):
     """A Config has all this."""
 
     @property
@@ -24,5 +24,5 @@ class Site(Protocol):
     def cluster(self) -> ClusterSettings: ...
 
 
-def own_terms(site: Site) -> Terms:
-    return Terms(site.model, site.ledger.max_lessons_per_class)
+def own_terms(site: NodeSettings) -> SharedSettings:
+    return SharedSettings(site.model, site.ledger.max_lessons_per_class)

@@ -16,19 +16,19 @@ from numpy.typing import NDArray
 
 from spamfilter.cluster.entries import MAX_TIME, Count, parse
 from spamfilter.cluster.errors import Invalid
-from spamfilter.features import space
-from spamfilter.models.filter import Filter
-from spamfilter.models.lesson import Lesson
+from spamfilter.features import hash_space
+from spamfilter.models.ensemble import Model
+from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import checkpoint, folder, packing
+from spamfilter.store import model_file, sample_codec, state_files
 from spamfilter.store.changes import Rank
 from spamfilter.store.ledger import PASSING, Ledger
 
 _CHUNK = 1 << 20  # bytes, roughly, so that no reply holds up the server
 _MALFORMED = (LookupError, ValueError, TypeError, ArithmeticError, RecursionError)
 # It has the last feature of each block, and makes the model index its corrections anew.
-_LAST_IDS = np.array(space.BOUNDS[1:], np.uint32) - 1
-_TRIAL = Lesson(bytes(16), True, 0.0, _LAST_IDS, space.VERSION, {}, correction=True)
+_LAST_IDS = np.array(hash_space.BOUNDS[1:], np.uint32) - 1
+_TRIAL = Sample(bytes(16), True, 0.0, _LAST_IDS, hash_space.VERSION, {}, correction=True)
 
 _Flag = Annotated[int, Meta(ge=0, le=1)]
 _Time = Annotated[float, Meta(ge=-MAX_TIME, le=MAX_TIME)]
@@ -59,7 +59,7 @@ _CONTRADICTIONS = f"""
 """
 
 
-class _Start(Struct, frozen=True):
+class _SnapshotStart(Struct, frozen=True):
     ledger: str
     position: Count
     horizon: _Time
@@ -69,7 +69,7 @@ class _Start(Struct, frozen=True):
 def dump(ledger: Ledger, tables: bytes) -> Iterator[bytes]:
     """Call it within one `ledger.reading`, to which `tables` belong."""
     counts = {name: ledger.get(name) for name in _COUNTS}
-    start = _Start(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts)
+    start = _SnapshotStart(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts)
     yield msgspec.msgpack.encode(("start", start))
     for table, (_, size) in _ROWS.items():
         cursor = ledger.database.execute(f"SELECT * FROM {table}")
@@ -86,8 +86,8 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
     for chunk in chunks:
         part, content = parse(chunk, tuple[str, msgspec.Raw])
         if part == "start":
-            start = parse(content, _Start)
-        elif part == "tables" and len(tables) < checkpoint.MAX_BYTES:
+            start = parse(content, _SnapshotStart)
+        elif part == "tables" and len(tables) < model_file.MAX_BYTES:
             tables += _inflate(parse(content, bytes))
         elif part in _ROWS:
             row = _ROWS[part][0]
@@ -102,7 +102,9 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
         ledger.set(name, value)
     ledger.one("DELETE FROM sqlite_sequence")
     ledger.one("INSERT INTO sqlite_sequence VALUES ('events', ?)", start.position)
-    _write_tables(memoryview(tables), start, ledger.get("id"), ledger.path.with_name(folder.TABLES))
+    _write_tables(
+        memoryview(tables), start, ledger.get("id"), ledger.path.with_name(state_files.TABLES)
+    )
 
 
 def _insert(ledger: Ledger, table: str, rows: list[Any]) -> None:
@@ -119,7 +121,7 @@ def _insert(ledger: Ledger, table: str, rows: list[Any]) -> None:
 def _is_event(position: int, kind: str, *rest: Any) -> bool:
     *_, undoes, data = rest
     if kind == "learn":
-        return undoes is None and None not in rest[:-2] and packing.is_sound(data or b"")
+        return undoes is None and None not in rest[:-2] and sample_codec.is_sound(data or b"")
     if kind == "refit":
         return undoes is None and bool(parse(data or b"", ModelSettings))
     return 0 < (undoes or 0) < position
@@ -138,7 +140,7 @@ def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
     if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
         return False
     # Only the model knows what it needs of its arrays, so a copy of it is put to work.
-    model = Filter.restore({name: array.copy() for name, array in arrays.items()})
+    model = Model.restore({name: array.copy() for name, array in arrays.items()})
     with np.errstate(all="raise", under="ignore"):
         model.learn(_TRIAL)
         model.judge(_TRIAL.ids)
@@ -147,15 +149,15 @@ def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
     return all(np.array_equal(index[name], arrays[f"corrections.{name}"]) for name in index)
 
 
-def _write_tables(data: memoryview, start: _Start, ledger_id: str, path: Path) -> None:
+def _write_tables(data: memoryview, start: _SnapshotStart, ledger_id: str, path: Path) -> None:
     try:
-        header, arrays = checkpoint.parse(data, Path("the snapshot's tables"))
+        header, arrays = model_file.parse(data, Path("the snapshot's tables"))
         usable = _are_usable(arrays)
-    except (checkpoint.DamagedTables, *_MALFORMED):
+    except (model_file.DamagedModel, *_MALFORMED):
         usable = False
     if not usable:
         raise Invalid("malformed tables in the snapshot")
     fits = start.counts["compacted"] <= header.position <= header.last_event <= start.position
     if not fits or header.ledger != start.ledger:
         raise Invalid("tables that do not belong to the snapshot")
-    checkpoint.write(path, ledger_id, header.position, arrays, header.through)
+    model_file.write(path, ledger_id, header.position, arrays, header.through)

@@ -15,10 +15,10 @@ from typing import Annotated, TypeAlias
 import msgspec
 from msgspec import Meta
 
-from spamfilter.cluster import home
+from spamfilter.cluster import node_dir
 from spamfilter.facts import Finding
-from spamfilter.store import folder, schema
-from spamfilter.store.history import Detail, Record
+from spamfilter.store import schema, state_files
+from spamfilter.store.history.records import Detail, Record
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Verdict
 
@@ -48,7 +48,7 @@ _MAX_COPIES = 1000  # of one message, that are read
 class VerdictStore:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
-        self._path = state_dir / home.NAME / _NAME
+        self._path = state_dir / node_dir.NAME / _NAME
         self._database: sqlite3.Connection | None = None
         self._inode = 0
 
@@ -63,7 +63,7 @@ class VerdictStore:
                     " verdicts ON section = number AND identity = ? ORDER BY 1 DESC LIMIT ?",
                     (identity, _MAX_COPIES),
                 ).fetchall()
-        except folder.StateError as error:
+        except state_files.StateError as error:
             log.debug("%s", error)  # the follower, which writes it, reports that
             return []
         return [_record(identity, *row) for row in reversed(rows)]
@@ -75,7 +75,7 @@ class VerdictStore:
 
     def add(self, stream: str, last: int, rows: Sequence[Row], limits: HistorySettings) -> None:
         now = time.time()
-        with self._opened() as database, folder.transaction(database):
+        with self._opened() as database, state_files.transaction(database):
             newest = database.execute("SELECT * FROM sections ORDER BY number DESC LIMIT 1")
             section, count, began = newest.fetchone() or (0, _SECTION, now)
             if count >= _SECTION or now - began > 86400:
@@ -95,23 +95,25 @@ class VerdictStore:
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
-            with folder.explained(self._path):
+            with state_files.explained(self._path):
                 if not self._path.exists() or self._path.stat().st_ino != self._inode:
                     self.close()
                 yield self._database or self._connect()
-        except folder.StateError as error:
+        except state_files.StateError as error:
             self.close()
-            if not folder.is_damage(error):
+            if not state_files.is_damage(error):
                 raise
-            with folder.explained(self._path):
-                folder.remove_database(self._path)
-            raise folder.StateError(f"{self._path}: was damaged, and is being made anew.") from None
+            with state_files.explained(self._path):
+                state_files.remove_database(self._path)
+            raise state_files.StateError(
+                f"{self._path}: was damaged, and is being made anew."
+            ) from None
 
     def _connect(self) -> sqlite3.Connection:
-        home.make(self._state_dir)
-        folder.ensure_database(self._path)
+        node_dir.make(self._state_dir)
+        state_files.ensure_database(self._path)
         self._inode = self._path.stat().st_ino
-        self._database = folder.connect(self._state_dir, f"{home.NAME}/{_NAME}", wait=5.0)
+        self._database = state_files.connect(self._state_dir, f"{node_dir.NAME}/{_NAME}", wait=5.0)
         self._database.execute("PRAGMA synchronous = OFF")
         self._database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
         schema.migrate(self._database, self._path, _STEPS, page=4096)

@@ -11,13 +11,13 @@ import msgspec
 import zstandard
 from msgspec import Meta, Struct
 
-from spamfilter.cluster import home, nodes
+from spamfilter.cluster import node_dir, nodes
+from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import Count, parse
 from spamfilter.cluster.errors import Invalid
-from spamfilter.cluster.server import Server
-from spamfilter.cluster.site import Site
+from spamfilter.cluster.site import NodeSettings
 from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Number, Row, VerdictStore
-from spamfilter.store.history import History
+from spamfilter.store.history.records import History
 
 KEPT = 200_000  # verdicts of each node that Redis holds, for a node that is away: some 10 MB
 _ENTRY = 1024  # verdicts
@@ -74,16 +74,16 @@ class _Detail(Struct, array_like=True, gc=False):
 _decode_run = msgspec.msgpack.Decoder(list[_Detail]).decode
 
 
-class Exchange:
+class VerdictExchange:
     """Methods raise ClusterError and StateError."""
 
-    def __init__(self, site: Site, server: Server) -> None:
+    def __init__(self, site: NodeSettings, server: RedisConnection) -> None:
         self._site, self._server = site, server
         self._history, self._store = History(site.state_dir), VerdictStore(site.state_dir)
-        self._path = site.state_dir / home.NAME / "sent"
-        self._node = home.enrol(site.state_dir, site.cluster)
+        self._path = site.state_dir / node_dir.NAME / "sent"
+        self._node = node_dir.enrol(site.state_dir, site.cluster)
         try:
-            self._mark = parse(home.read(self._path), _Mark)
+            self._mark = parse(node_dir.read(self._path), _Mark)
         except Invalid:
             self._mark = _Mark("0" * 16, "")
 
@@ -119,7 +119,7 @@ class Exchange:
         self._server.run(_SEND, last, end, data, max(0, end - KEPT), seconds, more_keys=keys)
         return bool(end < newest)
 
-    def receive(self, roll: nodes.Roll | None = None) -> bool:
+    def receive(self, roll: nodes.NodeList | None = None) -> bool:
         """Copies some of the other nodes' verdicts. False once there are no more."""
         if not self._site.cluster.keep_verdicts:
             return False
@@ -150,7 +150,7 @@ class Exchange:
             self._set_mark(_Mark(secrets.token_hex(8), self._node))
 
     def _set_mark(self, mark: _Mark) -> None:
-        home.write(self._path, msgspec.msgpack.encode(mark))
+        node_dir.write(self._path, msgspec.msgpack.encode(mark))
         self._mark = mark
 
     def _pack(self, rows: list[Any]) -> _Batch:

@@ -15,8 +15,8 @@ from typing import NoReturn, TypeAlias
 
 import uvloop
 
-from spamfilter import logs
 from spamfilter.errors import SpamfilterError
+from spamfilter.monitoring import logs
 
 log = logging.getLogger(__name__)
 

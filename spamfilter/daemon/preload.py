@@ -9,10 +9,10 @@ import encodings.idna  # noqa: F401  # for the next hop's name
 from importlib import import_module
 
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import make_pipeline
+from spamfilter.daemon.wiring import make_pipeline
 from spamfilter.facts import Envelope
 from spamfilter.message import parse
-from spamfilter.rules import book  # noqa: F401  # for a reload
+from spamfilter.rules import merge  # noqa: F401  # for a reload
 from spamfilter.rules.ruleset import Ruleset
 
 _FIRST_MESSAGE = (
@@ -26,8 +26,8 @@ parse.preload()
 def preload(config: Config, ruleset: Ruleset) -> None:
     """The part that depends on the settings."""
     if config.dns.enabled:
-        import_module("spamfilter.lookups.checker")
-        import_module("spamfilter.lookups.online")
+        import_module("spamfilter.checks.runner")
+        import_module("spamfilter.checks.online")
         import_module("dns.asyncresolver")
         import_module("dns.asyncbackend").get_backend("asyncio")
         import_module("dns.rdata").load_all_types()

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
-from spamfilter.address import Address
 from spamfilter.errors import SpamfilterError
+from spamfilter.settings.address import Address
 
 BACKLOG = 4096  # Linux's default ceiling, net.core.somaxconn
 SOCKET_MODE = 0o660  # connecting needs write permission: our user and the socket's group

@@ -3,10 +3,10 @@
 import logging
 from pathlib import Path
 
-from spamfilter import metrics
 from spamfilter.errors import SpamfilterError
-from spamfilter.store.folder import StateError
+from spamfilter.monitoring import metrics
 from spamfilter.store.ledger import learned_counts
+from spamfilter.store.state_files import StateError
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-from spamfilter import __version__, config, crashes, metrics
-from spamfilter.daemon import heap, notify, state_dir
+from spamfilter import __version__, config
+from spamfilter.daemon import malloc, sd_notify, state_dir
 from spamfilter.daemon.child import SIGNALS
-from spamfilter.daemon.family import Family
-from spamfilter.daemon.plan import WORKER, Plan, prepare
+from spamfilter.daemon.processes import ProcessTable
+from spamfilter.daemon.roles import WORKER, Plan, prepare
 from spamfilter.daemon.sockets import Sockets
 from spamfilter.errors import SpamfilterError
+from spamfilter.monitoring import crashes, metrics
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class Supervisor:
     def __init__(self, config_path: Path | None) -> None:
         self._config_path = config_path
         self._sockets = Sockets()
-        self._family = Family(self._sockets)
+        self._family = ProcessTable(self._sockets)
         self._current: Plan | None = None
         self._coming: Plan | None = None
         self._reload_wanted = self._stopping = False
@@ -85,13 +86,13 @@ class Supervisor:
         plan = prepare(self._config_path, self._sockets, self._current)
         for metric in (metrics.PROCESSES, metrics.RESTARTS):
             metric.reserve(role.name for role in plan.roles)
-        heap.settle()
+        malloc.settle()
         self._coming = plan
         self._family.open_posts(plan, background=False)
 
     def _reload(self) -> None:
         self._reload_wanted = False
-        notify.reloading()
+        sd_notify.reloading()
         try:
             self._begin()
         except (SpamfilterError, OSError) as error:
@@ -115,7 +116,7 @@ class Supervisor:
         log.info(
             "%s: %s", "reloaded" if old else f"spamfilter {__version__} is ready", plan.summary
         )
-        notify.ready(plan.summary)
+        sd_notify.ready(plan.summary)
 
     def _abandon(self, cause: str) -> None:
         if not self._current:
@@ -129,12 +130,12 @@ class Supervisor:
         metrics.RELOADS.add("failed")
         metrics.RELOAD_FAILED.set(True)
         log.error("reload failed, so the old settings and rules stay in force: %s", cause)
-        notify.ready(f"Running on the old settings: {cause}")
+        sd_notify.ready(f"Running on the old settings: {cause}")
 
     def _stop(self) -> None:
         self._stopping, self._coming = True, None
         metrics.READY.set(False)
-        notify.stopping()
+        sd_notify.stopping()
         # Closed now, so that a client is refused at once and a new daemon can bind.
         self._sockets.keep([])
         self._family.dismiss(None)

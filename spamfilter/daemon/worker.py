@@ -11,22 +11,22 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from spamfilter import metrics
+from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
-from spamfilter.daemon import heap
-from spamfilter.daemon.assembly import make_checker, make_pipeline
+from spamfilter.daemon import malloc
+from spamfilter.daemon.batching import Batcher
 from spamfilter.daemon.child import GRACE_SECONDS
-from spamfilter.daemon.cohort import Cohort
+from spamfilter.daemon.wiring import make_checker, make_pipeline
 from spamfilter.listeners import lmtp, smtp
+from spamfilter.listeners.base import BUDGET
 from spamfilter.listeners.milter import session as milter
-from spamfilter.listeners.server import BUDGET
 from spamfilter.listeners.spamd import session as spamd
-from spamfilter.lookups.checker import Checker
+from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store.history import Recorder
-from spamfilter.store.tables import Tables
-from spamfilter.training.desk import Teach
+from spamfilter.store.history.records import Recorder
+from spamfilter.store.model_reader import ModelReader
+from spamfilter.training.service import Teach
 from spamfilter.web.api import Services
 from spamfilter.web.server import serve_http
 
@@ -77,7 +77,7 @@ async def work(
 @asynccontextmanager
 async def answer_http(
     config: Config, ruleset: Ruleset, sockets: list[socket.socket], teach: Teach
-) -> AsyncIterator[Tables]:
+) -> AsyncIterator[ModelReader]:
     """The HTTP process, which scans what the API is given just as a worker would."""
     BUDGET.fit_descriptors()
     async with (
@@ -90,13 +90,13 @@ async def answer_http(
 @asynccontextmanager
 async def _scanning(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipeline]:
     """A pipeline that looks up, records and keeps to its deadline."""
-    heap.keep_freed()
+    malloc.keep_freed()
     async with AsyncExitStack() as stack:
         recorder = Recorder(config.state_dir, config.history)
         checker = make_checker(config) if config.dns.enabled else None
         lookup = checker.facts if checker else None
         pipeline = make_pipeline(
-            config, ruleset, lookup=lookup, recorder=recorder, run=Cohort().run
+            config, ruleset, lookup=lookup, recorder=recorder, run=Batcher().run
         )
         stack.callback(_report, pipeline.tables, recorder, checker)
         stack.callback(recorder.close)
@@ -117,14 +117,14 @@ def _watch_scan(pipeline: Pipeline) -> None:
         signal.alarm(STUCK_SECONDS)
 
 
-async def _keep_house(tables: Tables, recorder: Recorder, checker: Checker | None) -> None:
+async def _keep_house(tables: ModelReader, recorder: Recorder, checker: Checker | None) -> None:
     for look in cycle(range(LOOKS_A_TICK)):
         signal.alarm(STUCK_SECONDS)
         try:
             if not look or recorder.waiting >= BATCH:
                 recorder.flush()
             if not look:
-                heap.give_back()
+                malloc.give_back()
                 tables.refresh()  # so that damage shows before the next message does
                 _report(tables, recorder, checker)
         except Exception:  # if this task ended, the alarm would take a sound worker for stuck
@@ -133,7 +133,7 @@ async def _keep_house(tables: Tables, recorder: Recorder, checker: Checker | Non
         await asyncio.sleep(TICK_SECONDS / LOOKS_A_TICK)
 
 
-def _report(tables: Tables, recorder: Recorder, checker: Checker | None) -> None:
+def _report(tables: ModelReader, recorder: Recorder, checker: Checker | None) -> None:
     metrics.MODEL_UNREADABLE.set(bool(tables.problem))
     metrics.HISTORY_FAILING.set(bool(recorder.problem))
     metrics.HISTORY_DROPPED.follow(recorder.dropped)

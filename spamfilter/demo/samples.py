@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from spamfilter.yamlfile import Document
+from spamfilter.settings.yamlfile import YamlFile
 
 RECIPIENT = "you@example.org"
 
@@ -37,24 +37,24 @@ class Templates(Struct, frozen=True):
     kinds: tuple[Kind, ...]
 
 
-class Sample(Struct, frozen=True):
+class SampleMail(Struct, frozen=True):
     spam: bool
     sender: str
     raw: bytes
 
 
-class Writer:
+class MailGenerator:
     def __init__(self, seed: int) -> None:
-        self._templates = Document.read(Path(__file__).with_name("samples.yaml")).convert(Templates)
+        self._templates = YamlFile.read(Path(__file__).with_name("samples.yaml")).convert(Templates)
         self._random = random.Random(seed)
         self.kinds = len(self._templates.kinds)
 
-    def samples(self, start: float) -> Iterator[Sample]:
+    def samples(self, start: float) -> Iterator[SampleMail]:
         """Distinct messages without end, of each kind in turn, dated a second apart."""
         for number, kind in enumerate(cycle(self._templates.kinds)):
             yield self._write(kind, start + number)
 
-    def _write(self, kind: Kind, when: float) -> Sample:
+    def _write(self, kind: Kind, when: float) -> SampleMail:
         sender = self._fill(kind.sender)
         address = parseaddr(sender)[1]
         domain = address.partition("@")[2]
@@ -78,7 +78,7 @@ class Writer:
             page = f"<html><body><p>{'</p><p>'.join(marked)}</p></body></html>"
             message.add_alternative(page, subtype="html")
             message.set_boundary(f"part-{self._random.getrandbits(64):x}")
-        return Sample(kind.spam, address, message.as_bytes())
+        return SampleMail(kind.spam, address, message.as_bytes())
 
     def _fill(self, text: str) -> str:
         while _CHOICE.search(text):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from spamfilter.demo.samples import Sample
+from spamfilter.demo.samples import SampleMail
 
 OFFICE = "office.example"
 
@@ -20,7 +20,7 @@ _READING_SECONDS = 2.0  # by when the verdict is on record, so that a lesson can
 
 
 class Traffic:
-    def __init__(self, mail: Iterator[Sample], port: int, folder: Path) -> None:
+    def __init__(self, mail: Iterator[SampleMail], port: int, folder: Path) -> None:
         self._mail, self._port, self._folder = mail, port, folder
         self._random = random.Random(1)
         self._sent = self._filed = 0
@@ -45,7 +45,7 @@ class Traffic:
         self._teach(sample)
         return 0.0 if self._sent < _RUSH else self._random.uniform(0.2, 2.0)
 
-    def _teach(self, sample: Sample) -> None:
+    def _teach(self, sample: SampleMail) -> None:
         """A third of the mail is filed by its true label. Now and then, someone junks good mail."""
         junked = not sample.spam and self._sent >= self._next_junked
         if junked:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from spamfilter.cluster.report import describe
 from spamfilter.config import Config
-from spamfilter.doctor.remarks import Remark, note, ok, problem
+from spamfilter.doctor.results import Diagnosis, note, ok, problem
 
 
-def check(config: Config) -> Iterator[Remark]:
+def check(config: Config) -> Iterator[Diagnosis]:
     if not config.cluster.redis:
         return
-    from spamfilter.cluster.survey import survey  # the Redis client is slow to import
+    from spamfilter.cluster.status import survey  # the Redis client is slow to import
 
     report = survey(config)
     for node in report.nodes if report.reachable else ():

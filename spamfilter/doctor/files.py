@@ -8,22 +8,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import load_ruleset
-from spamfilter.doctor.remarks import Remark, note, ok, problem
+from spamfilter.daemon.wiring import load_ruleset
+from spamfilter.doctor.results import Diagnosis, note, ok, problem
 from spamfilter.doctor.special_use import check_special_use
 from spamfilter.listeners.proxy import server_context
-from spamfilter.models.filter import needs
-from spamfilter.store import folder
+from spamfilter.models.ensemble import needs
+from spamfilter.store import state_files
 from spamfilter.store.status import read_status
-from spamfilter.training.maildirs import layout, pulse
+from spamfilter.training import heartbeat
+from spamfilter.training.maildirs import discovery
 from spamfilter.training.maildirs.report import read_report
 from spamfilter.web.secret import TOKEN, read_password
 
-_WRITTEN = (folder.LEDGER, folder.LOCK, os.path.dirname(folder.HISTORY), folder.HISTORY)
-_PRIVATE = (folder.LEDGER, folder.HISTORY, TOKEN)
+_WRITTEN = (
+    state_files.LEDGER,
+    state_files.LOCK,
+    os.path.dirname(state_files.HISTORY),
+    state_files.HISTORY,
+)
+_PRIVATE = (state_files.LEDGER, state_files.HISTORY, TOKEN)
 
 
-def check_secrets(path: Path | None, config: Config) -> Iterator[Remark]:
+def check_secrets(path: Path | None, config: Config) -> Iterator[Diagnosis]:
     read_password(config.http.password_file)
     cluster = config.cluster
     secrets = [
@@ -47,11 +53,11 @@ def check_secrets(path: Path | None, config: Config) -> Iterator[Remark]:
             )
 
 
-def check_rules(config: Config) -> Iterator[Remark]:
+def check_rules(config: Config) -> Iterator[Diagnosis]:
     yield ok(f"{len(load_ruleset(config).rules)} in force")
 
 
-def check_state(config: Config) -> Iterator[Remark]:
+def check_state(config: Config) -> Iterator[Diagnosis]:
     state = config.state_dir
     nearest = next(path for path in (state, *state.parents) if os.path.lexists(path))
     if not nearest.is_dir():
@@ -83,7 +89,7 @@ def _permissions(state: Path) -> Iterator[str]:
         yield f"{state}: its owner, {owner}, cannot write to it. {cure}"
     if own.st_mode & stat.S_IWOTH:
         yield f"{state}: every user can replace the model. Run `chmod o= {_quoted(state)}`."
-    for name in dict.fromkeys((*_WRITTEN, *_PRIVATE, folder.TABLES)):
+    for name in dict.fromkeys((*_WRITTEN, *_PRIVATE, state_files.TABLES)):
         if not (path := state / name).exists():
             continue
         its = path.stat()
@@ -99,20 +105,20 @@ def _permissions(state: Path) -> Iterator[str]:
             yield f"{path}: every user can read it. Run `chmod -R o= {_quoted(state)}`."
 
 
-def check_learning(serving: bool, config: Config) -> Iterator[Remark]:
+def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
     learning = config.learning
     if not learning.is_set:
         yield note("no folder teaches. Set learning.maildirs, and moving mail to Junk will.")
         return
     # A trainer knows what its own user may read, which we can only assume.
-    if pulse.is_running(config.state_dir):
+    if heartbeat.is_running(config.state_dir):
         report = read_report(config.state_dir, learning)
         wrong, count = report.problems, len(report.folders)
         if report.trainer in ("stalled", "failing"):
             wrong[0] = f"{config.state_dir}: {wrong[0]}"
     else:
-        roots, troubles = layout.find_roots(learning)
-        surveys = [layout.survey(root, learning, roots) for root in sorted(roots)]
+        roots, troubles = discovery.find_roots(learning)
+        surveys = [discovery.survey(root, learning, roots) for root in sorted(roots)]
         for survey in surveys:
             troubles |= survey.troubles
         wrong = [f"{path}: {text}" for path, text in troubles.items()]

@@ -5,12 +5,12 @@ import socket
 from collections.abc import Iterator
 from contextlib import suppress
 
-from spamfilter.address import Address, Network
 from spamfilter.config import Config
 from spamfilter.daemon.sockets import group_id
 from spamfilter.daemon.worker import mail_listeners
-from spamfilter.doctor.remarks import Remark, note, ok, problem
-from spamfilter.web.link import from_here
+from spamfilter.doctor.results import Diagnosis, note, ok, problem
+from spamfilter.settings.address import Address, Network
+from spamfilter.web.url import from_here
 
 PATIENCE_SECONDS = 10.0
 # The widest public networks that can pass for a site's own mail servers: a guess.
@@ -46,7 +46,7 @@ def ask_daemon(config: Config) -> str | None:
     return None
 
 
-def check_daemon(health: str | None, config: Config) -> Iterator[Remark]:
+def check_daemon(health: str | None, config: Config) -> Iterator[Diagnosis]:
     if config.socket_group:
         group_id(config.socket_group)
     http = config.http.listen
@@ -96,7 +96,7 @@ def _obstacle(address: Address) -> str:
     return ""
 
 
-def check_exposure(config: Config) -> Iterator[Remark]:
+def check_exposure(config: Config) -> Iterator[Diagnosis]:
     reachable = {n: s for n, s in mail_listeners(config).items() if not s.listen.is_local}
     for name, section in reachable.items():
         place = f"{name}.listen is {section.listen}"

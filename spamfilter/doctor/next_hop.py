@@ -9,9 +9,9 @@ from time import monotonic
 from spamfilter.config import Config
 from spamfilter.daemon.worker import mail_listeners
 from spamfilter.doctor.listeners import PATIENCE_SECONDS
-from spamfilter.doctor.remarks import Remark, note, ok, problem
+from spamfilter.doctor.results import Diagnosis, note, ok, problem
 from spamfilter.listeners.settings import ProxySettings
-from spamfilter.relay.hop import Hop, HopError
+from spamfilter.relay.client import HopConnection, HopError
 from spamfilter.relay.pool import Pool
 
 _WITHOUT = {
@@ -21,13 +21,13 @@ _WITHOUT = {
 }
 
 
-def check(config: Config) -> Iterator[Remark]:
+def check(config: Config) -> Iterator[Diagnosis]:
     for name, section in mail_listeners(config).items():
         if isinstance(section, ProxySettings):
             yield from _check(name, section)
 
 
-def _check(name: str, settings: ProxySettings) -> Iterator[Remark]:
+def _check(name: str, settings: ProxySettings) -> Iterator[Diagnosis]:
     place = f"{name}.next_hop: {settings.next_hop}"
     try:
         hop = asyncio.run(_greet(name, settings))
@@ -61,7 +61,7 @@ def _check(name: str, settings: ProxySettings) -> Iterator[Remark]:
         )
 
 
-async def _greet(name: str, settings: ProxySettings) -> Hop:
+async def _greet(name: str, settings: ProxySettings) -> HopConnection:
     deadline = monotonic() + min(settings.timeout, PATIENCE_SECONDS)
     hop = await Pool(settings, name == "lmtp", report=lambda _: None).connect(deadline)
     with suppress(OSError, HopError):

@@ -7,25 +7,25 @@ from contextlib import closing
 
 from msgspec import structs
 
-from spamfilter.address import Address
+from spamfilter.checks.dns.resolver import MessageResolver, Resolver
+from spamfilter.checks.settings import DnsSettings
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import make_checker
-from spamfilter.doctor.remarks import Remark, ok, problem
-from spamfilter.lookups.resolver import Inquiry, Resolver
-from spamfilter.lookups.settings import DnsSettings
+from spamfilter.daemon.wiring import make_checker
+from spamfilter.doctor.results import Diagnosis, ok, problem
+from spamfilter.settings.address import Address
 
 # A resolver must ask others about the first, and can find nothing for the second (RFC 2606).
 _REAL, _UNREAL = "example.com", "no-such-name.example.com"
 
 
-def check(config: Config) -> Iterator[Remark]:
+def check(config: Config) -> Iterator[Diagnosis]:
     if config.dns.enabled:
         yield from asyncio.run(_check(config))
     else:
         yield ok("lookups are switched off")
 
 
-async def _check(config: Config) -> list[Remark]:
+async def _check(config: Config) -> list[Diagnosis]:
     resolvers = config.dns.resolvers or (None,)
     remarks = list(await asyncio.gather(*(_ask(config.dns, each) for each in resolvers)))
     if config.dns.lists and any(remark.level == "ok" for remark in remarks):
@@ -45,10 +45,10 @@ async def _check(config: Config) -> list[Remark]:
     return remarks
 
 
-async def _ask(dns: DnsSettings, address: Address | None) -> Remark:
+async def _ask(dns: DnsSettings, address: Address | None) -> Diagnosis:
     place = f"the resolver {address or 'in /etc/resolv.conf'}"
     alone = structs.replace(dns, resolvers=(address,) if address else ())
-    with closing(Resolver(alone, Counter())) as resolver, Inquiry(resolver) as inquiry:
+    with closing(Resolver(alone, Counter())) as resolver, MessageResolver(resolver) as inquiry:
         real, unreal = await asyncio.gather(inquiry.ask(_REAL, "A"), inquiry.ask(_UNREAL, "A"))
     cure = (
         "Name a working one in dns.resolvers, such as a local Unbound, or set dns.enabled: false."

@@ -4,15 +4,15 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from spamfilter.doctor.remarks import Remark, problem
-from spamfilter.training.maildirs.layout import role_of
+from spamfilter.doctor.results import Diagnosis, problem
+from spamfilter.training.maildirs.discovery import role_of
 from spamfilter.training.settings import LearningSettings
 
 # 2.4 prints mailbox_special_use or special_use, and may quote the value.
 _MAILBOX = re.compile(r'^ *mailbox "?(.+?)"? \{\n[^{}]*?special_use = (.*)', re.MULTILINE)
 
 
-def check_special_use(learning: LearningSettings) -> Iterator[Remark]:
+def check_special_use(learning: LearningSettings) -> Iterator[Diagnosis]:
     """Says nothing where Dovecot is absent, or its settings are closed to us."""
     try:
         done = subprocess.run(["doveconf", "-n"], capture_output=True, timeout=10, check=False)

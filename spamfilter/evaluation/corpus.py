@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.spool import Spool
-from spamfilter.mailfiles import Entry, File, Mail, Skipped, read_index, read_message
+from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, read_index, read_message
 from spamfilter.mailfiles.reading import looks_like_mail
 from spamfilter.mailfiles.walking import named_file
 from spamfilter.models.classifier import mingled, spread
-from spamfilter.training.labelled import files_of
+from spamfilter.training.inputs import files_of
 
 # Wraps one pass over the mail, given its name and length, in a progress bar.
 Track: TypeAlias = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -86,9 +86,9 @@ def from_index(index: Path, limit: int | None = None, track: Track = untracked) 
             )
     unpacked: Spool[Mail] = Spool()
 
-    def messages(entry: Entry) -> Iterator[Item]:
+    def messages(entry: IndexEntry) -> Iterator[Item]:
         place, file = f"{index}:{entry.line}", named_file(entry.path)
-        for number, mail in enumerate(file.read() if isinstance(file, File) else [file]):
+        for number, mail in enumerate(file.read() if isinstance(file, MailFile) else [file]):
             if isinstance(mail, Skipped) and number:
                 raise _unusable(place, entry.name, mail)
             if isinstance(mail, Skipped) or mail.path == entry.path:
@@ -115,7 +115,7 @@ def from_paths(
     def arrivals(label: str, paths: Sequence[Path]) -> Iterator[tuple[float, Item]]:
         files = files_of(paths, label == "spam", (*ham, *spam))
         for file in track(files, f"listing {label}", len(files)):
-            for mail in file.read() if isinstance(file, File) else [file]:
+            for mail in file.read() if isinstance(file, MailFile) else [file]:
                 if isinstance(mail, Skipped) or not looks_like_mail(mail.raw):
                     skipped[mail.reason if isinstance(mail, Skipped) else "not a message"] += 1
                 elif mail.path == file.path:

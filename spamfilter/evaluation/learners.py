@@ -8,17 +8,17 @@ import numpy as np
 from msgspec import Struct
 
 from spamfilter import scan
+from spamfilter.evaluation.binary_metrics import ScoredMessage
 from spamfilter.evaluation.corpus import Classes
-from spamfilter.evaluation.figures import Outcome
-from spamfilter.evaluation.spool import Spool, View
-from spamfilter.models.against_rest import BernoulliClassifier, SvmClassifier
+from spamfilter.evaluation.spool import Spool, SpoolView
 from spamfilter.models.classifier import Classifier, Document, Mask
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.knn import Knn
-from spamfilter.models.lesson import Lesson
 from spamfilter.models.multinomial import Multinomial
+from spamfilter.models.one_vs_rest import BernoulliClassifier, SvmClassifier
 from spamfilter.models.rocchio import Rocchio
-from spamfilter.models.selection import select
+from spamfilter.models.sample import Sample
+from spamfilter.models.selection.select import select
 from spamfilter.models.settings import ModelSettings
 from spamfilter.training.semisupervised import self_label
 
@@ -33,7 +33,7 @@ CLASSIFIERS: dict[str, Callable[[Sequence[str]], Classifier]] = {
 T = TypeVar("T")
 
 
-class Example(Struct, Generic[T], frozen=True):
+class ExaminedMessage(Struct, Generic[T], frozen=True):
     """A labelled message, examined once for the learner that will get it."""
 
     path: str
@@ -43,37 +43,37 @@ class Example(Struct, Generic[T], frozen=True):
     content: T  # Evidence for the filter, a Document for a classifier
 
 
-class Learner(Protocol):
+class TrialModel(Protocol):
     @property
     def learned(self) -> int:
         """How many distinct messages it knows."""
 
-    def judge(self, example: Example[Any]) -> Outcome: ...
+    def judge(self, example: ExaminedMessage[Any]) -> ScoredMessage: ...
 
-    def learn(self, example: Example[Any], mistaken: bool = False) -> None:
+    def learn(self, example: ExaminedMessage[Any], mistaken: bool = False) -> None:
         """A message that was learned already does not count again."""
 
     def settle(self) -> None:
         """Does what follows a batch of learning. It may take as long as the learning so far."""
 
 
-class FilterLearner:
+class FilterTrial:
     def __init__(self, settings: ModelSettings, threshold: float) -> None:
-        self.filter = Filter(settings)
+        self.filter = Model(settings)
         self._threshold = threshold
-        self._lessons: Spool[Lesson] = Spool()
+        self._lessons: Spool[Sample] = Spool()
         self._live: dict[bytes, tuple[bool, int]] = {}  # identity -> is spam, place in _lessons
 
     @property
     def learned(self) -> int:
         return self.filter.ham + self.filter.spam
 
-    def judge(self, example: Example[scan.Evidence]) -> Outcome:
+    def judge(self, example: ExaminedMessage[scan.Evidence]) -> ScoredMessage:
         verdict = scan.weigh(example.content, self.filter, self._threshold, clues=0)
         label = "spam" if verdict.spam else "ham"
-        return Outcome(example.path, example.labels, (label,), {"spam": float(verdict.score)})
+        return ScoredMessage(example.path, example.labels, (label,), {"spam": float(verdict.score)})
 
-    def learn(self, example: Example[scan.Evidence], mistaken: bool = False) -> None:
+    def learn(self, example: ExaminedMessage[scan.Evidence], mistaken: bool = False) -> None:
         spam = example.labels == ("spam",)
         if known := self._live.get(example.identity):
             old = self._lessons[known[1]]
@@ -84,9 +84,11 @@ class FilterLearner:
             del self._live[example.identity]
         self._teach(scan.lesson(example.content, spam, example.time, correction=mistaken))
 
-    def learn_unlabelled(self, examples: Sequence[Example[scan.Evidence]]) -> tuple[int, int]:
+    def learn_unlabelled(
+        self, examples: Sequence[ExaminedMessage[scan.Evidence]]
+    ) -> tuple[int, int]:
         """Self-trains. Returns how many labels were guessed, and how many of those wrongly."""
-        evidence = View(examples, range(len(examples)), lambda example: example.content)
+        evidence = SpoolView(examples, range(len(examples)), lambda example: example.content)
         guesses = self_label(self.filter, evidence, self._threshold, known=self._live)
         wrong = 0
         for position, spam in guesses.items():
@@ -98,18 +100,18 @@ class FilterLearner:
     def settle(self) -> None:
         if self.filter.wants_refit:
             ham, spam = (
-                View(self._lessons, [at for label, at in self._live.values() if label == side])
+                SpoolView(self._lessons, [at for label, at in self._live.values() if label == side])
                 for side in (False, True)
             )
-            self.filter = Filter.refit(self.filter.settings, ham, spam)
+            self.filter = Model.refit(self.filter.settings, ham, spam)
 
-    def _teach(self, lesson: Lesson) -> None:
+    def _teach(self, lesson: Sample) -> None:
         self.filter.learn(lesson)
         self._live[lesson.identity] = lesson.spam, len(self._lessons)
         self._lessons.append(lesson)
 
 
-class ClassifierLearner:
+class ClassifierTrial:
     """Classifiers cannot unlearn, so a message keeps the labels that it first came with."""
 
     def __init__(self, name: str, classes: Classes, settings: ModelSettings) -> None:
@@ -123,7 +125,7 @@ class ClassifierLearner:
     def learned(self) -> int:
         return len(self._learned)
 
-    def judge(self, example: Example[Document]) -> Outcome:
+    def judge(self, example: ExaminedMessage[Document]) -> ScoredMessage:
         scores = self._classifier.scores(self._selected(example.content))
         applying = tuple(label for label, score in scores.items() if score > 0)
         if self._classes.ham_and_spam:
@@ -132,9 +134,9 @@ class ClassifierLearner:
             verdict = applying
         else:
             verdict = (max(scores, key=scores.__getitem__),)
-        return Outcome(example.path, example.labels, verdict, scores)
+        return ScoredMessage(example.path, example.labels, verdict, scores)
 
-    def learn(self, example: Example[Document], mistaken: bool = False) -> None:
+    def learn(self, example: ExaminedMessage[Document], mistaken: bool = False) -> None:
         if example.identity not in self._learned:
             self._learned[example.identity] = example.labels
             self._classifier.learn(self._selected(example.content), example.labels)
@@ -166,6 +168,6 @@ def split_by(
 ) -> tuple[Sequence[T], Sequence[T]]:
     """The items without the label, and those with it."""
     return (
-        View(items, [at for at, given in enumerate(labels) if label not in given]),
-        View(items, [at for at, given in enumerate(labels) if label in given]),
+        SpoolView(items, [at for at, given in enumerate(labels) if label not in given]),
+        SpoolView(items, [at for at, given in enumerate(labels) if label in given]),
     )

@@ -7,25 +7,27 @@ from typing import TypeVar
 from msgspec import structs
 
 from spamfilter import scan
+from spamfilter.checks.offline import offline_facts
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Corpus, Item, Track, untracked
-from spamfilter.evaluation.learners import Example
-from spamfilter.evaluation.run import Plan, Result, Run
+from spamfilter.evaluation.learners import ExaminedMessage
+from spamfilter.evaluation.run import Run, RunPlan, RunResult
 from spamfilter.facts import Envelope
 from spamfilter.features.extract import extract
-from spamfilter.lookups.offline import offline_facts
 from spamfilter.mailfiles import Mail
-from spamfilter.message.model import Message
 from spamfilter.message.parse import parse
+from spamfilter.message.types import Message
 from spamfilter.models.classifier import Document
-from spamfilter.store.rulebook import load_rules
+from spamfilter.ruleload.loader import load_rules
+from spamfilter.training.learner import LearnerSettings
 from spamfilter.training.parallel import ordered_map
-from spamfilter.training.teacher import Site
 
 T = TypeVar("T")
 
 
-def measure(corpus: Corpus, plan: Plan, site: Site, track: Track = untracked) -> Result:
+def measure(
+    corpus: Corpus, plan: RunPlan, site: LearnerSettings, track: Track = untracked
+) -> RunResult:
     """For example: `measure(from_index(index), Plan("split"), Config()).figures`."""
     _check(corpus, plan)
     run = Run(plan, corpus.classes, site.model, site.threshold, track)
@@ -43,18 +45,20 @@ def default_classifier(corpus: Corpus) -> str:
     return "filter" if slips else "svm"
 
 
-def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[Example[T]]:
+def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[ExaminedMessage[T]]:
     """Parsed and examined in other processes, a little ahead of the caller."""
 
-    def example(pair: tuple[Item, Mail]) -> Example[T]:
+    def example(pair: tuple[Item, Mail]) -> ExaminedMessage[T]:
         item, mail = pair
         message = parse(mail.raw)
-        return Example(item.name, item.labels, mail.time, message.identity, examine(message))
+        return ExaminedMessage(
+            item.name, item.labels, mail.time, message.identity, examine(message)
+        )
 
     return ordered_map(example, corpus.read(), size=lambda pair: len(pair[1].raw))
 
 
-def examiner(site: Site) -> Callable[[Message], scan.Evidence]:
+def examiner(site: LearnerSettings) -> Callable[[Message], scan.Evidence]:
     """All of a scan that needs no model, by the site's rules."""
     ruleset = load_rules(site.rules, cache=None)
 
@@ -71,7 +75,7 @@ def document(message: Message) -> Document:
     return Document.of(features.ids, features.terms)
 
 
-def _check(corpus: Corpus, plan: Plan) -> None:
+def _check(corpus: Corpus, plan: RunPlan) -> None:
     if plan.classifier == "filter" and not corpus.classes.ham_and_spam:
         item = next(item for item in corpus.items if item.labels not in (("ham",), ("spam",)))
         raise SpamfilterError(

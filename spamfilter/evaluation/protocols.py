@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from spamfilter.evaluation.figures import Outcome
-from spamfilter.evaluation.learners import Example, Learner
+from spamfilter.evaluation.binary_metrics import ScoredMessage
+from spamfilter.evaluation.learners import ExaminedMessage, TrialModel
 
 
-def online(learner: Learner, examples: Iterable[Example[Any]], settling: bool) -> Iterator[Outcome]:
+def online(
+    learner: TrialModel, examples: Iterable[ExaminedMessage[Any]], settling: bool
+) -> Iterator[ScoredMessage]:
     """Scores each message, then learns it. `settling` happens each time the mail has doubled."""
     for count, example in enumerate(examples, 1):
         outcome = learner.judge(example)
@@ -19,7 +21,7 @@ def online(learner: Learner, examples: Iterable[Example[Any]], settling: bool) -
         yield outcome
 
 
-def teach(learner: Learner, examples: Iterable[Example[Any]]) -> Learner:
+def teach(learner: TrialModel, examples: Iterable[ExaminedMessage[Any]]) -> TrialModel:
     """Learns a batch, as `train` does."""
     for example in examples:
         learner.learn(example)
@@ -27,13 +29,17 @@ def teach(learner: Learner, examples: Iterable[Example[Any]]) -> Learner:
     return learner
 
 
-def split(learner: Learner, examples: Iterable[Example[Any]], first: int) -> Iterator[Outcome]:
+def split(
+    learner: TrialModel, examples: Iterable[ExaminedMessage[Any]], first: int
+) -> Iterator[ScoredMessage]:
     """Learns the `first` messages and scores the rest."""
     remaining = iter(examples)
     return map(teach(learner, islice(remaining, first)).judge, remaining)
 
 
-def partitions(examples: Sequence[Example[Any]], folds: int) -> list[tuple[list[int], list[int]]]:
+def partitions(
+    examples: Sequence[ExaminedMessage[Any]], folds: int
+) -> list[tuple[list[int], list[int]]]:
     """For each fold, the positions to learn and the positions to score.
 
     Each class is dealt out in turn. Copies of a message share a fold, or it would be scored by a

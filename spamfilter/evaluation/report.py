@@ -7,11 +7,11 @@ from math import log10, sqrt
 
 import numpy as np
 
+from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, sides
 from spamfilter.evaluation.charts import COLOURS, Axis, Series, chart, linear_axis
-from spamfilter.evaluation.figures import Figures, Outcome, sides
 from spamfilter.evaluation.tables import Table, rate, summary, tables
+from spamfilter.message.printable import printable
 from spamfilter.models.blocks import Floats
-from spamfilter.terminal import printable
 
 _BINS = 60
 _CAPTIONS = {
@@ -21,7 +21,7 @@ _CAPTIONS = {
 }
 
 
-def as_html(figures: Figures, outcomes: Sequence[Outcome]) -> str:
+def as_html(figures: Figures, outcomes: Sequence[ScoredMessage]) -> str:
     """`figures` must have a `learning_curve`."""
     style = files("spamfilter.evaluation").joinpath("report.css").read_text()
     labels = list(figures.get("classes", ["spam"]))

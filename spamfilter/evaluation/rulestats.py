@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from spamfilter import scan
+from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Item
 from spamfilter.facts import Envelope
-from spamfilter.lookups.offline import offline_facts
-from spamfilter.lookups.settings import SenderSettings
 from spamfilter.mailfiles import Mail
 from spamfilter.message.parse import parse
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Verdict
 
@@ -67,7 +67,7 @@ class Stats(Struct):
 def measure(
     mails: Iterable[tuple[Item, Mail]],
     senders: SenderSettings,
-    snapshot: Filter,
+    snapshot: Model,
     live: Setup,
     trial: Setup | None,
 ) -> Stats:

@@ -6,16 +6,11 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct, structs
 
 from spamfilter.evaluation import protocols
-from spamfilter.evaluation.classes import class_figures
+from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, spam_figures
 from spamfilter.evaluation.corpus import Classes, Track, untracked
-from spamfilter.evaluation.figures import Figures, Outcome, spam_figures
-from spamfilter.evaluation.learners import (
-    ClassifierLearner,
-    Example,
-    FilterLearner,
-    Learner,
-)
-from spamfilter.evaluation.spool import Spool, View
+from spamfilter.evaluation.learners import ClassifierTrial, ExaminedMessage, FilterTrial, TrialModel
+from spamfilter.evaluation.multilabel_metrics import class_figures
+from spamfilter.evaluation.spool import Spool, SpoolView
 from spamfilter.models.classifier import spread
 from spamfilter.models.settings import Method, ModelSettings
 
@@ -24,7 +19,7 @@ CURVE_SAMPLES = (32, 16, 8, 4, 2, 1)  # one in so many of the training mail
 CURVE_SCORED = 2000  # for each sample; enough to draw with
 
 
-class Plan(Struct, frozen=True):
+class RunPlan(Struct, frozen=True):
     protocol: Literal["online", "split", "untrained", "kfold"] = "online"
     classifier: str = "filter"
     folds: int = 10
@@ -34,19 +29,19 @@ class Plan(Struct, frozen=True):
     worst: int = 10
 
 
-class Result(NamedTuple):
+class RunResult(NamedTuple):
     figures: Figures
-    outcomes: list[Outcome]  # in the order of the mail
+    outcomes: list[ScoredMessage]  # in the order of the mail
 
 
 class Run(Struct, frozen=True):
-    plan: Plan
+    plan: RunPlan
     classes: Classes
     settings: ModelSettings
     threshold: float
     track: Track = untracked
 
-    def on(self, examples: Iterable[Example[Any]], count: int) -> Result:
+    def on(self, examples: Iterable[ExaminedMessage[Any]], count: int) -> RunResult:
         """With a comparison, the figures and outcomes are those of its first run."""
         plan = self.plan
         if not self._rereads():
@@ -72,19 +67,21 @@ class Run(Struct, frozen=True):
             figures["comparison"] = comparison
         if plan.curve:
             figures["learning_curve"] = first._curve(examples, outcomes)
-        return Result(figures, outcomes)
+        return RunResult(figures, outcomes)
 
     def _rereads(self) -> bool:
         plan = self.plan
         batch_curve = plan.curve and plan.protocol == "split"
         return plan.protocol == "kfold" or bool(plan.selections[1:] or plan.labelled or batch_curve)
 
-    def _learner(self) -> Learner:
+    def _learner(self) -> TrialModel:
         if self.plan.classifier == "filter":
-            return FilterLearner(self.settings, self.threshold)
-        return ClassifierLearner(self.plan.classifier, self.classes, self.settings)
+            return FilterTrial(self.settings, self.threshold)
+        return ClassifierTrial(self.plan.classifier, self.classes, self.settings)
 
-    def _once(self, examples: Iterable[Example[Any]], count: int, guessing: bool = True) -> Result:
+    def _once(
+        self, examples: Iterable[ExaminedMessage[Any]], count: int, guessing: bool = True
+    ) -> RunResult:
         protocol, selection = self.plan.protocol, self.settings.selection
         about: Figures = {"classifier": self.plan.classifier, "protocol": protocol}
         about["selection"] = selection
@@ -102,27 +99,29 @@ class Run(Struct, frozen=True):
                 first = count // 2 if protocol == "split" else 0
                 outcomes = list(protocols.split(learner, examples, first))
             about["learned"] = learner.learned
-        return Result(about | self._figures(outcomes), outcomes)
+        return RunResult(about | self._figures(outcomes), outcomes)
 
-    def _partitions(self, examples: Sequence[Example[Any]]) -> list[tuple[list[int], list[int]]]:
+    def _partitions(
+        self, examples: Sequence[ExaminedMessage[Any]]
+    ) -> list[tuple[list[int], list[int]]]:
         if self.plan.protocol == "kfold":
             return protocols.partitions(examples, self.plan.folds)
         positions = list(range(len(examples)))
         return [(positions[: len(examples) // 2], positions[len(examples) // 2 :])]
 
     def _held_out(
-        self, examples: Sequence[Example[Any]], guessing: bool
-    ) -> tuple[list[Outcome], Figures]:
-        outcomes: dict[int, Outcome] = {}
+        self, examples: Sequence[ExaminedMessage[Any]], guessing: bool
+    ) -> tuple[list[ScoredMessage], Figures]:
+        outcomes: dict[int, ScoredMessage] = {}
         guessed = wrong = 0
         partitions = self._partitions(examples)
         for number, (taught, scored) in enumerate(partitions, 1):
             labelled = [taught[at] for at in spread(len(taught), self.plan.labelled)]
             fold = f", fold {number} of {len(partitions)}" if partitions[1:] else ""
-            batch = self.track(View(examples, labelled), f"learning{fold}", len(labelled))
+            batch = self.track(SpoolView(examples, labelled), f"learning{fold}", len(labelled))
             learner = protocols.teach(self._learner(), batch)
-            if guessing and self.plan.labelled and isinstance(learner, FilterLearner):
-                unlabelled = View(examples, sorted(set(taught) - set(labelled)))
+            if guessing and self.plan.labelled and isinstance(learner, FilterTrial):
+                unlabelled = SpoolView(examples, sorted(set(taught) - set(labelled)))
                 made, mistaken = learner.learn_unlabelled(unlabelled)
                 guessed, wrong = guessed + made, wrong + mistaken
             for position in self.track(scored, f"scoring{fold}", len(scored)):
@@ -132,13 +131,15 @@ class Run(Struct, frozen=True):
             details |= {"labelled": self.plan.labelled, "guessed": guessed, "wrong_guesses": wrong}
         return [outcomes[position] for position in sorted(outcomes)], details
 
-    def _figures(self, outcomes: Sequence[Outcome]) -> Figures:
+    def _figures(self, outcomes: Sequence[ScoredMessage]) -> Figures:
         if not self.classes.ham_and_spam:
             return class_figures(outcomes, self.classes.labels, self.plan.worst)
         threshold = self.threshold if self.plan.classifier == "filter" else 0.0
         return spam_figures(outcomes, threshold, self.plan.worst)
 
-    def _curve(self, examples: Iterable[Example[Any]], outcomes: list[Outcome]) -> list[Figures]:
+    def _curve(
+        self, examples: Iterable[ExaminedMessage[Any]], outcomes: list[ScoredMessage]
+    ) -> list[Figures]:
         """Error rates against the number of messages gone by, or learned in a batch."""
         if self.plan.protocol in ("online", "untrained"):
             starts = spread(len(outcomes), CURVE_STRETCHES)
@@ -146,15 +147,15 @@ class Run(Struct, frozen=True):
             return [self._point(b, outcomes[a:b]) for a, b in zip(starts, ends, strict=True)]
         assert isinstance(examples, Sequence)
         taught, scored = self._partitions(examples)[0]
-        sample = View(View(examples, scored), spread(len(scored), CURVE_SCORED))
+        sample = SpoolView(SpoolView(examples, scored), spread(len(scored), CURVE_SCORED))
         points = []
         for size in sorted({len(taught) // share for share in CURVE_SAMPLES} - {0}):
-            batch = View(View(examples, taught), spread(len(taught), size))
+            batch = SpoolView(SpoolView(examples, taught), spread(len(taught), size))
             learner = protocols.teach(self._learner(), self.track(batch, "learning curve", size))
             points.append(self._point(size, [learner.judge(example) for example in sample]))
         return points
 
-    def _point(self, messages: int, outcomes: Sequence[Outcome]) -> Figures:
+    def _point(self, messages: int, outcomes: Sequence[ScoredMessage]) -> Figures:
         figures = self._figures(outcomes)
         shown = ("ham_flagged_pct", "spam_missed_pct", "one_minus_roca_pct")
         point = {"messages": messages, "error_pct": round(100 - figures["accuracy_pct"], 4)}

@@ -34,7 +34,7 @@ class Spool(Sequence[T]):
         return pickle.loads(os.pread(self._file.fileno(), end - start, start))
 
 
-class View(Sequence[Any]):
+class SpoolView(Sequence[Any]):
     """The items at some positions of a sequence, or a `part` of each, read only when asked for."""
 
     def __init__(

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from textwrap import fill
 from typing import NamedTuple
 
-from spamfilter.evaluation.figures import Figures
-from spamfilter.terminal import printable
+from spamfilter.evaluation.binary_metrics import Figures
+from spamfilter.message.printable import printable
 
 _RETRIEVAL = ("precision_pct", "recall_pct", "f1_pct")
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from spamfilter.features import groups, space
-from spamfilter.features.signs.find import find_signs
-from spamfilter.features.space import Ids
+from spamfilter.features import groups, hash_space
+from spamfilter.features.hash_space import Ids
+from spamfilter.features.signals.find import find_signals
 from spamfilter.features.tokens import Tokens, grams, pairs, tokenise
-from spamfilter.message.model import Message
+from spamfilter.message.types import Message
 
 MAX_FEATURES = 6000  # so that a stored lesson stays under 10 KB
 
@@ -18,8 +18,8 @@ FIELD_BYTES, MAX_FIELDS, HEAD_BYTES = 400, 100, 6000
 # How much of each source the sequences cover. More made no difference to accuracy.
 HEAD_GRAMS, TEXT_GRAMS, HTML_GRAMS, WORD_PAIRS = 1500, 1000, 500, 300
 
-_SHIFTS = np.array([32 - bits for bits in space.BLOCK_BITS], np.uint32)
-_STARTS = np.array(space.BOUNDS[:-1], np.uint32)
+_SHIFTS = np.array([32 - bits for bits in hash_space.BLOCK_BITS], np.uint32)
+_STARTS = np.array(hash_space.BOUNDS[:-1], np.uint32)
 
 
 class Features(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Features(Struct, frozen=True):
 
 def extract(message: Message, findings: Sequence[str] = ()) -> Features:
     """`findings` are the names of the lookup results."""
-    return with_signs(message, find_signs(message), findings)
+    return with_signs(message, find_signals(message), findings)
 
 
 def with_signs(message: Message, signs: dict[str, str], findings: Sequence[str]) -> Features:

@@ -16,7 +16,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.message.model import Message
+from spamfilter.message.types import Message
 
 _VERSION = 1
 MAX_ANCHORS = 10

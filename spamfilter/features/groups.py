@@ -6,7 +6,7 @@ A field that we make up has a dot in its name, which no header's has here, so ma
 from collections.abc import Iterable, Sequence
 
 from spamfilter.features import words
-from spamfilter.message.model import Message
+from spamfilter.message.types import Message
 
 # Reading further made no difference to accuracy. The middle and the end of a long text are read
 # too, so that padding in front hides nothing for certain.

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from spamfilter.features.space import Ids
+from spamfilter.features.hash_space import Ids
 
 MAX_BYTES = 1 << 16
 

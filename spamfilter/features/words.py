@@ -3,7 +3,7 @@
 import re
 import string
 
-from spamfilter.features.signs.disguise import plain
+from spamfilter.features.signals.disguise import plain
 from spamfilter.message.spacing import beyond_ascii
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana and Han. Each character is a word,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from spamfilter.facts import Envelope
 from spamfilter.message.received import is_login, is_public
-from spamfilter.relay import xforward
+from spamfilter.net import xforward
 
 # After the colon: the address, less any source route. A quoted local part may hold ">" or a space.
 _PATH = re.compile(rb'[^:]*:\s*(?:<(?:@[^:>]*:)?((?:[^">]++|"(?:[^"\\]++|\\.)*+")*+)>|(\S*))')

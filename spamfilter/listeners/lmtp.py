@@ -1,7 +1,7 @@
 """The LMTP proxy (RFC 2033): SMTP with LHLO, and a final reply for each accepted recipient."""
 
 from spamfilter.listeners.smtp import SmtpSession
-from spamfilter.relay.hop import HOSTNAME
+from spamfilter.relay.client import HOSTNAME
 
 
 class LmtpSession(SmtpSession):

@@ -7,11 +7,11 @@ from contextlib import suppress
 from time import monotonic, time
 from typing import TYPE_CHECKING
 
-from spamfilter import metrics
 from spamfilter.errors import SpamfilterError
-from spamfilter.listeners.server import Listener
+from spamfilter.listeners.base import Listener
 from spamfilter.listeners.settings import ProxySettings, SmtpSettings, TlsSettings
-from spamfilter.relay.hop import Hop, HopError
+from spamfilter.monitoring import metrics
+from spamfilter.relay.client import HopConnection, HopError
 from spamfilter.relay.pool import Pool
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Proxy(Listener):
             offer[b"SIZE"] = b"SIZE %d" % self.size_limit(hop)
         return offer
 
-    def size_limit(self, hop: Hop | None) -> int:
+    def size_limit(self, hop: HopConnection | None) -> int:
         return min(hop.size_limit, self.max_size) if hop and hop.size_limit else self.max_size
 
     async def drain(self, patience: float = 60.0) -> None:

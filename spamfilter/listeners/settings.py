@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from spamfilter.address import LOOPBACK, Address, Network
 from spamfilter.relay.settings import RelaySettings, Seconds
+from spamfilter.settings.address import LOOPBACK, Address, Network
 
 
 class TlsSettings(Struct, frozen=True):

@@ -13,14 +13,14 @@ from aiosmtpd.smtp import SMTP, syntax
 
 from spamfilter import policy
 from spamfilter.listeners import envelope
-from spamfilter.listeners.memory import Share
+from spamfilter.listeners.backpressure import BufferQuota
+from spamfilter.listeners.base import Connection, Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
-from spamfilter.listeners.server import Connection, Listener, Spool
 from spamfilter.listeners.settings import ProxySettings
-from spamfilter.relay import framing, xforward
-from spamfilter.relay.hop import HOSTNAME
+from spamfilter.net import dot_stuffing, xforward
+from spamfilter.net.stream import LineTooLong
+from spamfilter.relay.client import HOSTNAME
 from spamfilter.relay.transaction import DATA, Transaction
-from spamfilter.relay.wire import LineTooLong
 
 if TYPE_CHECKING:
     from spamfilter.pipeline import Pipeline
@@ -223,7 +223,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             self._transaction.failure = b"451 4.7.0 Send STARTTLS first\r\n"
         elif size > proxy.max_size:
             self._transaction.failure = TOO_LARGE % proxy.max_size
-        elif Share.hopeless(size):
+        elif BufferQuota.hopeless(size):
             self.report_no_memory()
             self._transaction.failure = NO_MEMORY
         return self._transaction.failure
@@ -278,8 +278,8 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         """Reads, scans and delivers the message. Returns the final replies."""
         proxy, hop = self.proxy, transaction.hop
         limit = proxy.size_limit(hop)
-        spool = Spool(self, limit)
-        await self.pour(framing.Decoder(spool.write).feed, proxy.settings.client_timeout)
+        spool = MessageBuffer(self, limit)
+        await self.pour(dot_stuffing.Decoder(spool.write).feed, proxy.settings.client_timeout)
         raw = spool.content()
         if raw is None or transaction.failure:
             refusal = TOO_LARGE % limit if spool.size > limit else NO_MEMORY

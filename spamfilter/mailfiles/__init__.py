@@ -1,13 +1,13 @@
 """Mail on disk: files, folders, Maildirs, mboxes and indexes. Nothing here writes."""
 
-from spamfilter.mailfiles.index import Entry, read_index
+from spamfilter.mailfiles.index import IndexEntry, read_index
 from spamfilter.mailfiles.reading import Mail, Skipped, read_file, read_message
-from spamfilter.mailfiles.walking import File, list_files, read_paths
+from spamfilter.mailfiles.walking import MailFile, list_files, read_paths
 
 __all__ = [
-    "Entry",
-    "File",
+    "IndexEntry",
     "Mail",
+    "MailFile",
     "Skipped",
     "list_files",
     "read_file",

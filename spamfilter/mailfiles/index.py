@@ -8,7 +8,7 @@ from msgspec import Struct
 from spamfilter.errors import SpamfilterError
 
 
-class Entry(Struct, frozen=True):
+class IndexEntry(Struct, frozen=True):
     labels: tuple[str, ...]  # lower case
     path: str  # to open
     name: str  # the path as the index has it
@@ -24,7 +24,7 @@ def read_index(
     labels: Collection[str] | None = ("ham", "spam"),
     *,
     must_exist: bool = True,
-) -> list[Entry]:
+) -> list[IndexEntry]:
     """Each line has one of `labels` or, if that is None, any labels joined by commas.
 
     Blank lines and lines that start with # are passed over. A bad line is an error that names it.
@@ -52,7 +52,7 @@ def read_index(
             raise SpamfilterError(
                 f"{place}: the label is {words[0][:60]!r}. Write {' or '.join(labels)}."
             )
-        entry = Entry(found, os.path.join(folder, words[1]), words[1], number)
+        entry = IndexEntry(found, os.path.join(folder, words[1]), words[1], number)
         if must_exist and not os.path.isfile(entry.path):
             raise SpamfilterError(
                 f"{place}: there is no file {entry.path!r}. Paths start from the index's folder."

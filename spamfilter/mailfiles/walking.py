@@ -13,7 +13,7 @@ from spamfilter.mailfiles.reading import Mail, Skipped, looks_like_mail, read_fi
 SERVERS_FILES = ("dovecot.", "dovecot-", "courierimap", "maildirfolder", "maildirsize", "cyrus.")
 
 
-class File(Struct, frozen=True):
+class MailFile(Struct, frozen=True):
     path: str
     time: float
     size: int
@@ -46,7 +46,7 @@ def list_files(
     without: Collection[Role] = (),
     follow: bool = True,
     own_role: Callable[[str], str] = role,
-) -> list[File | Skipped]:
+) -> list[MailFile | Skipped]:
     """The file itself, or those at any depth in a folder or Maildir, by time and then name.
 
     Folders beneath `path` that have a role in `without` are skipped, as is deleted mail. A link
@@ -62,7 +62,7 @@ def list_files(
         kind = next((kind for kind in roles if kind in without), "")
         return kind and f"{kind} folder (name it to have it read)"
 
-    found: list[File | Skipped] = []
+    found: list[MailFile | Skipped] = []
     folders = [path]
     while folders:
         folder = folders.pop()
@@ -73,7 +73,7 @@ def list_files(
     return sorted(found, key=arrival_order)
 
 
-def named_file(path: str) -> File | Skipped:
+def named_file(path: str) -> MailFile | Skipped:
     try:
         status = os.stat(path)
     except FileNotFoundError:
@@ -82,13 +82,13 @@ def named_file(path: str) -> File | Skipped:
         return Skipped(path, reason_for(error))
     folder, name = os.path.split(path)
     servers = name.startswith((*SERVERS_FILES, "subscriptions"))
-    return File(
+    return MailFile(
         path, status.st_mtime, status.st_size, not _holds_maildir_files(folder), not servers
     )
 
 
-def arrival_order(file: File | Skipped) -> tuple[float, str]:
-    return (file.time if isinstance(file, File) else 0.0, file.path)
+def arrival_order(file: MailFile | Skipped) -> tuple[float, str]:
+    return (file.time if isinstance(file, MailFile) else 0.0, file.path)
 
 
 def _holds_maildir_files(folder: str) -> bool:
@@ -97,7 +97,7 @@ def _holds_maildir_files(folder: str) -> bool:
 
 def _list_folder(
     folder: str, subfolders: list[str], left_out: Callable[[str], str], follow: bool
-) -> Iterator[File | Skipped]:
+) -> Iterator[MailFile | Skipped]:
     with os.scandir(folder) as listing:
         entries = list(listing)
     inner = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
@@ -123,14 +123,14 @@ def _list_folder(
             yield _file(entry, mbox, follow)
 
 
-def _file(entry: os.DirEntry[str], mbox: bool, follow: bool) -> File | Skipped:
+def _file(entry: os.DirEntry[str], mbox: bool, follow: bool) -> MailFile | Skipped:
     try:
         status = entry.stat(follow_symlinks=follow)
     except OSError as error:
         return Skipped(entry.path, reason_for(error))
     if not stat.S_ISREG(status.st_mode):
         return Skipped(entry.path, "symbolic link" if entry.is_symlink() else "not a regular file")
-    return File(entry.path, status.st_mtime, status.st_size, mbox, named=False)
+    return MailFile(entry.path, status.st_mtime, status.st_size, mbox, named=False)
 
 
 def _may_name_an_mbox(name: str) -> bool:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from spamfilter.message.decoding import decode_body
 from spamfilter.message.fields import file_name
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 from spamfilter.message.mime import Leaf
-from spamfilter.message.model import Attachment
+from spamfilter.message.types import Attachment
 
 START_BYTES = 256
 MAX_MEMBERS = 200
@@ -31,7 +31,9 @@ def attached_texts(leaves: list[Leaf]) -> list[Leaf]:
             texts.append(leaf)
         elif not leaf.textual and leaf.part.content_type.startswith(("application/", "text/")):
             disposition = leaf.fields.get(b"content-disposition", b"")
-            if name := _TEXT_NAME.search(file_name(disposition, leaf.parameters, Notes())[-255:]):
+            if name := _TEXT_NAME.search(
+                file_name(disposition, leaf.parameters, ParseState())[-255:]
+            ):
                 part = replace(leaf.part, content_type="text/html" if name[1] else "text/plain")
                 untyped = leaf.part.content_type == "application/octet-stream"
                 if name[0].startswith(".") or (untyped and _starts_as_text(leaf)):
@@ -41,11 +43,11 @@ def attached_texts(leaves: list[Leaf]) -> list[Leaf]:
 
 def _starts_as_text(leaf: Leaf) -> bool:
     start = leaf.data[leaf.start : min(leaf.start + 1000, leaf.end)]
-    data = decode_body(start, leaf.part.encoding, Notes())
+    data = decode_body(start, leaf.part.encoding, ParseState())
     return b" " in data and not _BINARY.search(data)
 
 
-def describe_all(leaves: list[Leaf], notes: Notes) -> tuple[Attachment, ...]:
+def describe_all(leaves: list[Leaf], notes: ParseState) -> tuple[Attachment, ...]:
     attachments = []
     zips = 0
     for leaf in leaves:
@@ -59,10 +61,10 @@ def describe_all(leaves: list[Leaf], notes: Notes) -> tuple[Attachment, ...]:
     return tuple(attachments)
 
 
-def _describe(leaf: Leaf, filename: str, list_members: bool, notes: Notes) -> Attachment:
+def _describe(leaf: Leaf, filename: str, list_members: bool, notes: ParseState) -> Attachment:
     part = leaf.part
     encoded = leaf.data[leaf.start : leaf.end]
-    start = decode_body(encoded[:8192].lstrip()[: 3 * START_BYTES], part.encoding, Notes())
+    start = decode_body(encoded[:8192].lstrip()[: 3 * START_BYTES], part.encoding, ParseState())
     members: tuple[str, ...] = ()
     encrypted = False
     if start.startswith(b"PK\x03\x04"):
@@ -87,10 +89,10 @@ def _ending(encoded: bytes, encoding: str) -> bytes:
     if encoding == "base64" and len(tail) < len(encoded):
         tail = tail.translate(None, b" \t\n")
         tail = tail[len(tail) % 4 :]  # counted from the end, where a group of four ends
-    return decode_body(tail, encoding, Notes())
+    return decode_body(tail, encoding, ParseState())
 
 
-def _members(ending: bytes, notes: Notes) -> tuple[tuple[str, ...], bool]:
+def _members(ending: bytes, notes: ParseState) -> tuple[tuple[str, ...], bool]:
     """The names in a zip's directory, and whether any member needs a password."""
     end = ending.rfind(b"PK\x05\x06")
     if end < 0 or end + _DIRECTORY_SIZE.size > len(ending):

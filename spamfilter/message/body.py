@@ -28,14 +28,14 @@ from spamfilter.message.excerpts import (
     without_data,
 )
 from spamfilter.message.fields import with_lf
-from spamfilter.message.limits import ORDINARY_LIMITS, Notes
+from spamfilter.message.limits import ORDINARY_LIMITS, ParseState
 from spamfilter.message.links import Found, find_in_text, resolve
 from spamfilter.message.mime import Leaf
-from spamfilter.message.model import Attachment, Html, Link
+from spamfilter.message.types import Attachment, Html, Link
 from spamfilter.message.uuencoded import MAX_FILES, split_files
 
 if TYPE_CHECKING:
-    from spamfilter.message.html import Page
+    from spamfilter.message.html.text import HtmlPart
 
 # Characters for all parts together. Gmail clips HTML at 102 KB, so senders stay near or below it.
 MAX_HTML = 300_000
@@ -64,10 +64,10 @@ class _Text(Struct):
     source: bytes  # in UTF-8
     is_html: bool
     text: str = ""
-    pages: list["Page"] = field(default_factory=list)
+    pages: list["HtmlPart"] = field(default_factory=list)
 
 
-def read_body(leaves: list[Leaf], notes: Notes) -> Body:
+def read_body(leaves: list[Leaf], notes: ParseState) -> Body:
     found: Found = {}
     files: list[Leaf] = []
     texts = _read([it for it in leaves if it.textual and not it.attached], files, found, notes)
@@ -77,7 +77,7 @@ def read_body(leaves: list[Leaf], notes: Notes) -> Body:
         and (attached := attached_texts(leaves + files))
     ):
         # No mail program wrote an attached file, so how it is built is not held against the note.
-        of_files = Notes() if texts else notes
+        of_files = ParseState() if texts else notes
         texts += _read(attached, files, found, of_files)
         notes.limits |= of_files.limits & ORDINARY_LIMITS
     if sum([len(it.text) for it in texts]) > SHORT_TEXT:
@@ -108,7 +108,7 @@ def read_body(leaves: list[Leaf], notes: Notes) -> Body:
     )
 
 
-def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: Notes) -> list[_Text]:
+def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: ParseState) -> list[_Text]:
     """Read `leaves` whole. Add to `files` what is uuencoded in them, and to `found` their links."""
     rooms = shares([leaf.end - leaf.start for leaf in leaves], MAX_SEARCHED)
     texts, markup = [], []
@@ -127,7 +127,7 @@ def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: Notes) -> 
     return texts
 
 
-def _shorten(texts: list[_Text], notes: Notes) -> None:
+def _shorten(texts: list[_Text], notes: ParseState) -> None:
     """To MAX_TEXT for those that are shown, and as much for the others."""
     is_long = sum([len(it.text) for it in texts]) > MAX_TEXT
     for it in texts:
@@ -140,7 +140,7 @@ def _shorten(texts: list[_Text], notes: Notes) -> None:
             it.text = text
 
 
-def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
+def _read_pages(texts: list[_Text], found: Found, notes: ParseState) -> None:
     if not (is_short := _is_short(texts)):
         for it in texts:
             it.source = without_data(it.source)
@@ -149,7 +149,7 @@ def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
         _set_pages(it, [_html_reader()(it.source, found, notes)], notes)
     # In nearly all mail, that is all. Otherwise it matters which text comes first.
     if not is_short or sum([len(it.text) for it in texts]) > MAX_TEXT:
-        from spamfilter.message.sections import read_long_pages
+        from spamfilter.message.html.sections import read_long_pages
 
         documents = read_long_pages([it.source for it in texts], found, notes)
         for it, pages in zip(texts, documents, strict=True):
@@ -160,13 +160,13 @@ def _read_pages(texts: list[_Text], found: Found, notes: Notes) -> None:
 
 
 @cache
-def _html_reader() -> Callable[[bytes, Found, Notes], "Page"]:
-    from spamfilter.message.html import read_html  # a tenth of a one-off scan's time
+def _html_reader() -> Callable[[bytes, Found, ParseState], "HtmlPart"]:
+    from spamfilter.message.html.text import read_html  # a tenth of a one-off scan's time
 
     return read_html
 
 
-def _set_pages(it: _Text, pages: list["Page"], notes: Notes) -> None:
+def _set_pages(it: _Text, pages: list["HtmlPart"], notes: ParseState) -> None:
     it.pages = pages
     it.text = "\n".join([page.text for page in pages if page.text])
     if elsewhere := "\n".join([page.elsewhere for page in pages if page.elsewhere]):
@@ -180,7 +180,7 @@ def _is_short(texts: list[_Text]) -> bool:
     return sum([len(it.source) for it in texts]) <= MAX_HTML
 
 
-def _is_padded(sources: list[bytes], pages: list["Page"]) -> bool:
+def _is_padded(sources: list[bytes], pages: list["HtmlPart"]) -> bool:
     """Whether long HTML shows next to nothing. Styles, scripts and pictures can be honest bulk."""
     size = sum(map(len, sources))
     seen = sum([len(page.text) + len(page.elsewhere) + _IMAGE * page.images for page in pages])
@@ -191,7 +191,7 @@ def _is_padded(sources: list[bytes], pages: list["Page"]) -> bool:
     return size - left > max(ABSURD_PADDING, size * 0.95)
 
 
-def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
+def _source(leaf: Leaf, room: int, notes: ParseState) -> bytes:
     """The text of a part in UTF-8, decoded from about `room` of its bytes."""
     part, size = leaf.part, leaf.end - leaf.start
     if size <= room:
@@ -203,8 +203,8 @@ def _source(leaf: Leaf, room: int, notes: Notes) -> bytes:
         pieces = [bytes(view[window]) for window in windows(size, room)]
         if part.encoding == "base64":  # a line starts a group of four
             pieces[1:] = [piece[piece.find(b"\n") + 1 :] for piece in pieces[1:]]
-        data = b"".join([decode_body(piece, part.encoding, Notes()) for piece in pieces])
-        text = as_utf8(data, part.charset, Notes(), part.content_type == "text/html")
+        data = b"".join([decode_body(piece, part.encoding, ParseState()) for piece in pieces])
+        text = as_utf8(data, part.charset, ParseState(), part.content_type == "text/html")
     # Relays and mail stores add line ends after the last line.
     return with_lf(text).removeprefix(BOM_UTF8).rstrip(b"\n")
 
@@ -218,11 +218,11 @@ def _unflowed(text: str, leaf: Leaf) -> str:
     )
 
 
-def _html(texts: list[_Text], notes: Notes) -> Html:
+def _html(texts: list[_Text], notes: ParseState) -> Html:
     markup = b"\n".join([it.source for it in texts])
     if len(markup) > MAX_HTML:
         sources = [without_comments(it.source).decode() for it in texts]
-        sources = [without_blanks(source, 0, Notes()) for source in sources]
+        sources = [without_blanks(source, 0, ParseState()) for source in sources]
         markup = "\n".join(excerpts(sources, MAX_HTML, notes)).encode()
     pages = [page for it in texts for page in it.pages]
     return Html(

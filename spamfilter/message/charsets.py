@@ -9,7 +9,7 @@ import webencodings
 from webencodings import LABELS
 
 from spamfilter.message import python_codecs
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 _UNMARKED = webencodings.lookup("windows-1252")  # no byte order mark stands for it
 # Browsers show no text under these, but mail programs read ISO-2022-KR and HZ.
@@ -42,7 +42,7 @@ def encoding_of(charset: str) -> str | None:
     return codec
 
 
-def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> bytes:
+def as_utf8(data: bytes, charset: str, notes: ParseState, html: bool = False) -> bytes:
     """Valid UTF-8 without NUL. A byte order mark outranks `charset`, and that outranks <meta>.
 
     With none of them, `data` is UTF-8 or else Windows-1252.
@@ -69,14 +69,14 @@ def as_utf8(data: bytes, charset: str, notes: Notes, html: bool = False) -> byte
     return _without_nul(data, notes)
 
 
-def _without_nul(data: bytes, notes: Notes) -> bytes:
+def _without_nul(data: bytes, notes: ParseState) -> bytes:
     if 0 in data:
         notes.defects.add("nul")
         data = data.replace(b"\0", b"")
     return data
 
 
-def decode_text(data: bytes, charset: str, notes: Notes) -> str:
+def decode_text(data: bytes, charset: str, notes: ParseState) -> str:
     return as_utf8(data, charset, notes).decode()
 
 
@@ -97,7 +97,7 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _decoded(data: bytes, encoding: str, notes: Notes) -> str:
+def _decoded(data: bytes, encoding: str, notes: ParseState) -> str:
     if encoding == "iso-2022-jp":
         if _JIS_X_0212 in data:
             return python_codecs.decode(data, encoding, notes)

@@ -7,7 +7,7 @@ from itertools import islice
 import pybase64
 from stringzilla import contains
 
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 UUENCODINGS = frozenset({"uue", "uuencode", "x-uue", "x-uuencode"})
 
@@ -20,7 +20,7 @@ _UU_LINE = re.compile(rb"^[!-_][ -`]*+(?![^\n])", re.M)  # `begin` and `end` are
 _MAX_UU_LINES = 300_000  # 13 MB
 
 
-def decode_base64(data: bytes, notes: Notes) -> bytes:
+def decode_base64(data: bytes, notes: ParseState) -> bytes:
     """All that can be read of `data`. Characters outside the alphabet are ignored (RFC 2045)."""
     try:
         return pybase64.b64decode(data.replace(b"\n", b""), validate=True)
@@ -34,7 +34,7 @@ def decode_base64(data: bytes, notes: Notes) -> bytes:
     return b"".join(map(binascii.a2b_base64, whole))
 
 
-def decode_body(data: bytes, encoding: str, notes: Notes) -> bytes:
+def decode_body(data: bytes, encoding: str, notes: ParseState) -> bytes:
     """A part's body without its transfer encoding."""
     if encoding == "base64":
         return decode_base64(data, notes)

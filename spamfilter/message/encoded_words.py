@@ -6,30 +6,32 @@ from collections.abc import Callable
 
 from spamfilter.message.charsets import decode_text, encoding_of
 from spamfilter.message.decoding import decode_base64
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 # A list of 500 recipients, each with an encoded name, stays well under it.
 MAX_ENCODED_WORDS = 2000
 
-Decoder = Callable[[bytes, str, Notes], str]  # given bytes and their charset
+Decoder = Callable[[bytes, str, ParseState], str]  # given bytes and their charset
 
 _WORD = re.compile(r"=\?([^?\s]{0,60}+)\?([bBqQ])\?([^?]*+)\?=")
 _FOLD = re.compile(r"\n[ \t]+")
 
 
-def decode_field(value: bytes, charset: str, notes: Notes, decode: Decoder = decode_text) -> str:
+def decode_field(
+    value: bytes, charset: str, notes: ParseState, decode: Decoder = decode_text
+) -> str:
     """A raw value as the one line that a reader sees."""
     return decode_words(field_text(value, charset, notes, decode), notes, decode)
 
 
-def field_text(value: bytes, charset: str, notes: Notes, decode: Decoder = decode_text) -> str:
+def field_text(value: bytes, charset: str, notes: ParseState, decode: Decoder = decode_text) -> str:
     """A raw value unfolded. Bytes that are not UTF-8 are taken to be in the body's charset."""
     try:
         text = value.decode()
     except UnicodeError:
         notes.defects.add("eight_bit_header")
         wide = (encoding_of(charset[:40]) or "").startswith(("utf", "iso2022", "iso-2022", "hz"))
-        text = decode(value, "" if wide else charset, Notes())
+        text = decode(value, "" if wide else charset, ParseState())
     if "\n" in text:
         text = _FOLD.sub(" ", text)
     if "\0" in text:
@@ -38,7 +40,7 @@ def field_text(value: bytes, charset: str, notes: Notes, decode: Decoder = decod
     return text
 
 
-def decode_words(text: str, notes: Notes, decode: Decoder = decode_text) -> str:
+def decode_words(text: str, notes: ParseState, decode: Decoder = decode_text) -> str:
     """Undo encoded words, wherever they stand. The result has no line break."""
     if "=?" not in text:
         return text.strip()
@@ -66,10 +68,10 @@ def decode_words(text: str, notes: Notes, decode: Decoder = decode_text) -> str:
     return "".join(pieces).replace("\n", " ").replace("\r", " ").strip()
 
 
-def _word_bytes(word: bytes, kind: str, notes: Notes) -> bytes:
+def _word_bytes(word: bytes, kind: str, notes: ParseState) -> bytes:
     if kind in "qQ":
         return a2b_qp(word, header=True)
-    faults = Notes()
+    faults = ParseState()
     data = decode_base64(word, faults)
     if faults.defects:
         notes.defects.add("bad_encoded_word")

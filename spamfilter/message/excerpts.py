@@ -2,7 +2,7 @@
 
 import re
 
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 # Bytes. Postfix takes no larger message unless it is told to.
 MAX_SEARCHED = 10_240_000
@@ -50,7 +50,7 @@ def shares(sizes: list[int], room: int) -> list[int]:
     return [min(size, room // left) for size in sizes]
 
 
-def without_blanks(text: str, room: int, notes: Notes) -> str:
+def without_blanks(text: str, room: int, notes: ParseState) -> str:
     """With its runs of blanks cut short, if there are long ones or it is longer than `room`."""
     size = len(text)
     if size > room or (size > SHORT_TEXT and _BLANKS.search(text[::_STRIDE])):
@@ -69,7 +69,7 @@ def _one_blank(run: re.Match[str]) -> str:
     return "\n" if "\n" in run[0] else " " if " " in run[0] else run[0][0]
 
 
-def excerpts(texts: list[str], room: int, notes: Notes) -> list[str]:
+def excerpts(texts: list[str], room: int, notes: ParseState) -> list[str]:
     """Each of `texts`, or so much of it that together they have about `room` characters."""
     sizes = list(map(len, texts))
     if sum(sizes) <= room:

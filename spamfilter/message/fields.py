@@ -10,7 +10,7 @@ import stringzilla
 
 from spamfilter.message.charsets import decode_text
 from spamfilter.message.encoded_words import decode_field
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 Fields = list[tuple[bytes, bytes]]
 
@@ -79,7 +79,7 @@ def empty_line(raw: bytes) -> tuple[int, int]:
     return (crlf, crlf + 2) if crlf else (len(raw), len(raw))
 
 
-def split_header(data: bytes, start: int, end: int, notes: Notes) -> tuple[Fields, int]:
+def split_header(data: bytes, start: int, end: int, notes: ParseState) -> tuple[Fields, int]:
     """The fields of the entity at data[start:end], and where its body starts."""
     if start < end and data[start] == _LF:
         return [], start + 1
@@ -136,10 +136,10 @@ def _joined(sections: list[tuple[bytes, bytes]]) -> bytes:
         charset, _language, text = text.split(b"'", 2)
         sections[0] = escaped, text
     data = b"".join(unquote_to_bytes(text) if escaped else text for escaped, text in sections)
-    return decode_text(data, charset.decode("latin-1"), Notes()).encode() if charset else data
+    return decode_text(data, charset.decode("latin-1"), ParseState()).encode() if charset else data
 
 
-def file_name(disposition: bytes, of_type: Mapping[bytes, bytes], notes: Notes) -> str:
+def file_name(disposition: bytes, of_type: Mapping[bytes, bytes], notes: ParseState) -> str:
     """The name that a mail program would save a part under, or ""."""
     name = parameters(disposition).get(b"filename") or of_type.get(b"name")
     return decode_field(name, "", notes) if name else ""

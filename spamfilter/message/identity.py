@@ -5,9 +5,9 @@ from hashlib import sha256
 from spamfilter.message import python_codecs
 from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
-from spamfilter.message.head import untagged
-from spamfilter.message.limits import Notes
-from spamfilter.message.tags import without_tag
+from spamfilter.message.limits import ParseState
+from spamfilter.message.sender_headers import untagged
+from spamfilter.message.subject_tag import without_tag
 
 # Identities are stored: a change to what is digested must change this too.
 _VERSION = b"1"
@@ -27,7 +27,7 @@ _NOTHING = (b"",) * len(_KEY_FIELDS)
 def identify(raw: bytes) -> bytes:
     """`parse(raw).identity`, without reading the body's structure."""
     data = with_lf(without_mbox_line(raw))
-    fields, body = split_header(data, 0, len(data), Notes())
+    fields, body = split_header(data, 0, len(data), ParseState())
     return digest(dict(reversed(without_tag(fields)[0])), data, body)
 
 
@@ -40,7 +40,7 @@ def digest(first: dict[bytes, bytes], data: bytes, body: int, subject: str | Non
     """
     written = first.get(b"subject", b"")
     if subject is None or b"=?" in written:
-        subject = untagged(decode_field(written, "", Notes(), python_codecs.decode))
+        subject = untagged(decode_field(written, "", ParseState(), python_codecs.decode))
     key = b"\r".join((_VERSION, subject.encode(), *map(first.get, _KEY_FIELDS, _NOTHING)))
     state = sha256(key.translate(None, b" \t\n") + b"\n")
     state.update(memoryview(data)[body : body_end(data, body)])

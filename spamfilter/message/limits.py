@@ -29,7 +29,7 @@ ABUSE_LIMITS = frozenset(
 LIMITS = ORDINARY_LIMITS | ABUSE_LIMITS
 
 
-class Notes(Struct):
+class ParseState(Struct):
     """The defects and limits met so far in one message."""
 
     defects: set[str] = field(default_factory=set)

@@ -4,9 +4,9 @@ import re
 from itertools import islice
 
 from spamfilter.message.domains import browser_host, registered_domain
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 from spamfilter.message.memo import Memo
-from spamfilter.message.model import Link
+from spamfilter.message.types import Link
 
 # (URL, text, source) in the order met. A dict, so that each stands once.
 Found = dict[tuple[str, str, str], None]
@@ -44,7 +44,7 @@ def _trimmed(url: str) -> str:
     return url.rstrip(".,;:!?'*}\u3002" + closers)
 
 
-def resolve(found: Found, icons: int, notes: Notes) -> tuple[Link, ...]:
+def resolve(found: Found, icons: int, notes: ParseState) -> tuple[Link, ...]:
     """The links with their hosts. Of too many, one for each host is kept first.
 
     So many links without text may be `icons`: one for each picture and each line of text.

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from spamfilter.message.decoding import decode_body
 from spamfilter.message.fields import MAX_HEADER_BYTES, Fields, parameters, split_header, with_lf
-from spamfilter.message.limits import Notes
-from spamfilter.message.model import Part
+from spamfilter.message.limits import ParseState
+from spamfilter.message.types import Part
 
 # A thread forwarded as an attachment ten times over is 30 deep, and a digest of 300 messages with
 # HTML has 1,200 parts.
@@ -72,10 +72,10 @@ class Leaf(Struct):
     shown: bool = True  # false in an alternative that is passed over
 
 
-class Tree:
+class MimeTree:
     """The parts and leaves of one message, in the order written."""
 
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, notes: ParseState) -> None:
         self.parts: list[Part] = []
         self.leaves: list[Leaf] = []
         self._notes = notes

@@ -7,17 +7,17 @@ in `limits`. Time and memory grow no faster than the input.
 from collections.abc import Container
 from importlib import import_module
 
+from spamfilter.message.addresses import NOBODY, read_mailboxes
 from spamfilter.message.body import read_body
 from spamfilter.message.charsets import load_codecs
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
-from spamfilter.message.head import read_head
 from spamfilter.message.identity import digest
-from spamfilter.message.limits import DEFECTS, LIMITS, Notes
-from spamfilter.message.mailboxes import NOBODY, read_mailboxes
-from spamfilter.message.mime import Tree
-from spamfilter.message.model import Message
+from spamfilter.message.limits import DEFECTS, LIMITS, ParseState
+from spamfilter.message.mime import MimeTree
 from spamfilter.message.received import read_trace
-from spamfilter.message.tags import TAG_KEY, without_tag
+from spamfilter.message.sender_headers import read_head
+from spamfilter.message.subject_tag import TAG_KEY, without_tag
+from spamfilter.message.types import Message
 
 __all__ = ["DEFECTS", "LIMITS", "parse", "preload"]
 
@@ -31,7 +31,7 @@ def preload() -> None:
     """
     load_codecs()
     parse(b"Content-Type: text/html\n\n<a href=//www.example.org>The parser and the suffix list")
-    import_module("spamfilter.message.sections")
+    import_module("spamfilter.message.html.sections")
 
 
 def parse(raw: bytes, tags: Container[bytes] | None = None) -> Message:
@@ -39,7 +39,7 @@ def parse(raw: bytes, tags: Container[bytes] | None = None) -> Message:
 
     For arriving mail, give the subject `tags` of our own that may be taken off; None allows any.
     """
-    notes = Notes()
+    notes = ParseState()
     raw = without_mbox_line(raw)
     data = with_lf(raw)
     fields, start = split_header(data, 0, len(data), notes)
@@ -48,7 +48,7 @@ def parse(raw: bytes, tags: Container[bytes] | None = None) -> Message:
     if TAG_KEY in first:
         fields, tag = without_tag(fields, tags)
         first = dict(reversed(fields))
-    tree = Tree(notes)
+    tree = MimeTree(notes)
     tree.add(fields, first, data, start, body_end(data, start), 0)
     charset = tree.leaves[0].part.charset if tree.leaves else ""
     hops, earlier, entry = read_trace(fields, notes)

@@ -9,7 +9,7 @@ from encodings import normalize_encoding
 from encodings.aliases import aliases
 from functools import lru_cache
 
-from spamfilter.message.limits import Notes
+from spamfilter.message.limits import ParseState
 
 # Only these are looked up: Python's registry also holds codecs that are no charsets (zlib, rot13,
 # punycode), and it remembers every name that it is asked for.
@@ -50,7 +50,7 @@ def codec_of(charset: str) -> str | None:
     return name if known else None
 
 
-def decode(data: bytes, charset: str, notes: Notes) -> str:
+def decode(data: bytes, charset: str, notes: ParseState) -> str:
     """Valid Unicode without NUL. Without a usable charset, `data` is UTF-8 or else cp1252."""
     codec = codec_of(charset[:40])
     try:

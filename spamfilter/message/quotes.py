@@ -7,8 +7,8 @@ import re
 
 from msgspec import Struct, structs
 
-from spamfilter.message.model import Message
 from spamfilter.message.parse import parse
+from spamfilter.message.types import Message
 
 _FROM = (
     "from|von|de|de la|da|van|od|från|fra|lähettäjä|feladó|kimden|dari|từ|από|от|від"

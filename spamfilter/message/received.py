@@ -7,8 +7,8 @@ from functools import lru_cache
 from ipaddress import IPv6Address
 
 from spamfilter.message.fields import Fields
-from spamfilter.message.limits import Notes
-from spamfilter.message.model import Hop, Message
+from spamfilter.message.limits import ParseState
+from spamfilter.message.types import Hop, Message
 
 # Postfix bounces mail at 50 hops. One line is a few hundred bytes.
 MAX_HOPS = 100
@@ -48,7 +48,7 @@ _LOGIN = re.compile(r"(?:utf8)?(?:local-)?(?:es?)?smtps?a")
 
 
 def read_trace(
-    fields: Fields, notes: Notes
+    fields: Fields, notes: ParseState
 ) -> tuple[tuple[Hop, ...], tuple[bytes, ...], int | None]:
     """`Message.hops`, `Message.earlier`, and the index in `fields` of the first public hop."""
     lines = [value for name, value in fields if name == b"received"]

@@ -3,7 +3,7 @@
 import re
 
 from spamfilter.message.mime import Leaf
-from spamfilter.message.model import Part
+from spamfilter.message.types import Part
 
 MAX_FILES = 100
 _NAME = rb" ++[0-7]{3,4} ++([^\n]{1,255}+)\n"

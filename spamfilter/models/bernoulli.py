@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from spamfilter.features.space import Ids
+from spamfilter.features.hash_space import Ids
 from spamfilter.models.blocks import Floats, block_sums
 
 Smoothing = Literal["laplace", "collection"]
@@ -28,7 +28,7 @@ _STEP = 256  # class frequencies by which the tally grows
 _TINY = 1e-30
 
 
-class Opinions(Struct, frozen=True):
+class LogOdds(Struct, frozen=True):
     groups: list[float]
     present: Floats  # each feature's log-odds
     totals: list[float]  # what each group's were divided by
@@ -80,7 +80,7 @@ class Bernoulli:
         present, lacking, _ = self.evidence(ids)
         return float(present.sum() + self.absent().sum() - lacking.sum() + np.log(spam / ham))
 
-    def opinions(self, ids: Ids) -> Opinions:
+    def opinions(self, ids: Ids) -> LogOdds:
         """Each group's log-odds as a share of all its evidence, from -1 (ham) to 1 (spam).
 
         Plain log-odds grow with a message's length, and a short one lacks so many features that
@@ -89,17 +89,17 @@ class Bernoulli:
         cuts = ids.searchsorted(self.bounds).tolist()
         return self.opinions_on(ids, cuts, range(len(cuts) - 1))
 
-    def opinions_on(self, ids: Ids, cuts: list[int], groups: Sequence[int]) -> Opinions:
+    def opinions_on(self, ids: Ids, cuts: list[int], groups: Sequence[int]) -> LogOdds:
         """`opinions` on the runs of `ids` between `cuts`. Each run lies in its one of `groups`."""
         if not all(self.messages.tolist()):
-            return Opinions([0.0] * len(groups), np.zeros(cuts[-1]), [DOUBT] * len(groups))
+            return LogOdds([0.0] * len(groups), np.zeros(cuts[-1]), [DOUBT] * len(groups))
         evidence = self.evidence(ids[: cuts[-1]])
         shares, totals, usual = [], [], self._absent_per_feature
         for at, (present, lacking, weight) in enumerate(block_sums(evidence, cuts)):
             absent = ABSENT_WEIGHT * (usual[groups[at]] * (cuts[at + 1] - cuts[at]) - lacking)
             totals.append(weight + abs(absent) + DOUBT)
             shares.append((present + absent) / totals[-1])
-        return Opinions(shares, evidence[0], totals)
+        return LogOdds(shares, evidence[0], totals)
 
     def evidence(self, ids: Ids) -> Floats:
         """Three rows: each feature's log-odds if present, those if absent, and the first's size."""

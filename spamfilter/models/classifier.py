@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.space import Ids
+from spamfilter.features.hash_space import Ids
 
 Mask: TypeAlias = NDArray[np.bool_]
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from spamfilter.models import calibration
-from spamfilter.models.lesson import Lesson
+from spamfilter.models.sample import Sample
 
 WINDOW = 3000  # trials kept of each class
 MAX_RULE_NAMES = 5000
@@ -60,7 +60,7 @@ class Combiner:
         self._trials: NDArray[Any] = np.zeros((2, WINDOW), calibration.TRIAL)
         self._places: dict[str, int] = {}
 
-    def record(self, lesson: Lesson, opinions: Sequence[float], ham: int, spam: int) -> None:
+    def record(self, lesson: Sample, opinions: Sequence[float], ham: int, spam: int) -> None:
         """`opinions` are those of models that had learned so much ham and spam."""
         if min(ham, spam) < LEAST_LESSONS:
             return
@@ -84,7 +84,7 @@ class Combiner:
         if state.due < 0:
             self._fit()
 
-    def forget(self, lesson: Lesson) -> None:
+    def forget(self, lesson: Sample) -> None:
         """Its effect on the points goes at the next fit."""
         keys = self._trials["key"][int(lesson.spam)]
         keys[keys == lesson.key] = 0

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features import fingerprint as prints
-from spamfilter.models.lesson import Lesson
-from spamfilter.models.likeness import covers
+from spamfilter.models.near_duplicate import covers
+from spamfilter.models.sample import Sample
 
 # Some 5 MB. By the time that this many have followed a correction, its campaign is long over and
 # the models have learned it.
@@ -33,7 +33,7 @@ class Corrections:
             return len(self._index()["times"])
         return len(self._entries)
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: Sample) -> None:
         if lesson.correction and prints.unpack(lesson.fingerprint):
             entries = self._changing()
             entries.add((lesson.time, not lesson.spam, lesson.fingerprint))
@@ -41,7 +41,7 @@ class Corrections:
             if len(entries) > MAX_CORRECTIONS:
                 entries.remove(min(entries))
 
-    def unlearn(self, lesson: Lesson) -> None:
+    def unlearn(self, lesson: Sample) -> None:
         if lesson.correction:
             self._changing().discard((lesson.time, not lesson.spam, lesson.fingerprint))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.space import NAMED_SIZE, Ids
+from spamfilter.features.hash_space import NAMED_SIZE, Ids
 from spamfilter.models.blocks import Floats
 from spamfilter.models.classifier import Document, Mask, membership
 from spamfilter.models.tfidf import idf, term_weights, unit

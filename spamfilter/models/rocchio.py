@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from spamfilter.features.space import NAMED_SIZE, Ids
+from spamfilter.features.hash_space import NAMED_SIZE, Ids
 from spamfilter.models.blocks import Floats
 from spamfilter.models.classifier import Document, membership
 from spamfilter.models.tfidf import idf, term_weights, unit

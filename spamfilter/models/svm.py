@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from spamfilter.features.space import Ids
+from spamfilter.features.hash_space import Ids
 from spamfilter.models.blocks import block_sums
 
 # C bounds the harm of a wrong label. Much below this, a young model learns too slowly.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.relay.hop import Hop
+from spamfilter.relay.client import HopConnection
 from spamfilter.relay.settings import RelaySettings
 
 # Each connection holds one of Postfix's 100 smtpd processes. Postfix's own client also keeps an
@@ -38,13 +38,15 @@ class Pool:
     def __init__(self, settings: RelaySettings, lmtp: bool, report: Callable[[str], None]) -> None:
         self.settings = settings
         self.report = report
-        self.latest: Hop | None = None  # the last one opened, which shows what the next hop offers
+        self.latest: HopConnection | None = (
+            None  # the last one opened, which shows what the next hop offers
+        )
         self._lmtp = lmtp
         self._tls = client_context(settings)
-        self._idle: list[Hop] = []
+        self._idle: list[HopConnection] = []
         self._sweeper: asyncio.TimerHandle | None = None
 
-    def take(self) -> Hop | None:
+    def take(self) -> HopConnection | None:
         """An idle connection, if there is one. It may yet prove to have been closed."""
         while self._idle:
             # The newest, so that those left over from a burst expire.
@@ -54,14 +56,14 @@ class Pool:
             hop.close()
         return None
 
-    async def connect(self, deadline: float) -> Hop:
+    async def connect(self, deadline: float) -> HopConnection:
         """A new connection, ready for MAIL. Raises OSError or HopError."""
         loop, address = asyncio.get_running_loop(), self.settings.next_hop
         async with asyncio.timeout(deadline - monotonic()):
             if address.path:
-                _, hop = await loop.create_unix_connection(Hop, address.path)
+                _, hop = await loop.create_unix_connection(HopConnection, address.path)
             else:
-                _, hop = await loop.create_connection(Hop, address.host, address.port)
+                _, hop = await loop.create_connection(HopConnection, address.host, address.port)
         try:
             await hop.greet(self._lmtp, self._tls, address.host or "localhost", deadline)
         except BaseException:
@@ -70,7 +72,7 @@ class Pool:
         self.latest, self._lmtp = hop, hop.lmtp
         return hop
 
-    def give_back(self, hop: Hop) -> None:
+    def give_back(self, hop: HopConnection) -> None:
         """Keeps a connection that is between messages."""
         hop.idle_since = monotonic()
         if len(self._idle) >= MAX_IDLE or hop.idle_since - hop.opened > MAX_AGE_SECONDS:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from spamfilter.address import Address
+from spamfilter.settings.address import Address
 
 Seconds = Annotated[float, Meta(gt=0)]
 

@@ -8,8 +8,8 @@ since the next hop may have the message.
 from collections.abc import Callable, Mapping
 from time import monotonic
 
-from spamfilter.relay import framing, xforward
-from spamfilter.relay.hop import Closing, Hop, HopError, quoted
+from spamfilter.net import dot_stuffing, xforward
+from spamfilter.relay.client import Closing, HopConnection, HopError, quoted
 from spamfilter.relay.pool import Pool
 
 DATA = b"DATA\r\n"
@@ -25,7 +25,7 @@ class Transaction:
     def __init__(self, pool: Pool, forwarded: Mapping[bytes, bytes], per_recipient: bool) -> None:
         self.accepted: list[bytes] = []  # the MAIL and RCPT commands that the next hop took
         self.failure = b""  # once set, the reply to all that follows
-        self.hop: Hop | None = None
+        self.hop: HopConnection | None = None
         self.forwarded = forwarded
         self._pool = pool
         self._per_recipient = per_recipient
@@ -75,7 +75,7 @@ class Transaction:
         hop, replies = self.hop, []
         assert hop
         try:
-            blocks = framing.encode(message)
+            blocks = dot_stuffing.encode(message)
             last = next(blocks)
             for block in blocks:
                 hop.write(last)
@@ -110,7 +110,7 @@ class Transaction:
         self._drop()
 
     async def _exchange(
-        self, hop: Hop, commands: list[bytes], replies: list[bytes], deadline: float
+        self, hop: HopConnection, commands: list[bytes], replies: list[bytes], deadline: float
     ) -> None:
         preamble: list[bytes] = []
         if hop is not self.hop:
@@ -156,7 +156,7 @@ class Transaction:
                 raise HopError(f"it answered {command[:4].decode()} with {quoted(reply)}")
             replies.append(reply)
 
-    def _introduction(self, hop: Hop) -> list[bytes]:
+    def _introduction(self, hop: HopConnection) -> list[bytes]:
         known = hop.extensions.get(b"XFORWARD", ())
         attributes = {name: value for name, value in self.forwarded.items() if name in known}
         # The final dot should have cleared the last message's attributes. Do not rely on it.

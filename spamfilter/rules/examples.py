@@ -5,18 +5,18 @@ import io
 import zipfile
 from collections.abc import Iterator
 
-from spamfilter.features.signs.find import find_signs
+from spamfilter.features.signals.find import find_signals
 from spamfilter.message.parse import parse
-from spamfilter.rules import signs
-from spamfilter.rules.book import Book
-from spamfilter.rules.rule import Example, Written, is_part
+from spamfilter.rules import signals
+from spamfilter.rules.merge import RuleFiles
+from spamfilter.rules.rule import Example, RuleSpec, is_part
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.rules.views import is_shown
+from spamfilter.rules.targets import is_shown
 
 _BOUNDARY = "=_example"
 
 
-def failures(book: Book, ruleset: Ruleset, name: str) -> Iterator[str]:
+def failures(book: RuleFiles, ruleset: Ruleset, name: str) -> Iterator[str]:
     """What is wrong with the examples of the rule `name`, each as `FILE:LINE: NAME: cause`."""
     written, document = book.written[name], book.documents[name]
     if book.is_shipped(name) and not is_part(name) and not (written.hit and written.miss):
@@ -28,10 +28,10 @@ def failures(book: Book, ruleset: Ruleset, name: str) -> Iterator[str]:
     for key, examples in (("hit", written.hit), ("miss", written.miss)):
         for i, given in enumerate(examples):
             example = _of_own_kind(given, written) if isinstance(given, str) else given
-            cause = next(filter(None, map(signs.complaint, example.signs)), "")
+            cause = next(filter(None, map(signals.complaint, example.signs)), "")
             if not cause:
                 message = parse(compose(example))
-                found = find_signs(message) | dict.fromkeys(example.signs, "")
+                found = find_signals(message) | dict.fromkeys(example.signs, "")
                 if (name in ruleset.proofs(message, found)) == (key == "hit"):
                     continue
                 cause = f"it {'misses' if key == 'hit' else 'hits'} this `{key}` example"
@@ -39,7 +39,7 @@ def failures(book: Book, ruleset: Ruleset, name: str) -> Iterator[str]:
             yield f"{document.place(name, key, i)}: {name}: {cause}"
 
 
-def _of_own_kind(text: str, written: Written) -> Example:
+def _of_own_kind(text: str, written: RuleSpec) -> Example:
     kind = written.kinds[0]
     if kind in ("header", "missing"):
         return Example(headers=_header(next(iter(written.header or written.missing)).lower(), text))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from spamfilter.rules.conditions import Condition
+from spamfilter.rules.meta_parser import Condition
 
 NAME = re.compile(r"[A-Z0-9_]{1,64}")
 # RFC 5322 allows a dot too, but here it would far more often be a misspelt from.name.
@@ -31,7 +31,7 @@ class Example(Struct, frozen=True):
     signs: tuple[str, ...] = ()
 
 
-class Written(Struct, frozen=True):
+class RuleSpec(Struct, frozen=True):
     """One entry of a rule file. docs/rules.md explains the keys."""
 
     points: Points | None = None

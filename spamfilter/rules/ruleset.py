@@ -11,12 +11,12 @@ from collections.abc import Mapping, Sequence
 import hyperscan
 from msgspec import Struct, structs
 
-from spamfilter.features.signs.find import NAMES, find_signs
-from spamfilter.message.model import Message
+from spamfilter.features.signals.find import NAMES, find_signals
 from spamfilter.message.quotes import OwnPart, own_part
-from spamfilter.rules.logic import Logic, Proof
+from spamfilter.message.types import Message
+from spamfilter.rules.meta import Logic, Proof
 from spamfilter.rules.rule import Rule, is_part
-from spamfilter.rules.views import VIEWS, caseless
+from spamfilter.rules.targets import VIEWS, caseless
 from spamfilter.verdict import Hit
 
 # Hyperscan tells only where a match ends. An excerpt is this many bytes around that place.
@@ -28,7 +28,7 @@ _WORTH_EXCUSING = 0.5  # points; most good mail has no such hit, and is spared t
 _REMARK = 20  # bytes of letters: a short sentence, and more than a greeting
 
 
-class Search(Struct, frozen=True):
+class PatternSearch(Struct, frozen=True):
     """The patterns for one view."""
 
     view: str
@@ -40,7 +40,7 @@ class Search(Struct, frozen=True):
 class Ruleset:
     """`rules` lists each rule after those that its condition names. Safe to share among threads."""
 
-    def __init__(self, rules: Sequence[Rule], searches: Sequence[Search]) -> None:
+    def __init__(self, rules: Sequence[Rule], searches: Sequence[PatternSearch]) -> None:
         self.all = tuple(rules)
         self.rules: Mapping[str, Rule] = {
             rule.name: rule for rule in rules if rule.enabled and not is_part(rule.name)
@@ -53,7 +53,7 @@ class Ruleset:
             if rule.points >= _WORTH_EXCUSING and not rule.reads_quotes
         )
         self._searches = searches
-        self._by_view: dict[str, list[Search]] = {}
+        self._by_view: dict[str, list[PatternSearch]] = {}
         for search in searches:
             self._by_view.setdefault(search.view, []).append(search)
         self._scratch_lock = threading.Lock()
@@ -93,7 +93,7 @@ class Ruleset:
         if not (own := own_part(message)):
             return proofs
         results = {name: excerpt for name, excerpt in signs.items() if name not in NAMES}
-        kept = self._decide(own.message, find_signs(own.message) | results | _quote_signs(own))
+        kept = self._decide(own.message, find_signals(own.message) | results | _quote_signs(own))
         if _QUOTING not in kept:
             return proofs
         # Not the own part's hits as they are, since cutting makes any text short and bare.

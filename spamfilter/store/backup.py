@@ -14,7 +14,7 @@ import xxhash
 import zstandard
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import checkpoint, folder, schema
+from spamfilter.store import model_file, schema, state_files
 from spamfilter.store.ledger import PAGE, STEPS, Ledger, learned_counts
 
 _STAGED = "restoring.db"
@@ -31,20 +31,20 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
         raise SpamfilterError(f"{state_dir}: nothing has been learned, so there is no backup.")
     if target.is_dir() or not target.parent.is_dir():
         raise SpamfilterError(f"{target}: name a file, in a folder that exists.")
-    with closing(ledger), folder.explained(target), ExitStack() as stack:
+    with closing(ledger), state_files.explained(target), ExitStack() as stack:
         # Under the lock, the tables and our view of the log belong together.
-        with folder.locked(state_dir / folder.LOCK):
+        with state_files.locked(state_dir / state_files.LOCK):
             stack.enter_context(ledger.reading())
             counts = ledger.counts()
             try:
-                tables = checkpoint.read(state_dir / folder.TABLES)
-            except (FileNotFoundError, checkpoint.DamagedTables):
+                tables = model_file.read(state_dir / state_files.TABLES)
+            except (FileNotFoundError, model_file.DamagedModel):
                 tables = None
         scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent, prefix="."))
         draft = Path(scratch, "backup")
         draft.touch(mode=0o600)
         with (
-            folder.explained(target),
+            state_files.explained(target),
             closing(sqlite3.connect(draft, isolation_level=None)) as copy,
         ):
             ledger.database.backup(copy)
@@ -63,8 +63,8 @@ def would_discard(state_dir: Path) -> int:
     """How many usable lessons a restore would replace."""
     try:
         return sum(learned_counts(state_dir).values())
-    except folder.StateError as error:
-        if folder.is_damage(error):
+    except state_files.StateError as error:
+        if state_files.is_damage(error):
             return 0
         raise
 
@@ -75,14 +75,14 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
     The caller then publishes, which brings the tables to the end of the restored log.
     """
     staged = state_dir / _STAGED
-    with closing(_open_backup(source)) as backup, folder.explained(staged):
-        folder.make_folder(state_dir)
-        with folder.locked(state_dir / folder.LOCK), ExitStack() as stack:
-            folder.remove_database(staged)
-            stack.callback(folder.remove_database, staged)
-            folder.ensure(staged)
+    with closing(_open_backup(source)) as backup, state_files.explained(staged):
+        state_files.make_folder(state_dir)
+        with state_files.locked(state_dir / state_files.LOCK), ExitStack() as stack:
+            state_files.remove_database(staged)
+            stack.callback(state_files.remove_database, staged)
+            state_files.ensure(staged)
             copy = stack.enter_context(
-                closing(Ledger(staged, folder.connect(state_dir, _STAGED, 0)))
+                closing(Ledger(staged, state_files.connect(state_dir, _STAGED, 0)))
             )
             backup.backup(copy.database)
             tables = copy.one("SELECT tables FROM backup")
@@ -93,11 +93,11 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
             with closing(_open_to_replace(state_dir)) as ledger:
                 copy.database.backup(ledger.database)
             # Tables that cannot be used are left out, and the writer makes new ones.
-            with suppress(checkpoint.DamagedTables, zstandard.ZstdError):
-                header, arrays = checkpoint.parse(zstandard.decompress(tables or b""), source)
+            with suppress(model_file.DamagedModel, zstandard.ZstdError):
+                header, arrays = model_file.parse(zstandard.decompress(tables or b""), source)
                 if header.ledger == old_id:
-                    path = state_dir / folder.TABLES
-                    checkpoint.write(path, copy.get("id"), header.position, arrays, header.through)
+                    path = state_dir / state_files.TABLES
+                    model_file.write(path, copy.get("id"), header.position, arrays, header.through)
             return copy.counts()
 
 
@@ -130,8 +130,8 @@ def _open_backup(path: Path) -> sqlite3.Connection:
 def _open_to_replace(state_dir: Path) -> Ledger:
     try:
         return Ledger.open(state_dir)
-    except folder.StateError as error:
-        if not folder.is_damage(error):
+    except state_files.StateError as error:
+        if not state_files.is_damage(error):
             raise
-    folder.remove_database(state_dir / folder.LEDGER)
+    state_files.remove_database(state_dir / state_files.LEDGER)
     return Ledger.open(state_dir)

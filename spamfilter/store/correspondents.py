@@ -15,8 +15,8 @@ import numpy
 from numpy.typing import NDArray
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.senders import canonical
-from spamfilter.store import folder
+from spamfilter.rules.sender_lists import canonical
+from spamfilter.store import state_files
 
 log = logging.getLogger(__name__)
 
@@ -84,9 +84,9 @@ class Correspondents:
         if numpy.array_equal(old, new):
             return
         draft = self._path.with_suffix(".new")
-        with folder.explained(self._path):
+        with state_files.explained(self._path):
             draft.unlink(missing_ok=True)
-            with open(folder.create(draft), "wb") as file:
+            with open(state_files.create(draft), "wb") as file:
                 file.write(_MARK + key + new[-MAX_ADDRESSES:].astype(_HASH).tobytes())
                 file.flush()
                 os.fsync(file.fileno())

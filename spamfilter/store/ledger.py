@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import folder, schema
+from spamfilter.store import schema, state_files
 
 T = TypeVar("T")
 
@@ -82,12 +82,12 @@ class Ledger:
     @classmethod
     def open(cls, state_dir: Path) -> "Ledger":
         """For writing. Makes the state if there is none."""
-        path = state_dir / folder.LEDGER
-        with folder.explained(path):
+        path = state_dir / state_files.LEDGER
+        with state_files.explained(path):
             # Workers that run as another user may have no right to make their own folder.
-            folder.make_folder(state_dir, os.path.dirname(folder.HISTORY))
-            folder.ensure_database(path)
-            database = folder.connect(state_dir, folder.LEDGER, _WAIT)
+            state_files.make_folder(state_dir, os.path.dirname(state_files.HISTORY))
+            state_files.ensure_database(path)
+            database = state_files.connect(state_dir, state_files.LEDGER, _WAIT)
             schema.migrate(database, path, STEPS, PAGE)
             database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
             database.execute("PRAGMA wal_autocheckpoint = 8000")
@@ -97,11 +97,11 @@ class Ledger:
     @classmethod
     def existing(cls, state_dir: Path) -> "Ledger | None":
         """For reading. None if there is no state yet."""
-        path = state_dir / folder.LEDGER
-        with folder.explained(path):
+        path = state_dir / state_files.LEDGER
+        with state_files.explained(path):
             if not path.exists():
                 return None
-            database = folder.connect(state_dir, folder.LEDGER, wait=5.0)
+            database = state_files.connect(state_dir, state_files.LEDGER, wait=5.0)
             return cls(path, database) if schema.format_of(database, path, STEPS) else None
 
     def close(self) -> None:
@@ -110,13 +110,13 @@ class Ledger:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A fixed view, which holds up no writer."""
-        with folder.explained(self.path), folder.transaction(self.database, write=False):
+        with state_files.explained(self.path), state_files.transaction(self.database, write=False):
             yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Holds the write lock. All that is written within takes effect, or nothing."""
-        with folder.explained(self.path), folder.transaction(self.database):
+        with state_files.explained(self.path), state_files.transaction(self.database):
             yield
 
     def one(self, statement: str, *values: object) -> Any:

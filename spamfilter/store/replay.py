@@ -9,12 +9,12 @@ from typing import TypeAlias, overload
 
 import msgspec
 
-from spamfilter.models.filter import Filter
-from spamfilter.models.lesson import Lesson
+from spamfilter.models.ensemble import Model
+from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import packing
-from spamfilter.store.folder import StateError
+from spamfilter.store import sample_codec
 from spamfilter.store.ledger import PASSING, Ledger
+from spamfilter.store.state_files import StateError
 
 # Given a number of lessons, it gives a function to call with each number that is done.
 Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], object] | None]]
@@ -24,7 +24,7 @@ def no_progress(total: int) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-class Lessons(Sequence[Lesson]):
+class Lessons(Sequence[Sample]):
     """The lessons of some learn events, each read when it is asked for."""
 
     def __init__(self, ledger: Ledger, positions: list[int]) -> None:
@@ -35,21 +35,21 @@ class Lessons(Sequence[Lesson]):
         return len(self._positions)
 
     @overload
-    def __getitem__(self, index: int) -> Lesson: ...
+    def __getitem__(self, index: int) -> Sample: ...
     @overload
     def __getitem__(self, index: slice) -> "Lessons": ...
-    def __getitem__(self, index: int | slice) -> "Lesson | Lessons":
+    def __getitem__(self, index: int | slice) -> "Sample | Lessons":
         if isinstance(index, slice):
             return Lessons(self._ledger, self._positions[index])
         return lesson_at(self._ledger, self._positions[index])
 
 
-def lesson_at(ledger: Ledger, position: int) -> Lesson:
+def lesson_at(ledger: Ledger, position: int) -> Sample:
     row = ledger.database.execute(
         "SELECT data, identity, spam, correction FROM events WHERE position = ?", (position,)
     ).fetchone()
     try:
-        return packing.unpack(row[0], row[1], bool(row[2]), bool(row[3]))
+        return sample_codec.unpack(row[0], row[1], bool(row[2]), bool(row[3]))
     except (TypeError, ValueError, msgspec.DecodeError) as error:
         raise StateError(
             f"{ledger.path}: lesson {position} is damaged. Put back a backup with "
@@ -75,15 +75,15 @@ def last_refit(ledger: Ledger) -> int:
     return ledger.one(f"SELECT max(position) FROM {PASSING} AND undoes IS NULL") or 0
 
 
-def refit(ledger: Ledger, position: int, progress: Progress) -> Filter:
+def refit(ledger: Ledger, position: int, progress: Progress) -> Model:
     """The model just after the refit event at `position`."""
     data = ledger.one("SELECT data FROM events WHERE position = ?", position)
     ham, spam = lessons_in_force(ledger, position)
     with progress(len(ham) + len(spam)) as step:
-        return Filter.refit(msgspec.msgpack.decode(data, type=ModelSettings), ham, spam, step)
+        return Model.refit(msgspec.msgpack.decode(data, type=ModelSettings), ham, spam, step)
 
 
-def advance(ledger: Ledger, model: Filter, position: int) -> None:
+def advance(ledger: Ledger, model: Model, position: int) -> None:
     """Takes `model` from `position` to the end of the log, passing over any refit event."""
     later = "SELECT position, undoes FROM events WHERE position > ? AND kind != 'refit' ORDER BY 1"
     for event, undoes in ledger.database.execute(later, (position,)).fetchall():

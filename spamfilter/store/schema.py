@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from spamfilter.store.folder import StateError, is_busy, transaction
+from spamfilter.store.state_files import StateError, is_busy, transaction
 
 
 class NewerFormat(StateError):

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from spamfilter.models.filter import Filter, needs
+from spamfilter.models.ensemble import Model, needs
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import folder, tables, voting
-from spamfilter.store.checkpoint import DamagedTables
-from spamfilter.store.history import History
+from spamfilter.store import model_reader, state_files, voting
+from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.model_file import DamagedModel
 from spamfilter.store.writer import PASSIVE_DELAY
 
 
@@ -55,7 +55,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
                 status.sources = {name: n for name, (n, _) in voting.sources(ledger).items()}
             try:
                 _check_tables(status, ledger, settings)
-            except folder.StateError as error:
+            except state_files.StateError as error:
                 status.problems.append(str(error))
     status.problems += filter(None, [lack_of_room(state_dir, settings)])
     status.needed = needs(status.learned["ham"], status.learned["spam"])
@@ -63,29 +63,29 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
         status.verdicts = history.count()
         status.problems += [history.problem] if history.problem else []
     for part, name in [
-        ("ledger", folder.LEDGER),
-        ("tables", folder.TABLES),
-        ("history", folder.HISTORY),
+        ("ledger", state_files.LEDGER),
+        ("tables", state_files.TABLES),
+        ("history", state_files.HISTORY),
     ]:
         status.size[part] = _size(state_dir / name) + _size(state_dir / f"{name}-wal")
     return status
 
 
 def _check_tables(status: Status, ledger: Ledger, settings: ModelSettings) -> None:
-    path = ledger.path.with_name(folder.TABLES)
+    path = ledger.path.with_name(state_files.TABLES)
     position = 0
-    with folder.explained(path):
+    with state_files.explained(path):
         if path.exists():
-            header, model = tables.load(path)
+            header, model = model_reader.load(path)
             position, status.in_use = header.position, {"ham": model.ham, "spam": model.spam}
             if header.ledger != ledger.get("id") or position < ledger.get("compacted"):
-                raise DamagedTables(path, "does not belong to this ledger")
+                raise DamagedModel(path, "does not belong to this ledger")
             if model.settings != settings and not ledger.is_shared():
-                raise DamagedTables(path, "was made under other `model` settings")
+                raise DamagedModel(path, "was made under other `model` settings")
         elif ledger.was_published():
-            raise DamagedTables(path, "is missing")
+            raise DamagedModel(path, "is missing")
     if is_outdated(ledger, position):
-        raise DamagedTables(path, "lacks the latest lessons")
+        raise DamagedModel(path, "lacks the latest lessons")
 
 
 def is_outdated(ledger: Ledger, position: int) -> bool:
@@ -101,10 +101,10 @@ def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
         free, disk = shutil.disk_usage(state_dir).free, os.statvfs(state_dir)
     except OSError:
         return ""
-    path = state_dir / folder.TABLES
+    path = state_dir / state_files.TABLES
     # Tables that are being written have taken their room already.
     free += _size(path.with_suffix(".new"))
-    needed = max(_size(path), _empty_model_size(settings)) + folder.NEARLY_FULL
+    needed = max(_size(path), _empty_model_size(settings)) + state_files.NEARLY_FULL
     if free < needed:
         return (
             f"{state_dir}: only {free >> 20} MiB are free, and a new model file needs "
@@ -117,7 +117,7 @@ def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
 
 @cache
 def _empty_model_size(settings: ModelSettings) -> int:
-    return sum(array.nbytes for array in Filter(settings).arrays().values())
+    return sum(array.nbytes for array in Model(settings).arrays().values())
 
 
 def _size(path: Path) -> int:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from enum import StrEnum
 
-from spamfilter.store import packing
+from spamfilter.store import sample_codec
 from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.ledger import Ledger
 
@@ -23,7 +23,7 @@ MAX_PASSIVE_VOTES = 12
 _LAST_TIME = 1e11
 
 
-class Outcome(StrEnum):
+class VoteOutcome(StrEnum):
     LEARNED = "learned"
     RELABELLED = "relabelled"
     CORRECTED = "corrected"  # the label stays, and near copies now follow it
@@ -34,7 +34,7 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # there was nothing to undo
 
 
-def apply(ledger: Ledger, change: Change) -> Outcome:
+def apply(ledger: Ledger, change: Change) -> VoteOutcome:
     """Applying a change again does nothing more."""
     if isinstance(change, Vote):
         return _vote(ledger, change)
@@ -105,11 +105,11 @@ def expire(ledger: Ledger, ceiling: int) -> int:
     return expired
 
 
-def _vote(ledger: Ledger, vote: Vote) -> Outcome:
+def _vote(ledger: Ledger, vote: Vote) -> VoteOutcome:
     if vote.time <= void_until(ledger, vote.identity, vote.source):
-        return Outcome.VOID
+        return VoteOutcome.VOID
     if not vote.lesson and not ledger.learned(vote.identity):
-        return Outcome.VOID
+        return VoteOutcome.VOID
     source = os.fsencode(vote.source)
     ledger.one(
         "INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (identity, source, rank)"
@@ -140,7 +140,7 @@ def _count_mistake(ledger: Ledger, vote: Vote, source: bytes) -> None:
         ledger.one("DELETE FROM mistakes WHERE id <= ? - ?", added.lastrowid, MAX_MISTAKES)
 
 
-def _forget(ledger: Ledger, forget: Forget, why: str) -> Outcome:
+def _forget(ledger: Ledger, forget: Forget, why: str) -> VoteOutcome:
     values = (forget.identity, forget.time)
     if ledger.database.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", values).rowcount:
         ledger.add("tombstones", 1)
@@ -161,7 +161,7 @@ def _bound_tombstones(ledger: Ledger) -> None:
         ledger.set("tombstones", ledger.one("SELECT count(*) FROM forgotten"))
 
 
-def _withdraw(ledger: Ledger, withdraw: Withdraw) -> Outcome:
+def _withdraw(ledger: Ledger, withdraw: Withdraw) -> VoteOutcome:
     values = (os.fsencode(withdraw.source), withdraw.time)
     ledger.one(
         "INSERT INTO withdrawn VALUES (?, ?)"
@@ -173,39 +173,39 @@ def _withdraw(ledger: Ledger, withdraw: Withdraw) -> Outcome:
     ledger.one(f"DELETE {void}", *values)
     for (identity,) in sorted(set(voided)):
         _settle(ledger, identity, withdraw.source)
-    return Outcome.FORGOTTEN if voided else Outcome.UNKNOWN
+    return VoteOutcome.FORGOTTEN if voided else VoteOutcome.UNKNOWN
 
 
-def _settle(ledger: Ledger, identity: bytes, source: str, cast: Vote | None = None) -> Outcome:
+def _settle(ledger: Ledger, identity: bytes, source: str, cast: Vote | None = None) -> VoteOutcome:
     """Brings the message's lesson into line with its votes, of which `cast` is new."""
     standing = votes(ledger, identity)
     winner, old = decide(standing), ledger.learned(identity)
     if winner is None:
         if old:
             _unlearn(ledger, old.position, identity, old.spam, source)
-        return Outcome.FORGOTTEN if old else Outcome.UNKNOWN
+        return VoteOutcome.FORGOTTEN if old else VoteOutcome.UNKNOWN
     voted = max(vote.time for vote in standing)
     outvoted = cast is not None and cast.spam != winner.spam
     if old and (old.spam, old.correction) == (winner.spam, winner.correction):
         ledger.one("UPDATE lessons SET voted = ? WHERE position = ?", voted, old.position)
-        return Outcome.OUTVOTED if outvoted else Outcome.KNOWN
+        return VoteOutcome.OUTVOTED if outvoted else VoteOutcome.KNOWN
     lesson = cast.lesson if cast else b""
     if old:
         lesson = lesson or ledger.one("SELECT data FROM events WHERE position = ?", old.position)
         _unlearn(ledger, old.position, identity, old.spam, source)
     _learn(ledger, winner, lesson, voted)
     if not old:
-        return Outcome.LEARNED
+        return VoteOutcome.LEARNED
     if old.spam != winner.spam:
-        return Outcome.RELABELLED
-    return Outcome.CORRECTED if winner.correction else Outcome.KNOWN
+        return VoteOutcome.RELABELLED
+    return VoteOutcome.CORRECTED if winner.correction else VoteOutcome.KNOWN
 
 
 def _learn(ledger: Ledger, vote: Vote, lesson: bytes, voted: float) -> None:
     values = (vote.identity, vote.spam, vote.correction)
     position = ledger.database.execute(
         "INSERT INTO events VALUES (NULL, 'learn', ?, ?, ?, ?, ?, ?, NULL, ?)",
-        (time.time(), os.fsencode(vote.source), *values, packing.arrival(lesson), lesson),
+        (time.time(), os.fsencode(vote.source), *values, sample_codec.arrival(lesson), lesson),
     ).lastrowid
     ledger.one("INSERT INTO lessons VALUES (?, ?, ?, ?, ?)", position, *values, voted)
     ledger.add(_label(vote.spam), 1)

@@ -17,13 +17,13 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import checkpoint, folder, replay, schema, tables, voting
+from spamfilter.store import model_file, model_reader, replay, schema, state_files, voting
 from spamfilter.store.changes import Change, Rank, Vote, Withdraw
 from spamfilter.store.ledger import PASSING, Ledger
 from spamfilter.store.settings import LedgerSettings
-from spamfilter.store.voting import Outcome
+from spamfilter.store.voting import VoteOutcome
 
 log = logging.getLogger(__name__)
 
@@ -66,13 +66,13 @@ class Writer:
         self.limits = limits
         self.expired = 0  # lessons that this writer let go at the ceiling
         self.state_dir = state_dir
-        self._tables = state_dir / folder.TABLES
-        self._refit_lock = state_dir / folder.REFIT_LOCK
+        self._tables = state_dir / state_files.TABLES
+        self._refit_lock = state_dir / state_files.REFIT_LOCK
         self._lock = ExitStack()  # the tables', while we hold it
         self._progress = progress
         self._ledger: Ledger | None = None
         self._inode = 0
-        self._model: Filter | None = None
+        self._model: Model | None = None
         self._at = _Version()  # of that model
         self._file: tuple[int, int] | None = None  # the tables file that we last looked into
         self._published = _Version()  # what that file holds
@@ -84,8 +84,8 @@ class Writer:
     @property
     def ledger(self) -> Ledger:
         """Opened when first used, and again if the file has been replaced."""
-        path = self.state_dir / folder.LEDGER
-        with folder.explained(path):
+        path = self.state_dir / state_files.LEDGER
+        with state_files.explained(path):
             if self._ledger is None or not path.exists() or path.stat().st_ino != self._inode:
                 self.close()
                 self._ledger = Ledger.open(self.state_dir)
@@ -97,7 +97,7 @@ class Writer:
             self._ledger.close()
         self._ledger = None
 
-    def apply(self, changes: Iterable[Change]) -> list[Outcome]:
+    def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
         """Records all of the changes, durably, or none. Scans see them after `publish`."""
         changes, ledger = list(changes), self.ledger
         with ledger.writing():
@@ -122,14 +122,14 @@ class Writer:
     def await_refit(self) -> None:
         """Returns when no other writer is in a refit, or publishing the result of one."""
         with self.locked(), self._unlocked():
-            folder.is_locked(self._refit_lock, wait=True)
+            state_files.is_locked(self._refit_lock, wait=True)
 
-    def model(self) -> Filter:
+    def model(self) -> Model:
         """The model at the end of the log. It is the writer's own, so only read it."""
         with self.locked():
             return self._catch_up()
 
-    def interim_model(self) -> Filter:
+    def interim_model(self) -> Model:
         """As `model`, but it begins no refit while the tables can be used.
 
         If they cannot, a refit's own `progress` gets an empty model.
@@ -137,7 +137,7 @@ class Writer:
         with self.locked():
             if model := self._follow(self.ledger):
                 return model
-            return Filter(self.settings) if _within_refit.get() else self._catch_up()
+            return Model(self.settings) if _within_refit.get() else self._catch_up()
 
     def drop_model(self) -> None:
         """Frees its memory until it is next needed."""
@@ -150,10 +150,10 @@ class Writer:
         A refit that another writer has begun is not waited for, and serves in place of ours.
         """
         with self.locked():
-            if refit and not folder.is_locked(self._refit_lock):
+            if refit and not state_files.is_locked(self._refit_lock):
                 self._append_refit(refit)
             model = self._catch_up()
-            if not folder.is_locked(self._refit_lock):
+            if not state_files.is_locked(self._refit_lock):
                 if model.settings != self.settings:
                     self._append_refit("settings")
                 elif model.wants_refit and not interim and self._has_news():
@@ -178,8 +178,8 @@ class Writer:
         first, when the tables may be those of other settings.
         """
         ledger, now = self.ledger, time.monotonic()
-        with folder.explained(self._tables):
-            published, refitting = self._look(), folder.is_locked(self._refit_lock)
+        with state_files.explained(self._tables):
+            published, refitting = self._look(), state_files.is_locked(self._refit_lock)
         with ledger.reading():
             if not published.fits(ledger):
                 return 0.0
@@ -199,16 +199,16 @@ class Writer:
     def is_cluttered(self) -> bool:
         """Whether so many lessons have ended that it is time to publish, which compacts the log."""
         ledger = self.ledger
-        with folder.explained(ledger.path):
+        with state_files.explained(ledger.path):
             ended: int = ledger.one(f"SELECT count(*) FROM {PASSING}")
         return ended > _MAX_ENDED
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Holds the tables' lock. It is not re-entrant, and `model` and `publish` take it."""
-        with folder.explained(self._tables), self._lock:
-            folder.make_folder(self.state_dir)
-            self._lock.enter_context(folder.locked(self.state_dir / folder.LOCK))
+        with state_files.explained(self._tables), self._lock:
+            state_files.make_folder(self.state_dir)
+            self._lock.enter_context(state_files.locked(self.state_dir / state_files.LOCK))
             yield
 
     @contextmanager
@@ -216,11 +216,11 @@ class Writer:
         """Within `locked`, lets the other writers at the tables."""
         self._lock.close()
         yield
-        self._lock.enter_context(folder.locked(self.state_dir / folder.LOCK))
+        self._lock.enter_context(state_files.locked(self.state_dir / state_files.LOCK))
 
     def _record(
         self, ledger: Ledger, changes: list[Change], settings: ModelSettings, ceiling: int
-    ) -> list[Outcome]:
+    ) -> list[VoteOutcome]:
         before = ledger.position()
         outcomes = [voting.apply(ledger, change) for change in changes]
         voting.note_times(ledger, (change.time for change in changes))
@@ -244,13 +244,13 @@ class Writer:
             self._load(stamp)
         return self._published
 
-    def _load(self, stamp: tuple[int, int] | None, *, writable: bool = False) -> Filter | None:
+    def _load(self, stamp: tuple[int, int] | None, *, writable: bool = False) -> Model | None:
         """The model in the tables file, if it is of use. `_published` is then its version."""
         model = None
         try:
-            header, model = tables.load(self._tables, writable=writable)
+            header, model = model_reader.load(self._tables, writable=writable)
             self._published = _Version(header.ledger, header.position, header.last_event)
-        except (checkpoint.DamagedTables, OSError):
+        except (model_file.DamagedModel, OSError):
             self._published = _Version()
         self._file = stamp
         return model
@@ -261,14 +261,14 @@ class Writer:
             ledger = self.ledger
             with ledger.writing():
                 ledger.compact(self._at.position)
-            with folder.explained(ledger.path):
+            with state_files.explained(ledger.path):
                 schema.shrink(ledger.database)
 
     def _save(self) -> bool:
         """False if the tables file holds our model already."""
         if self._model is None or self._look() == (at := self._at):
             return False
-        checkpoint.write(self._tables, at.ledger, at.position, self._model.arrays(), at.through)
+        model_file.write(self._tables, at.ledger, at.position, self._model.arrays(), at.through)
         self._file, self._published = self._stamp(), at
         self._published_time = time.monotonic()
         return True
@@ -284,10 +284,10 @@ class Writer:
             ledger.unshare()
             ledger.append_refit(self.settings, why)
 
-    def _catch_up(self) -> Filter:
+    def _catch_up(self) -> Model:
         """The model at the end of the log, which passes over a refit only if another is at it."""
         while True:
-            ledger, refitting = self.ledger, folder.is_locked(self._refit_lock)
+            ledger, refitting = self.ledger, state_files.is_locked(self._refit_lock)
             with ledger.reading():
                 start = self._start(ledger)
                 refit = replay.last_refit(ledger) > self._at.position
@@ -295,14 +295,14 @@ class Writer:
                     return self._advance(ledger, start)
             if refitting:
                 with self._unlocked():
-                    folder.is_locked(self._refit_lock, wait=True)
+                    state_files.is_locked(self._refit_lock, wait=True)
             elif refit:
                 self._refit(ledger)
             else:
                 log.warning("%s is missing or damaged, so it is being rebuilt", self._tables)
                 self._append_refit("no tables")
 
-    def _start(self, ledger: Ledger) -> Filter | None:
+    def _start(self, ledger: Ledger) -> Model | None:
         """Makes our model the later of itself and the tables' one. None if neither is of use."""
         if not self._at.fits(ledger):
             self.drop_model()
@@ -317,10 +317,10 @@ class Writer:
                     "backup with `spamfilter restore --force`.",
                     ledger.path,
                 )
-            self._model, self._at = Filter(self.settings), _Version(ledger.get("id"))
+            self._model, self._at = Model(self.settings), _Version(ledger.get("id"))
         return self._model
 
-    def _advance(self, ledger: Ledger, model: Filter) -> Filter:
+    def _advance(self, ledger: Ledger, model: Model) -> Model:
         """Takes our model to the end of the log. Its position stays before a refit on the way."""
         at, end = self._at, ledger.position()
         self.drop_model()  # should the replay fail halfway, it must not pass for a whole one
@@ -329,7 +329,7 @@ class Writer:
         self._model, self._at = model, _Version(at.ledger, position, end)
         return model
 
-    def _follow(self, ledger: Ledger) -> Filter | None:
+    def _follow(self, ledger: Ledger) -> Model | None:
         """The model at the end of the log, passing over any refit. None if we have no start."""
         with ledger.reading():
             start = self._start(ledger)
@@ -349,7 +349,7 @@ class Writer:
         if slow and behind <= _QUICK_REFIT:  # an import's backlog is left to the refit
             self._interject(ledger)  # a correction must not wait for it
         self.drop_model()  # to spare the memory
-        with folder.locked(self._refit_lock), self._unlocked(), ledger.reading():
+        with state_files.locked(self._refit_lock), self._unlocked(), ledger.reading():
             if position := replay.last_refit(ledger):
                 outside = _within_refit.set(True)
                 try:

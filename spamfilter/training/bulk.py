@@ -12,11 +12,11 @@ from spamfilter.mailfiles import Mail, Skipped, read_paths
 from spamfilter.message.identity import identify
 from spamfilter.store.changes import Rank, Vote
 from spamfilter.store.replay import Progress, no_progress
-from spamfilter.store.voting import Outcome
-from spamfilter.training.labelled import Labelled, Pile
+from spamfilter.store.voting import VoteOutcome
+from spamfilter.training.inputs import Labelled, LabelledInput
+from spamfilter.training.learner import Learner, PendingVote
 from spamfilter.training.parallel import chunks, ordered_map
 from spamfilter.training.semisupervised import self_label
-from spamfilter.training.teacher import Draft, Teacher
 
 T = TypeVar("T")
 
@@ -30,18 +30,18 @@ _GUESSED_TOGETHER = 2000  # all are in memory, with their features
 _GUESSED_BYTES = 64 << 20
 
 
-class Tally(Struct):
-    outcomes: Counter[Outcome] = field(default_factory=Counter)
+class TrainCounts(Struct):
+    outcomes: Counter[VoteOutcome] = field(default_factory=Counter)
     learned: Counter[str] = field(default_factory=Counter)  # the new lessons, by label
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first paths for each reason
     corrections: int = 0
 
-    def count(self, votes: list[Vote], outcomes: list[Outcome]) -> None:
+    def count(self, votes: list[Vote], outcomes: list[VoteOutcome]) -> None:
         self.outcomes.update(outcomes)
         for vote, outcome in zip(votes, outcomes, strict=True):
-            self.learned["spam" if vote.spam else "ham"] += outcome == Outcome.LEARNED
-            self.corrections += vote.correction and outcome != Outcome.KNOWN
+            self.learned["spam" if vote.spam else "ham"] += outcome == VoteOutcome.LEARNED
+            self.corrections += vote.correction and outcome != VoteOutcome.KNOWN
 
     def readable(self, items: Iterable[T | Skipped]) -> Iterator[T]:
         """Passes on all but the skipped, which it counts."""
@@ -57,8 +57,8 @@ class Tally(Struct):
             self.examples.setdefault(item.reason, []).append(item.path)
 
 
-def train(teacher: Teacher, pile: Pile, progress: Progress = no_progress) -> Tally:
-    tally = Tally()
+def train(teacher: Learner, pile: LabelledInput, progress: Progress = no_progress) -> TrainCounts:
+    tally = TrainCounts()
     with progress(pile.count) as step:
         lopsided = _record(teacher, pile, tally, step)
     if tally.outcomes:
@@ -67,7 +67,7 @@ def train(teacher: Teacher, pile: Pile, progress: Progress = no_progress) -> Tal
 
 
 def _record(
-    teacher: Teacher, pile: Pile, tally: Tally, step: Callable[[int], object] | None
+    teacher: Learner, pile: LabelledInput, tally: TrainCounts, step: Callable[[int], object] | None
 ) -> bool:
     """Puts the votes into the ledger. True if the model then needs a refit."""
     lopsided = False
@@ -83,7 +83,7 @@ def _record(
     return lopsided
 
 
-def guess(teacher: Teacher, paths: Sequence[Path], tally: Tally) -> None:
+def guess(teacher: Learner, paths: Sequence[Path], tally: TrainCounts) -> None:
     """Learns unlabelled mail by the filter's own labels, which every other vote outranks."""
     if not all(teacher.counts().values()):
         raise SpamfilterError(
@@ -101,28 +101,28 @@ def guess(teacher: Teacher, paths: Sequence[Path], tally: Tally) -> None:
             for at, spam in labels.items()
         ]
         tally.count(votes, teacher.writer.apply(votes))
-        tally.outcomes[Outcome.KNOWN] += len(pool) - len(new)
+        tally.outcomes[VoteOutcome.KNOWN] += len(pool) - len(new)
         for at, item in enumerate(new):
             if at not in labels:
                 tally.skip(Skipped(item.path, "too uncertain to guess, or a copy"))
     teacher.writer.publish()
 
 
-def forget(teacher: Teacher, mail: Iterable[Mail | Skipped]) -> Tally:
-    tally = Tally()
+def forget(teacher: Learner, mail: Iterable[Mail | Skipped]) -> TrainCounts:
+    tally = TrainCounts()
     for batch in chunks((identify(item.raw) for item in tally.readable(mail)), _BATCH):
         changes = [change for identity in batch if (change := teacher.forgetting(identity))]
         tally.outcomes.update(teacher.writer.apply(changes))
-        tally.outcomes[Outcome.UNKNOWN] += len(batch) - len(changes)
-    if tally.outcomes[Outcome.FORGOTTEN]:
+        tally.outcomes[VoteOutcome.UNKNOWN] += len(batch) - len(changes)
+    if tally.outcomes[VoteOutcome.FORGOTTEN]:
         teacher.writer.publish()
     return tally
 
 
-def _votes(teacher: Teacher, pile: Pile) -> Iterator[Vote | Skipped]:
+def _votes(teacher: Learner, pile: LabelledInput) -> Iterator[Vote | Skipped]:
     ham: set[bytes] = set()
 
-    def draft(item: Labelled) -> tuple[str, Draft] | Skipped:
+    def draft(item: Labelled) -> tuple[str, PendingVote] | Skipped:
         mail, spam = item
         if isinstance(mail, Skipped):
             return mail
@@ -136,7 +136,7 @@ def _votes(teacher: Teacher, pile: Pile) -> Iterator[Vote | Skipped]:
             return Skipped(mail.path, "given as ham too")
         return mail.path, made
 
-    def complete(item: tuple[str, Draft] | Skipped) -> Vote | Skipped:
+    def complete(item: tuple[str, PendingVote] | Skipped) -> Vote | Skipped:
         if isinstance(item, Skipped):
             return item
         try:
@@ -144,7 +144,7 @@ def _votes(teacher: Teacher, pile: Pile) -> Iterator[Vote | Skipped]:
         except Exception as error:
             return _failed(item[0], error)
 
-    def size(item: tuple[str, Draft] | Skipped) -> int:
+    def size(item: tuple[str, PendingVote] | Skipped) -> int:
         return 0 if isinstance(item, Skipped) else len(item[1].raw or b"")
 
     return ordered_map(complete, map(draft, pile.items), size)

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from spamfilter import scan
 from spamfilter.models.classifier import mingled
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 
 # Of the mail on each side of the threshold, the share that gets a label. What is nearest the
 # threshold is the likeliest to be wrong. From 100 labels, on both large corpora, guessing half or
@@ -13,7 +13,7 @@ SHARE = 0.8
 
 
 def self_label(
-    snapshot: Filter,
+    snapshot: Model,
     unlabelled: Sequence[scan.Evidence],
     threshold: float,
     known: Container[bytes] = (),

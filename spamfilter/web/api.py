@@ -10,12 +10,12 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from spamfilter.checks.envelope import described_envelope
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
-from spamfilter.lookups.envelope import described_envelope
-from spamfilter.mailfiles.inflating import BadlyCompressed, inflate
+from spamfilter.net.decompress import BadlyCompressed, inflate
 from spamfilter.pipeline import Pipeline
-from spamfilter.training.desk import Order, Teach
+from spamfilter.training.service import Order, Teach
 from spamfilter.web.credential import require
 
 MAX_MESSAGE = 100 << 20  # as the other listeners' default

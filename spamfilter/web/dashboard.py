@@ -18,7 +18,7 @@ from spamfilter.facts import Envelope
 from spamfilter.web.api import Services, read_message
 from spamfilter.web.credential import CHALLENGE, CREDENTIAL, require
 from spamfilter.web.views import learning, messages, overview, rules, what_if
-from spamfilter.web.views.source import Json, Site, open_source
+from spamfilter.web.views.source import Json, WebSettings, open_source
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class _Threshold(Struct):
 
 
 class Dashboard:
-    def __init__(self, site: Site, services: Services) -> None:
+    def __init__(self, site: WebSettings, services: Services) -> None:
         self._site, self._services = site, services
         # One view at a time, on a thread that is made when first needed and yields to the workers.
         self._thread = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_NICENESS,))

@@ -7,7 +7,7 @@ request to our own name gives itself away in Origin.
 
 import re
 
-from spamfilter.address import LOOPBACK, Network, within
+from spamfilter.settings.address import LOOPBACK, Network, within
 from spamfilter.web.settings import HttpSettings
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::[0-9]{1,5})?")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import folder
+from spamfilter.store import state_files
 
 TOKEN = "token"
 SHORTEST_SECRET = 12  # a guess at what outlasts online guessing, at the rate that is allowed
@@ -16,7 +16,7 @@ _LONGEST_SECRET = 1024
 def read_token(state_dir: Path) -> str:
     """The token, or "" if there is none yet. Raises StateError if it cannot be read."""
     path = state_dir / TOKEN
-    with folder.explained(path), suppress(FileNotFoundError):
+    with state_files.explained(path), suppress(FileNotFoundError):
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         with open(descriptor, encoding="utf-8-sig", errors="replace") as file:
             token = file.read(_LONGEST_SECRET).strip()
@@ -30,10 +30,10 @@ def ensure_token(state_dir: Path, *, renew: bool = False) -> str:
         return token
     path, token = state_dir / TOKEN, secrets.token_urlsafe(32)
     draft = path.with_name(f"{TOKEN}.{os.getpid()}")
-    with folder.explained(path):
-        folder.make_folder(state_dir)
+    with state_files.explained(path):
+        state_files.make_folder(state_dir)
         try:
-            with open(folder.create(draft), "w") as file:
+            with open(state_files.create(draft), "w") as file:
                 file.write(token + "\n")
             draft.replace(path)
         finally:

@@ -11,21 +11,21 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from spamfilter import metrics
+from spamfilter.monitoring import metrics
 from spamfilter.web import api
 from spamfilter.web.dashboard import Dashboard
-from spamfilter.web.exposition import Exposition
-from spamfilter.web.guard import guard
+from spamfilter.web.middleware import guard
+from spamfilter.web.prometheus import PrometheusExporter
 from spamfilter.web.views.health import next_hop_is_down
-from spamfilter.web.views.source import Site, cluster_report
+from spamfilter.web.views.source import WebSettings, cluster_report
 
 SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for
 # Until a request's header is whole. Above the 60 s for which proxies keep a connection to us.
 IDLE_SECONDS = 75.0
 
 
-def make_app(site: Site, services: api.Services) -> web.Application:
-    exposition = Exposition(site)
+def make_app(site: WebSettings, services: api.Services) -> web.Application:
+    exposition = PrometheusExporter(site)
 
     async def health(request: web.Request) -> web.Response:
         if not metrics.READY.read():
@@ -53,7 +53,7 @@ def make_app(site: Site, services: api.Services) -> web.Application:
 
 @asynccontextmanager
 async def serve_http(
-    sockets: Sequence[socket.socket], site: Site, services: api.Services, max_clients: int
+    sockets: Sequence[socket.socket], site: WebSettings, services: api.Services, max_clients: int
 ) -> AsyncIterator[None]:
     """Past `max_clients`, each new client takes the place of the oldest, an idle one if any."""
     busy: set[web.RequestHandler] = set()

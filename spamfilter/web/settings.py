@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from spamfilter.address import Address
+from spamfilter.settings.address import Address
 
 
 class HttpSettings(Struct, frozen=True):

@@ -10,10 +10,9 @@ import lxml.html
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import corpora
 from spamfilter.cli import group
 from spamfilter.errors import SpamfilterError
-from tests.support import needs
+from testkit import corpora, needs
 
 WORDS = {
     "ham": "agenda minutes review patch release meeting notes draft",

@@ -4,8 +4,8 @@ from itertools import islice
 
 import pytest
 
-from spamfilter.demo.samples import Writer
-from tests.support.daemon import GTUBE, letter, spamfilter
+from spamfilter.demo.samples import MailGenerator
+from testkit.daemon import GTUBE, letter, spamfilter
 
 
 def test_it_shows_tests_that_add_up_and_what_they_matched():
@@ -21,7 +21,7 @@ def test_it_shows_tests_that_add_up_and_what_they_matched():
 def test_a_trained_model_names_its_weightiest_features(tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text("state_dir: state\ndns: {enabled: false}\n")
-    samples = list(islice(Writer(2).samples(time.time()), 120))
+    samples = list(islice(MailGenerator(2).samples(time.time()), 120))
     for number, sample in enumerate(samples):
         (tmp_path / str(number)).write_bytes(sample.raw)
     index = [f"{'spam' if s.spam else 'ham'} {n}\n" for n, s in enumerate(samples[:-1])]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.lessons import mail
+from testkit.lessons import mail
 
 # The real command line, with the system's two places in the test's folder.
 MAIN = """

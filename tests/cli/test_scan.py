@@ -4,8 +4,8 @@ import json
 import pytest
 
 from spamfilter.headers import without_verdicts
-from tests.support.daemon import GTUBE, letter, spamfilter
-from tests.support.dns import DnsServer
+from testkit.daemon import GTUBE, letter, spamfilter
+from testkit.dns import DnsServer
 
 MBOX_LINE = b"From ann@example.org Mon Jan  4 10:00:00 2027\n"
 

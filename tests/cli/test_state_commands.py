@@ -6,12 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from spamfilter.store import tables
-from spamfilter.store.history import History
-from tests.support import needs
-from tests.support.daemon import Daemon, spamfilter, wait_until
-from tests.support.lessons import mail, maildir, same_model
-from tests.support.next_hop import NextHop
+from spamfilter.store import model_reader
+from spamfilter.store.history.records import History
+from testkit import needs
+from testkit.daemon import Daemon, spamfilter, wait_until
+from testkit.lessons import mail, maildir, same_model
+from testkit.next_hop import NextHop
 
 
 class Site:
@@ -41,7 +41,7 @@ class Site:
         return json.loads(self.run("status", "--json"))
 
     def model(self):
-        return tables.load(self.state / "tables")[1]
+        return model_reader.load(self.state / "tables")[1]
 
 
 @pytest.fixture

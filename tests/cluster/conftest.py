@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support.nodes import node
-from tests.support.redis import Redis
+from testkit.nodes import node
+from testkit.redis import Redis
 
 
 @pytest.fixture

@@ -10,23 +10,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from spamfilter.cluster import entries, log, shelf, snapshots, verdict_store, verdicts
-from spamfilter.cluster.entries import Entry
+from spamfilter.cluster import entries, log, snapshot_store, snapshots, verdict_store, verdicts
+from spamfilter.cluster.entries import LogEntry
 from spamfilter.cluster.errors import ClusterError, Invalid
-from spamfilter.cluster.survey import survey
-from spamfilter.features import space
-from spamfilter.models.lesson import Lesson
-from spamfilter.store import checkpoint, folder, packing, tables
-from tests.support.lessons import vote
-from tests.support.nodes import labels, settle
+from spamfilter.cluster.status import survey
+from spamfilter.features import hash_space
+from spamfilter.models.sample import Sample
+from spamfilter.store import model_file, model_reader, sample_codec, state_files
+from testkit.lessons import vote
+from testkit.nodes import labels, settle
 
 
 def lesson(ids, points=0.0):
-    return packing.pack(Lesson(b"", True, 0.0, np.array(ids, np.uint32), 1, {"A": points}))
+    return sample_codec.pack(Sample(b"", True, 0.0, np.array(ids, np.uint32), 1, {"A": points}))
 
 
 def entry(**changed):
-    return msgspec.msgpack.encode(Entry([replace(vote(9), **changed)]))
+    return msgspec.msgpack.encode(LogEntry([replace(vote(9), **changed)]))
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def pair(make):
         entry(rank=7),
         entry(source="\u20ac"),
         entry(lesson=b"junk"),
-        entry(lesson=lesson([space.SIZE])),
+        entry(lesson=lesson([hash_space.SIZE])),
         entry(lesson=lesson([1], float("inf"))),
         entry(lesson=lesson([2, 1])),
         entry(lesson=lesson([1, 1])),
@@ -61,22 +61,22 @@ def test_a_malformed_entry_is_refused(data):
         entries.decode(data)
 
 
-@given(st.sets(st.integers(0, space.SIZE - 1) | st.just(space.SIZE - 1)))
+@given(st.sets(st.integers(0, hash_space.SIZE - 1) | st.just(hash_space.SIZE - 1)))
 def test_every_real_lesson_is_sound(ids):
-    assert packing.is_sound(lesson(sorted(ids)))
+    assert sample_codec.is_sound(lesson(sorted(ids)))
 
 
 @given(st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 255)), min_size=1, max_size=3))
 def test_a_changed_entry_is_refused_or_fit_to_learn(flips):
-    data = bytearray(entry(lesson=lesson([1, 700, space.SIZE - 1])[:]))
+    data = bytearray(entry(lesson=lesson([1, 700, hash_space.SIZE - 1])[:]))
     for at, value in flips:
         data[at % 60 if at % 2 else -(at % 40)] = value
     with suppress(Invalid):
         for change in entries.decode(bytes(data)).changes:
             if getattr(change, "lesson", b""):
-                ids = packing.unpack(change.lesson, b"", True, False).ids.tolist()
+                ids = sample_codec.unpack(change.lesson, b"", True, False).ids.tolist()
                 assert ids == sorted(set(ids))
-                assert max(ids, default=0) < space.SIZE
+                assert max(ids, default=0) < hash_space.SIZE
 
 
 def batch(findings=1, rows=1):
@@ -109,7 +109,7 @@ def test_a_damaged_log_stops_no_teaching_and_is_cured_by_reseeding(server, pair,
     with pytest.raises(ClusterError, match=r"damaged data.*cluster reseed"):
         b.sync()
     b.apply([vote(5)])
-    assert a.upload(shelf.ANYTHING)
+    assert a.upload(snapshot_store.ANYTHING)
     assert len(settle(a, b)) == 5
 
 
@@ -138,7 +138,7 @@ def test_a_damaged_snapshot_is_refused_and_replaced(pair, make, monkeypatch, edi
     dump, new = snapshots.dump, make("new")
     with monkeypatch.context() as patch:
         patch.setattr(snapshots, "dump", lambda *arguments: map(edit, dump(*arguments)))
-        assert pair[0].upload(shelf.ANYTHING)
+        assert pair[0].upload(snapshot_store.ANYTHING)
     new.apply([vote(5)])
     with pytest.raises(ClusterError, match="damaged data"):
         new.sync()
@@ -157,11 +157,11 @@ def test_a_damaged_snapshot_is_refused_and_replaced(pair, make, monkeypatch, edi
     ],
 )
 def test_a_snapshot_whose_tables_cannot_be_scored_with_is_refused(pair, make, name, change):
-    path = pair[0].state_dir / folder.TABLES
-    header, model = tables.load(path, writable=True)
+    path = pair[0].state_dir / state_files.TABLES
+    header, model = model_reader.load(path, writable=True)
     arrays = model.arrays()
-    checkpoint.write(path, header.ledger, header.position, arrays | {name: change(arrays[name])})
-    assert pair[0].upload(shelf.ANYTHING)
+    model_file.write(path, header.ledger, header.position, arrays | {name: change(arrays[name])})
+    assert pair[0].upload(snapshot_store.ANYTHING)
     with pytest.raises(ClusterError, match="malformed tables"):
         make("new").sync()
 
@@ -170,7 +170,7 @@ def test_a_newer_format_is_refused_and_left_as_it_is(server, pair):
     server.client.set("spamfilter:format", 2)
     before = {key: server.client.dump(key) for key in server.client.scan_iter()}
     pair[0].apply([vote(5)])
-    for attempt in (pair[0].sync, lambda: pair[0].upload(shelf.ANYTHING)):
+    for attempt in (pair[0].sync, lambda: pair[0].upload(snapshot_store.ANYTHING)):
         with pytest.raises(ClusterError, match=r"format 2.*Upgrade spamfilter"):
             attempt()
     assert "Upgrade spamfilter" in survey(pair[0].site).problems[0]

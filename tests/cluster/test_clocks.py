@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from spamfilter.message.identity import identify
-from spamfilter.training.teacher import Teacher
-from tests.support.lessons import mail
-from tests.support.mailboxes import Site, deliver, move
-from tests.support.nodes import settle
+from spamfilter.training.learner import Learner
+from testkit.lessons import mail
+from testkit.mailboxes import Site, deliver, move
+from testkit.nodes import settle
 
 
 @pytest.mark.parametrize("joins_later", [False, True])
@@ -21,10 +21,10 @@ def test_a_move_overrules_a_lesson_from_a_node_whose_clock_is_ahead(
     site.config = replace(site.config, cluster=home.site.cluster)
     file = deliver(site.box(), site.scanned(raw, 0.0))
     if not joins_later:
-        with Teacher(ahead.site) as teacher:
+        with Learner(ahead.site) as teacher:
             teacher.teach(mail(2), False, "train")
         settle(ahead, home)
-    with monkeypatch.context() as patch, Teacher(ahead.site) as teacher:
+    with monkeypatch.context() as patch, Learner(ahead.site) as teacher:
         patch.setattr(time, "time", lambda real=time.time: real() + 86400)
         teacher.teach(raw, False, "train")
     settle(ahead, home)

@@ -9,14 +9,14 @@ import yaml
 
 from spamfilter import config
 from spamfilter.cluster.errors import ClusterError
-from spamfilter.cluster.survey import survey
+from spamfilter.cluster.status import survey
 from spamfilter.demo.ports import free_port
 from spamfilter.errors import SpamfilterError
-from tests.support import needs
-from tests.support.daemon import Daemon, spamfilter, wait_until
-from tests.support.lessons import mail, maildir, vote
-from tests.support.nodes import settle
-from tests.support.redis import Redis
+from testkit import needs
+from testkit.daemon import Daemon, spamfilter, wait_until
+from testkit.lessons import mail, maildir, vote
+from testkit.nodes import settle
+from testkit.redis import Redis
 
 SECRET = "s3cr3t-w0rd"
 

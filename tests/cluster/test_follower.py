@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from spamfilter.cluster import follower
-from spamfilter.models.filter import Filter
-from tests.support.daemon import PATIENCE
-from tests.support.lessons import vote
-from tests.support.nodes import published, settle
+from spamfilter.models.ensemble import Model
+from testkit.daemon import PATIENCE
+from testkit.lessons import vote
+from testkit.nodes import published, settle
 
 
 def test_a_correction_from_elsewhere_does_not_wait_for_a_refit(make, monkeypatch):
@@ -14,7 +14,7 @@ def test_a_correction_from_elsewhere_does_not_wait_for_a_refit(make, monkeypatch
     a.apply(map(vote, range(6)))
     settle(a, b)
     a.refit("test")
-    refit, seen = Filter.refit, []
+    refit, seen = Model.refit, []
 
     def slow(settings, ham, spam, progress):
         for number in (7, 9):
@@ -24,7 +24,7 @@ def test_a_correction_from_elsewhere_does_not_wait_for_a_refit(make, monkeypatch
         return refit(settings, ham, spam)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Filter, "refit", slow)
+        patch.setattr(Model, "refit", slow)
         patch.setattr(follower, "_BEAT", 0)
         following = follower._Follower(b.site)
         with closing(following.member):
@@ -37,7 +37,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
     a, b, beside = make("a"), make("b"), make("a")
     a.apply(map(vote, range(6)))
     settle(a, b)
-    refit, seen = Filter.refit, []
+    refit, seen = Model.refit, []
 
     def correct():
         beside.apply([vote(7, correction=True)])
@@ -50,7 +50,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
         return refit(settings, ham, spam)
 
     with ThreadPoolExecutor() as pool:
-        monkeypatch.setattr(Filter, "refit", slow)
+        monkeypatch.setattr(Model, "refit", slow)
         a.rebuild()
     assert seen == [(4, math.inf)]
     assert len(settle(a, b)) == 7

@@ -5,26 +5,26 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from spamfilter.cluster import acquaintance, home, log, nodes, survey, verdict_store, verdicts
+from spamfilter.cluster import correspondents, log, node_dir, nodes, status, verdict_store, verdicts
 from spamfilter.cluster.verdict_store import VerdictStore
 from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
-from spamfilter.store import folder
+from spamfilter.store import state_files
 from spamfilter.store.correspondents import Correspondents
-from spamfilter.store.history import Recorder
+from spamfilter.store.history.records import Recorder
 from spamfilter.store.settings import HistorySettings
-from spamfilter.training.teacher import Teacher
+from spamfilter.training.learner import Learner
 from spamfilter.verdict import Clue, Hit, Verdict
-from tests.support.daemon import spamfilter
-from tests.support.lessons import mail, vote
-from tests.support.nodes import settle
+from testkit.daemon import spamfilter
+from testkit.lessons import mail, vote
+from testkit.nodes import settle
 
 
 def speak(node, **changed):
-    home.enrol(node.state_dir, node.site.cluster)
-    own, _ = survey.read_own(node.site, node.ledger)
-    own = survey.heard(own, log.look(node.server, own.place), nodes.read(node.server), 0)
+    node_dir.enrol(node.state_dir, node.site.cluster)
+    own, _ = status.read_own(node.site, node.ledger)
+    own = status.heard(own, log.look(node.server, own.place), nodes.read(node.server), 0)
     nodes.announce(node.server, beat := replace(own, **changed))
     return beat
 
@@ -39,14 +39,14 @@ def score(node, numbers):
 
 
 def share(node):
-    with closing(verdicts.Exchange(node.site, node.server)) as exchange:
+    with closing(verdicts.VerdictExchange(node.site, node.server)) as exchange:
         while exchange.send():
             pass
         speak(node, verdicts=exchange.stream)
 
 
 def recorded(node, number):
-    with Teacher(node.site) as teacher:
+    with Learner(node.site) as teacher:
         return teacher.recorded(identify(mail(number)))
 
 
@@ -62,7 +62,7 @@ def test_a_correction_is_recognised_although_another_node_scored(server, three, 
     sent = repr(server.client.xrange(key))
     assert not any(text in sent for text in ("example", "agenda", "192.0.2"))
     server.kill()
-    with Teacher(mailboxes.site) as teacher:
+    with Learner(mailboxes.site) as teacher:
         assert teacher.draft(mail(1), True, "x").vote.mistake
         assert not teacher.draft(mail(9), True, "x").vote.mistake
 
@@ -74,7 +74,7 @@ def test_verdicts_outlast_an_emptied_redis_and_a_new_history(server, three):
     server.client.flushall()
     share(mx)
     assert recorded(mailboxes, 1)
-    folder.remove_database(mx.state_dir / folder.HISTORY)
+    state_files.remove_database(mx.state_dir / state_files.HISTORY)
     score(mx, [3, 4, 5])
     share(mx)
     assert recorded(mailboxes, 3)
@@ -100,14 +100,14 @@ def test_an_mx_knows_the_mailbox_hosts_correspondents(server, three):
     mx, mailboxes, _ = three
     own = speak(mailboxes).id
     Correspondents(mailboxes.state_dir).add(["friend@example.org"])
-    stamp = acquaintance.Exchange(mailboxes.state_dir, mailboxes.server, own).send()
-    copies = acquaintance.Exchange(mx.state_dir, mx.server, speak(mx).id)
+    stamp = correspondents.CorrespondentExchange(mailboxes.state_dir, mailboxes.server, own).send()
+    copies = correspondents.CorrespondentExchange(mx.state_dir, mx.server, speak(mx).id)
     copies.receive([speak(mailboxes, correspondents=stamp)])
-    knows = acquaintance.written_to(mx.site)
+    knows = correspondents.written_to(mx.site)
     assert knows("Friend@example.org") and not knows("stranger@example.org")
     assert b"friend" not in server.client.hget("spamfilter:correspondents", own)
     copies.keep_only(set())
-    assert not acquaintance.written_to(mx.site)("friend@example.org")
+    assert not correspondents.written_to(mx.site)("friend@example.org")
 
 
 def test_the_report_says_how_far_behind_each_node_is(server, three, make, tmp_path):
@@ -119,7 +119,7 @@ def test_the_report_says_how_far_behind_each_node_is(server, three, make, tmp_pa
     speak(b, level_time=now - 30, skew=-60.0)
     speak(c, time=now - 100, level_time=now - 100)
     server.client.hset("spamfilter:nodes", "junk", b"\xc1")
-    found = survey.survey(a.site)
+    found = status.survey(a.site)
     assert [(n.name, n.state, n.behind, n.lag_seconds) for n in found.nodes] == [
         ("a", "in step", 0, 0),
         ("b", "behind", 3, pytest.approx(40, abs=10)),
@@ -130,5 +130,5 @@ def test_the_report_says_how_far_behind_each_node_is(server, three, make, tmp_pa
     (tmp_path / "a.yaml").write_text(f"state_dir: a\ncluster: {{redis: '{server.url}'}}")
     assert spamfilter("cluster", "remove", "c", config=tmp_path / "a.yaml").returncode == 0
     speak(make("twin", cluster={"name": "a"}))
-    names = [node.name for node in survey.survey(a.site).nodes]
+    names = [node.name for node in status.survey(a.site).nodes]
     assert len(set(names)) == 3 and "c" not in names

@@ -1,7 +1,7 @@
 import pytest
 
 from spamfilter.demo.next_hop import next_hop
-from tests.support.daemon import Daemon, free_port
+from testkit.daemon import Daemon, free_port
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import resource
 import smtplib
 from base64 import encodebytes
 
-from tests.support.daemon import GTUBE, PATIENCE, letter, wait_until
-from tests.support.dns import DnsServer
-from tests.support.signing import opendkim_sign, publish_keys
+from testkit.daemon import GTUBE, PATIENCE, letter, wait_until
+from testkit.dns import DnsServer
+from testkit.signing import opendkim_sign, publish_keys
 
 CHARSETS = [
     *("koi8-r", "windows-1251", "iso-8859-2", "gb2312", "big5", "shift_jis", "euc-jp", "euc-kr"),

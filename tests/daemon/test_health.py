@@ -12,10 +12,10 @@ from contextlib import ExitStack, closing
 import pytest
 
 from spamfilter.demo.next_hop import next_hop
-from spamfilter.listeners.server import Budget
-from spamfilter.store import tables
-from tests.support import needs
-from tests.support.daemon import PATIENCE, Daemon, free_address, letter, wait_until
+from spamfilter.listeners.base import Budget
+from spamfilter.store import model_reader
+from testkit import needs
+from testkit.daemon import PATIENCE, Daemon, free_address, letter, wait_until
 
 SOON = 30
 
@@ -26,7 +26,7 @@ def train(daemon, name):
 
 
 def in_force(daemon):
-    return tables.load(daemon.folder / "state/tables")[1].ham
+    return model_reader.load(daemon.folder / "state/tables")[1].ham
 
 
 def titles(daemon):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.daemon import spamfilter
+from testkit.daemon import spamfilter
 
 KVM64 = "fpu cx8 cmov mmx fxsr sse sse2 syscall nx lm pni cx16 x2apic hypervisor lahf_lm"
 

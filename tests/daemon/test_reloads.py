@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import spamfilter
-from tests.support.daemon import PATIENCE, Daemon, letter, wait_until
+from testkit.daemon import PATIENCE, Daemon, letter, wait_until
 
 RULE = "GIFT:\n  points: 1\n  description: d\n  body: gift\n"
 
@@ -35,12 +35,12 @@ def test_a_reload_between_an_upgrade_and_the_restart_leaves_nothing_stale(
         "a new meaning": (("book.rules",), ("book.rules + [_extra(book.rules[0])]",), 3),
     }[change]
     with Daemon(tmp_path) as daemon:
-        source = (package / "store/rulebook.py").read_text()
+        source = (package / "ruleload/loader.py").read_text()
         for before, after in zip(old, new, strict=True):
             assert before in source
             source = source.replace(before, after)
         source += "\ndef _extra(rule):\n    return msgspec.structs.replace(rule, name='EXTRA')\n"
-        (package / "store/rulebook.py").write_text(source)
+        (package / "ruleload/loader.py").write_text(source)
         (package / "shipped_rules/b.yaml").write_text(RULE.replace("GIFT", "PRESENT"))
         assert daemon.reload()
     with daemon:

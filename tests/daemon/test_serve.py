@@ -12,12 +12,12 @@ from threading import Event
 
 import pytest
 
-from benchmarks.clients import spamd
-from spamfilter.store.folder import LOCK, locked
-from spamfilter.store.tables import load
-from tests.support import needs
-from tests.support.daemon import GTUBE, PATIENCE, free_address, is_running, letter, wait_until
-from tests.support.dns import DnsServer
+from spamfilter.store.model_reader import load
+from spamfilter.store.state_files import LOCK, locked
+from testkit import needs
+from testkit.clients import spamd
+from testkit.daemon import GTUBE, PATIENCE, free_address, is_running, letter, wait_until
+from testkit.dns import DnsServer
 
 LOCAL_RULE = "LOCAL_NOON:\n  points: 0.5\n  description: Speaks of noon\n  body: noon\n"
 

@@ -6,11 +6,11 @@ import tempfile
 
 import pytest
 
-from spamfilter.address import Address
 from spamfilter.daemon.sockets import Sockets
 from spamfilter.errors import SpamfilterError
-from tests.support import needs
-from tests.support.daemon import free_port
+from spamfilter.settings.address import Address
+from testkit import needs
+from testkit.daemon import free_port
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from spamfilter.demo.samples import Writer
-from tests.support import needs
-from tests.support.daemon import GTUBE, letter, spamfilter, wait_until
+from spamfilter.demo.samples import MailGenerator
+from testkit import needs
+from testkit.daemon import GTUBE, letter, spamfilter, wait_until
 
 
 def test_samples_are_distinct_and_repeatable():
-    first, second = (list(islice(Writer(1).samples(0), 50)) for _ in range(2))
+    first, second = (list(islice(MailGenerator(1).samples(0), 50)) for _ in range(2))
     assert first == second
     assert len({sample.raw for sample in first}) == 50
     assert not any(b"{" in sample.raw or b"|" in sample.raw for sample in first)
@@ -26,7 +26,7 @@ def test_once_gets_every_verdict_right_and_leaves_nothing(tmp_path):
     done = spamfilter("demo", "--once", env=environment, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     rows = re.findall(r"^(ham|spam) +(\S+) +(\S+) +(\S+)", done.stdout, re.MULTILINE)
-    assert len(rows) == Writer(0).kinds
+    assert len(rows) == MailGenerator(0).kinds
     assert all(really == verdict.lower() for really, _, _, verdict in rows)
     assert any(float(before) < 5 <= float(after) for _, before, after, _ in rows)
     assert not list(tmp_path.iterdir())
@@ -51,7 +51,7 @@ def test_it_takes_mail_as_it_says_and_cleans_up(tmp_path, stop):
         command = re.search(r"Send your own: +(.*)", output.read_text())[1]
         subprocess.run(command, shell=True, cwd=tmp_path, check=True, env={"PATH": os.defpath})
         wait_until(lambda: re.search(r"SPAM +Lunch", output.read_text()))
-        assert len(list(tmp_path.glob("tmp/*/Maildir/new/*"))) == Writer(0).kinds + 1
+        assert len(list(tmp_path.glob("tmp/*/Maildir/new/*"))) == MailGenerator(0).kinds + 1
         site, token = re.search(r"Dashboard: +(\S+)#token=(\S+)", output.read_text()).groups()
         search = Request(
             f"{site}dashboard/messages?only=corrected", headers={"Authorization": f"Bearer {token}"}

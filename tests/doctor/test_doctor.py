@@ -13,15 +13,15 @@ import pytest
 
 from spamfilter import config
 from spamfilter.doctor import files, listeners
-from spamfilter.doctor.checkup import examine
-from spamfilter.training.maildirs import pulse
+from spamfilter.doctor.run import examine
+from spamfilter.training import heartbeat
 from spamfilter.web.secret import ensure_token
-from tests.support import needs
-from tests.support.daemon import Daemon, free_address, letter, wait_until
-from tests.support.dns import REFUSED, SILENT, DnsServer
-from tests.support.next_hop import SILENCE
-from tests.support.postfix import Postfix
-from tests.support.redis import Redis
+from testkit import needs
+from testkit.daemon import Daemon, free_address, letter, wait_until
+from testkit.dns import REFUSED, SILENT, DnsServer
+from testkit.next_hop import SILENCE
+from testkit.postfix import Postfix
+from testkit.redis import Redis
 
 NOBODY = 65534
 
@@ -278,7 +278,7 @@ def test_folders_that_are_absent_or_no_maildirs(site):
 @pytest.mark.parametrize(
     ("age", "cause", "words"),
     [
-        (2 * pulse.STALLED_SECONDS, "", ("silent for", "restart")),
+        (2 * heartbeat.STALLED_SECONDS, "", ("silent for", "restart")),
         (
             -3600,
             "ledger.db: is locked. Try again.",
@@ -290,12 +290,12 @@ def test_folders_that_are_absent_or_no_maildirs(site):
 def test_a_trainer_that_runs_but_does_not_learn(site, age, cause, words):
     mailbox.Maildir(site.folder / "Maildir")
     site.configure(learning={"maildirs": ["Maildir"]})
-    heart = pulse.Heart(site.folder / "state")
+    heart = heartbeat.HeartbeatFile(site.folder / "state")
     assert heart.take()
     try:
-        heart.beat(pulse.Pulse(time.time() + 3600))  # however long the checks take
+        heart.beat(heartbeat.Heartbeat(time.time() + 3600))  # however long the checks take
         assert not said(site)
-        heart.beat(pulse.Pulse(time.time() - age, problem=cause))
+        heart.beat(heartbeat.Heartbeat(time.time() - age, problem=cause))
         names(site, site.folder / "state", *words)
     finally:
         heart.release()

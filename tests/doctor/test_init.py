@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from spamfilter import config
-from spamfilter.doctor import starter
-from tests.support import needs
-from tests.support.daemon import spamfilter
-from tests.support.recipes import ROOT, recipe
+from spamfilter.doctor import init as starter
+from testkit import needs
+from testkit.daemon import spamfilter
+from testkit.recipes import ROOT, recipe
 
 
 def init(path, *options):

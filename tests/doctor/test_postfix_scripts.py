@@ -8,13 +8,13 @@ import sys
 
 import pytest
 
+from testkit import needs
+from testkit.daemon import PATIENCE
+from testkit.next_hop import NextHop
+from testkit.postfix import STRANGER, Postfix
+from testkit.proxy import InProcess
+from testkit.recipes import ROOT, recipe
 from tests.doctor.test_postfix_sites import MAIL, arrived, site
-from tests.support import needs
-from tests.support.daemon import PATIENCE
-from tests.support.next_hop import NextHop
-from tests.support.postfix import STRANGER, Postfix
-from tests.support.proxy import InProcess
-from tests.support.recipes import ROOT, recipe
 
 WAYS = ["after-queue", "before-queue"]
 PUBLIC = "192.0.2.1"

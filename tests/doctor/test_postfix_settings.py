@@ -6,12 +6,13 @@ import subprocess
 import pytest
 
 from spamfilter import config
-from spamfilter.doctor import postfix, starter
-from spamfilter.doctor.postconf import Postconf
-from spamfilter.doctor.postfix_lines import Plan
-from spamfilter.doctor.postfix_lines import recipe as shipped
-from tests.support import needs
-from tests.support.recipes import recipe
+from spamfilter.doctor import init
+from spamfilter.doctor.postfix import checks
+from spamfilter.doctor.postfix.lines import Plan
+from spamfilter.doctor.postfix.lines import recipe as shipped
+from spamfilter.doctor.postfix.postconf import Postconf
+from testkit import needs
+from testkit.recipes import recipe
 
 PORT_25 = "smtp inet n - n - - smtpd"
 OTHERS = """
@@ -60,7 +61,7 @@ class Site:
 
     def problems(self, settings):
         (self.folder / "config.yaml").write_text(settings)
-        remarks = postfix.check(config.load(self.folder / "config.yaml"))
+        remarks = checks.check(config.load(self.folder / "config.yaml"))
         return "\n".join(remark.text for remark in remarks if remark.level == "problem")
 
 
@@ -140,7 +141,7 @@ def test_init_fits_in_and_the_way_out_restores(site, main, master, expected):
         site.run(plan.lines() * 2)
         states.append(site.run("postconf -n; postconf -Px"))
     assert states[0] == states[1] and expected in states[0]
-    assert not site.problems(starter.settings(plan, [], separate_trainer=False))
+    assert not site.problems(init.settings(plan, [], separate_trainer=False))
     site.run(recipe(f"docs/{'milter' if plan.way == 'milter' else 'postfix'}.md", "way-out"))
     ours = ("scan", "spamfilter/", f"{plan.host}:{plan.back}/")
     after = site.run("postconf -P").splitlines()
@@ -154,7 +155,7 @@ def test_init_moves_a_filter_that_was_put_on_the_port_of_another(site):
     plan = Plan(Postconf(), "after-queue")
     site.run(plan.lines())
     assert Postconf().services["127.0.0.1:10126/inet"].filter == "amavis:[127.0.0.1]:10024"
-    assert not site.problems(starter.settings(plan, [], separate_trainer=False))
+    assert not site.problems(init.settings(plan, [], separate_trainer=False))
     assert Plan(Postconf(), "after-queue").lines().count("10126") == plan.lines().count("10126")
 
 
@@ -220,7 +221,7 @@ def test_init_leaves_rspamd_its_port(site):
         site.run(plan.lines())
     milters = Postconf().services["smtp/inet"].milters
     assert milters == ["inet:127.0.0.1:11332", "inet:127.0.0.1:11432"]
-    assert not site.problems(starter.settings(plan, [], separate_trainer=False))
+    assert not site.problems(init.settings(plan, [], separate_trainer=False))
     site.run("postconf smtpd_milters=unix:/added")
     assert "unix:/added is bypassed" in site.problems(MILTER.replace("11332", "11432"))
 

@@ -9,17 +9,17 @@ import pytest
 
 from spamfilter import config
 from spamfilter.demo.ports import free_port
-from spamfilter.doctor import postfix as doctor
-from spamfilter.doctor.postconf import Postconf
-from spamfilter.doctor.postfix_lines import Plan
-from tests.support.daemon import PATIENCE, Daemon, wait_until
-from tests.support.dovecot import PASSWORD, Dovecot
-from tests.support.next_hop import NextHop
-from tests.support.postfix import STRANGER, Postfix
-from tests.support.private_server import PrivateServer
-from tests.support.proxy import InProcess
-from tests.support.recipes import recipe
-from tests.support.signing import opendkim_command, pem
+from spamfilter.doctor.postfix import checks as doctor
+from spamfilter.doctor.postfix.lines import Plan
+from spamfilter.doctor.postfix.postconf import Postconf
+from testkit.daemon import PATIENCE, Daemon, wait_until
+from testkit.dovecot import PASSWORD, Dovecot
+from testkit.next_hop import NextHop
+from testkit.postfix import STRANGER, Postfix
+from testkit.private_server import PrivateServer
+from testkit.proxy import InProcess
+from testkit.recipes import recipe
+from testkit.signing import opendkim_command, pem
 
 MAIL = (
     b"From: ann@example.net\r\nSubject: lunch\r\nX-Mailer: pen\r\nMIME-Version: 1.0\r\n"

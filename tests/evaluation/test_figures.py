@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from spamfilter.evaluation.classes import class_figures
-from spamfilter.evaluation.figures import Outcome, roca_interval, spam_figures
+from spamfilter.evaluation.binary_metrics import ScoredMessage, roca_interval, spam_figures
+from spamfilter.evaluation.multilabel_metrics import class_figures
 from spamfilter.evaluation.report import as_html
 from spamfilter.evaluation.tables import as_text
 
@@ -14,7 +14,7 @@ SCORES = st.lists(st.integers(-40, 80).map(lambda n: n / 4), max_size=30)
 
 def outcomes(ham, spam):
     return [
-        Outcome(f"{label}{i}", (label,), ("spam" if score >= 5 else "ham",), {"spam": score})
+        ScoredMessage(f"{label}{i}", (label,), ("spam" if score >= 5 else "ham",), {"spam": score})
         for label, scores in (("ham", ham), ("spam", spam))
         for i, score in enumerate(scores)
     ]
@@ -79,7 +79,9 @@ def test_class_figures_agree_with_scikit_learn():
     due = random.random((80, 3)) < [0.6, 0.4, 0.1]
     scores = due + random.normal(-0.5, 0.6, due.shape)
     scored = [
-        Outcome("", (*labels[row],), (*labels[values > 0],), dict(zip(labels, values, strict=True)))
+        ScoredMessage(
+            "", (*labels[row],), (*labels[values > 0],), dict(zip(labels, values, strict=True))
+        )
         for row, values in zip(due, scores, strict=True)
     ]
     figures = class_figures(scored, labels.tolist())

@@ -5,7 +5,7 @@ import pytest
 from spamfilter.errors import SpamfilterError
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
-from tests.support.rules import run
+from testkit.rules import run
 
 
 @pytest.fixture

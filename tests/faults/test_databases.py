@@ -6,10 +6,10 @@ import smtplib
 
 import pytest
 
-from spamfilter.store import folder
-from spamfilter.store.history import History
-from tests.support import lessons
-from tests.support.daemon import letter, wait_until
+from spamfilter.store import state_files
+from spamfilter.store.history.records import History
+from testkit import lessons
+from testkit.daemon import letter, wait_until
 
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 0)])
@@ -26,7 +26,7 @@ def test_a_new_history_begins(start, harm):
     record(1)
     reader = History(state)
     assert reader.count() == 1
-    harm(state / folder.HISTORY)
+    harm(state / state_files.HISTORY)
     record(2)
     reader.close()
 
@@ -36,16 +36,19 @@ def test_a_ledger_that_was_moved_away_can_be_trained_anew(start):
     state = daemon.folder / "state"
     writer = lessons.open_writer(state)
     writer.apply([lessons.vote(number) for number in range(50)])
-    (state / folder.LEDGER).rename(daemon.folder / "old")
+    (state / state_files.LEDGER).rename(daemon.folder / "old")
     daemon.run("train", "--ham", lessons.maildir(daemon.folder / "ham", [1]), check=True)
     assert daemon.metric("spamfilter_learned_messages") == 1
     writer.close()
 
 
 def test_the_cure_fits_the_cause(tmp_path):
-    path = folder.make_folder(tmp_path, "history") / "history.db"
+    path = state_files.make_folder(tmp_path, "history") / "history.db"
     path.write_bytes(b"rubbish" * 1000)
     history = History(tmp_path)
     assert not history.count() and "begins a new record" in history.problem
-    with pytest.raises(folder.StateError, match="limit on open files"), folder.explained(path):
+    with (
+        pytest.raises(state_files.StateError, match="limit on open files"),
+        state_files.explained(path),
+    ):
         raise OSError(errno.EMFILE, "Too many")

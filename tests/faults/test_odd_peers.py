@@ -4,9 +4,9 @@ import smtplib
 
 import pytest
 
-from tests.support.daemon import GTUBE, PATIENCE, Daemon, free_port, letter
-from tests.support.dialogue import Dialogue
-from tests.support.next_hop import NextHop
+from testkit.daemon import GTUBE, PATIENCE, Daemon, free_port, letter
+from testkit.dialogue import Dialogue
+from testkit.next_hop import NextHop
 
 THREE = ["a@example.net", "nobody@example.net", "c@example.net"]
 

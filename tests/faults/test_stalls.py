@@ -6,9 +6,9 @@ from threading import Barrier
 
 import pytest
 
-from benchmarks.faults.rig import PipedDaemon
-from tests.support.daemon import PATIENCE, letter, wait_until
-from tests.support.dialogue import ENVELOPE, Dialogue
+from testkit.daemon import PATIENCE, letter, wait_until
+from testkit.dialogue import ENVELOPE, Dialogue
+from testkit.faulty import PipedDaemon
 
 SLOW_SCANS = """
 import itertools, time

@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import checkpoint, folder
-from spamfilter.store.tables import Tables, load
-from tests.support.daemon import wait_until
-from tests.support.lessons import mail, maildir, open_writer, same_model, vote
+from spamfilter.store import model_file, state_files
+from spamfilter.store.model_reader import ModelReader, load
+from testkit.daemon import wait_until
+from testkit.lessons import mail, maildir, open_writer, same_model, vote
 
 
 @pytest.fixture
 def tables(tmp_path):
-    checkpoint.write(tmp_path / "tables", "ledger", 1, Filter(ModelSettings()).arrays())
-    return Tables(tmp_path, ModelSettings())
+    model_file.write(tmp_path / "tables", "ledger", 1, Model(ModelSettings()).arrays())
+    return ModelReader(tmp_path, ModelSettings())
 
 
 def overwrite(path, content, at=0):
@@ -75,7 +75,10 @@ def test_tables_overwritten_in_place_reach_no_scan_and_are_healed(tmp_path, harm
     good = load(tmp_path / "tables", writable=True)[1]
 
     def check():
-        running, started = Tables(tmp_path, ModelSettings()), Tables(tmp_path, ModelSettings())
+        running, started = (
+            ModelReader(tmp_path, ModelSettings()),
+            ModelReader(tmp_path, ModelSettings()),
+        )
         in_a_scan = running.current()
         harm_keeping_the_time(tmp_path / "tables", harm)
         assert same_model(in_a_scan, good)
@@ -94,10 +97,10 @@ def test_tables_overwritten_in_place_reach_no_scan_and_are_healed(tmp_path, harm
 
 
 def test_tables_are_taken_once_their_ledger_follows_them(tmp_path, monkeypatch):
-    monkeypatch.setattr("spamfilter.store.tables._RETRY_EVERY", 0)
+    monkeypatch.setattr("spamfilter.store.model_reader._RETRY_EVERY", 0)
     learn(tmp_path)
     copy_another(tmp_path / "tables")
-    tables = Tables(tmp_path, ModelSettings())
+    tables = ModelReader(tmp_path, ModelSettings())
     assert tables.current().ham == 0
     shutil.copyfile(tmp_path / "other/ledger.db", tmp_path / "ledger.db")
     tables.refresh()
@@ -122,7 +125,7 @@ def test_workers_share_one_copy_and_score_the_same_through_damage_and_healing(st
     wait_until(lambda: all(map(copies, workers)), "the model")
     assert copies(workers[0]) == copies(workers[1])
     before = score()
-    with folder.locked(state / folder.LOCK):  # which holds off the healing
+    with state_files.locked(state / state_files.LOCK):  # which holds off the healing
         for harm in ("random", "emptied"):
             HARMS[harm](state / "tables")
             assert {score() for _ in range(10)} == {before}
@@ -137,7 +140,7 @@ def test_tables_that_could_not_be_opened_are_tried_again(tables, monkeypatch):
         raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
 
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint, "read", no_descriptor)
+        patch.setattr(model_file, "read", no_descriptor)
         tables.refresh()
     assert "Too many open files" in tables.problem
     tables.refresh()

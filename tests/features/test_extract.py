@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.features import space
+from spamfilter.features import hash_space
 from spamfilter.features.extract import MAX_FEATURES, extract
 from spamfilter.features.tokens import tokenise
 from spamfilter.message.parse import parse
@@ -30,7 +30,7 @@ def features(body="Warm coats", findings=()):
 def named(found):
     """Each feature's name, and its group."""
     return {
-        found.name(at): next(group for group, span in space.GROUPS.items() if id_ in span)
+        found.name(at): next(group for group, span in hash_space.GROUPS.items() if id_ in span)
         for at, id_ in enumerate(found.terms.tolist())
     }
 
@@ -113,6 +113,6 @@ def test_a_hash_depends_on_the_field_and_the_word_alone(lines):
 @given(st.binary(max_size=500))
 def test_any_bytes_give_sorted_distinct_ids_with_names(raw):
     found = extract(parse(raw))
-    assert (np.diff(found.ids.astype(np.int64)) > 0).all() and found.ids[-1] < space.SIZE
+    assert (np.diff(found.ids.astype(np.int64)) > 0).all() and found.ids[-1] < hash_space.SIZE
     assert set(found.terms.tolist()) <= set(found.ids.tolist())
     assert named(found)

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.dialogue import Dialogue
-from tests.support.next_hop import NextHop
-from tests.support.proxy import InProcess
+from testkit.dialogue import Dialogue
+from testkit.next_hop import NextHop
+from testkit.proxy import InProcess
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from benchmarks.corpora import MAIL_SETS
-from tests.support import needs
-from tests.support.daemon import Daemon
-from tests.support.dialogue import ENVELOPE, Dialogue
-from tests.support.next_hop import NextHop
+from testkit import needs
+from testkit.corpora import MAIL_SETS
+from testkit.daemon import Daemon
+from testkit.dialogue import ENVELOPE, Dialogue
+from testkit.next_hop import NextHop
 
 VERDICT = re.compile(rb"(?im)^x-spam(?:-[^:\r\n]*)?[ \t]*:.*\n(?:[ \t].*\n)*")
 OURS = re.compile(rb"X-Spam-Checker-Version: .*\n(?:(?:X-Spam-[\w-]+:|\t).*\n)+")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from spamfilter.listeners import memory, server
-from spamfilter.listeners.memory import Share
-from tests.support.daemon import Daemon, peak_memory, wait_until
-from tests.support.dialogue import ENVELOPE, MESSAGE, Dialogue
-from tests.support.next_hop import NextHop
+from spamfilter.listeners import backpressure, base
+from spamfilter.listeners.backpressure import BufferQuota
+from testkit.daemon import Daemon, peak_memory, wait_until
+from testkit.dialogue import ENVELOPE, MESSAGE, Dialogue
+from testkit.next_hop import NextHop
 
 HELLO = "S: 220\nC: EHLO mx.example.org\nS: 250"
 MAIL = ENVELOPE + MESSAGE + "S: 250"
@@ -61,21 +61,21 @@ def test_a_client_that_never_reads_is_dropped(start):
 @pytest.fixture
 def crowded(start, monkeypatch):
     """A proxy with a budget of 1 MiB, and a client that has stalled in a larger message."""
-    monkeypatch.setattr(memory, "MAX_HELD", MIB)
+    monkeypatch.setattr(backpressure, "MAX_HELD", MIB)
     site = start()
     site.stalled = site.connect()
     site.stalled.expect(f"{ENVELOPE}\nC: {'x' * 2 * MIB}")
-    wait_until(lambda: Share.leader)
+    wait_until(lambda: BufferQuota.leader)
     yield site
-    wait_until(lambda: (Share.held, Share.leader, Share.waiting) == (0, None, {}))
+    wait_until(lambda: (BufferQuota.held, BufferQuota.leader, BufferQuota.waiting) == (0, None, {}))
 
 
 def test_large_mail_waits_for_memory_while_small_mail_passes(crowded, monkeypatch):
-    monkeypatch.setattr(memory, "WAIT_SECONDS", 600)
-    monkeypatch.setattr(memory, "MAX_WAITING", 1)
+    monkeypatch.setattr(backpressure, "WAIT_SECONDS", 600)
+    monkeypatch.setattr(backpressure, "MAX_WAITING", 1)
     with ThreadPoolExecutor() as threads:
         large = threads.submit(crowded.connect().expect, ENVELOPE + content(3 * MIB) + "S: 250")
-        wait_until(lambda: Share.waiting)
+        wait_until(lambda: BufferQuota.waiting)
         client = crowded.connect()
         client.expect(f"C: MAIL FROM:<> SIZE={MIB}\nS: 452 4.3.1")
         client.expect(ENVELOPE + content(MIB) + "S: 452 4.3.1" + MAIL)
@@ -85,7 +85,7 @@ def test_large_mail_waits_for_memory_while_small_mail_passes(crowded, monkeypatc
 
 
 def test_large_mail_is_put_off_if_no_memory_comes(crowded, monkeypatch):
-    monkeypatch.setattr(memory, "WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(backpressure, "WAIT_SECONDS", 0.1)
     client = crowded.connect()
     client.expect(ENVELOPE + content(3 * MIB) + "S: 452 4.3.1")
     client.expect(ENVELOPE + content(MIB) + "S: 250")
@@ -93,7 +93,7 @@ def test_large_mail_is_put_off_if_no_memory_comes(crowded, monkeypatch):
 
 
 def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
-    server.Budget().fit_descriptors()  # for this process's own sockets
+    base.Budget().fit_descriptors()  # for this process's own sockets
     patch = "from spamfilter.listeners import server; server.GIVE_WAY_SECONDS = 1e6"
     (tmp_path / "sitecustomize.py").write_text(patch)
     env = {"PYTHONPATH": f"{tmp_path}:{Path.cwd()}"}
@@ -103,7 +103,7 @@ def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
         with ExitStack() as stack:
             clients = [stack.enter_context(Dialogue(daemon.smtp)) for _ in range(1100)]
             codes = [client.reply()[:3] for client in clients]
-            assert codes == ["220"] * server.MAX_CONNECTIONS + ["421"] * 76
+            assert codes == ["220"] * base.MAX_CONNECTIONS + ["421"] * 76
             assert peak_memory(worker) - before < 20 * MIB
             clients[0].expect("C: EHLO mx.example.org\nS: 250" + MAIL)
         wait_until(lambda: Dialogue(daemon.smtp).reply().startswith("220"))

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.dialogue import ENVELOPE, MESSAGE, Dialogue
-from tests.support.next_hop import HANG_UP, SILENCE, NextHop
+from testkit.dialogue import ENVELOPE, MESSAGE, Dialogue
+from testkit.next_hop import HANG_UP, SILENCE, NextHop
 
 THREE_OF_FOUR = """
     C: MAIL FROM:<ann@example.org>

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.clients import EVERY_STEP, Mail, Milter, connect, exchange, packet
 from spamfilter.facts import Client, Envelope
 from spamfilter.listeners.milter import codec, mail
 from spamfilter.message.parse import parse
-from tests.support.daemon import GTUBE, Daemon, free_address, letter, peak_memory, wait_until
+from testkit.clients import EVERY_STEP, Mail, Milter, connect, exchange, packet
+from testkit.daemon import GTUBE, Daemon, free_address, letter, peak_memory, wait_until
 
 TEMPFAIL = packet(b"t")
 DATA = st.lists(
@@ -138,7 +138,7 @@ def test_no_helo_changes_what_the_rebuilt_received_field_says(address, helo):
 def test_the_rebuilt_header_is_the_one_that_was_signed():
     raw = b"Subject:tight\r\nTo:  a@example.org,\r\n\tb@example.org \r\nX-Empty:\r\n\r\n"
     packets = b"".join(b"%b\0%b\0" % field for field in Mail.split(raw).fields)
-    assert mail.Header(packets, leading_space=True).raw == raw
+    assert mail.MilterHeader(packets, leading_space=True).raw == raw
 
 
 @given(PACKETS, st.lists(st.integers(0, 200)), st.booleans())

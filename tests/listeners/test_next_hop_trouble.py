@@ -7,9 +7,9 @@ import pytest
 
 from spamfilter.demo.ports import free_port
 from spamfilter.relay import pool
-from tests.support.daemon import wait_until
-from tests.support.dialogue import ENVELOPE, MESSAGE
-from tests.support.next_hop import EXTENSIONS, HANG_UP, SILENCE, NextHop
+from testkit.daemon import wait_until
+from testkit.dialogue import ENVELOPE, MESSAGE
+from testkit.next_hop import EXTENSIONS, HANG_UP, SILENCE, NextHop
 
 MAIL = ENVELOPE + MESSAGE + "S: 250"
 TROUBLES = {

@@ -15,12 +15,12 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from spamfilter.demo.ports import free_port
 from spamfilter.message.identity import identify
-from tests.support.daemon import Daemon, wait_until
-from tests.support.dovecot import PASSWORD, Dovecot
-from tests.support.next_hop import NextHop
-from tests.support.postfix import STRANGER, Postfix
-from tests.support.proxy import InProcess
-from tests.support.recipes import recipe
+from testkit.daemon import Daemon, wait_until
+from testkit.dovecot import PASSWORD, Dovecot
+from testkit.next_hop import NextHop
+from testkit.postfix import STRANGER, Postfix
+from testkit.proxy import InProcess
+from testkit.recipes import recipe
 
 SIZE_LIMIT = 1_000_000
 HEAD = b"From: ann@example.org\r\nTo: bob@example.net\r\nSubject: %s\r\n\r\n"

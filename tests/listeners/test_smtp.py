@@ -6,13 +6,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spamfilter.address import Network
 from spamfilter.facts import Client, Envelope
-from spamfilter.listeners import server
-from tests.support.daemon import wait_until
-from tests.support.dialogue import ENVELOPE, MESSAGE, Dialogue
-from tests.support.next_hop import EXTENSIONS, NextHop
-from tests.support.proxy import STAMP
+from spamfilter.listeners import base
+from spamfilter.settings.address import Network
+from testkit.daemon import wait_until
+from testkit.dialogue import ENVELOPE, MESSAGE, Dialogue
+from testkit.next_hop import EXTENSIONS, NextHop
+from testkit.proxy import STAMP
 
 MAIL = ENVELOPE + MESSAGE + "S: 250"
 either_hop = pytest.mark.parametrize("offers", [EXTENSIONS, ()], ids=["pipelining", "plain"])
@@ -263,7 +263,7 @@ def test_draining_finishes_mail_in_flight_and_sends_idle_clients_away(start):
 
 
 def test_a_connection_just_found_good_may_send_one_more_message_while_draining(start, monkeypatch):
-    monkeypatch.setattr(server, "DRAIN_GRACE_SECONDS", 60)
+    monkeypatch.setattr(base, "DRAIN_GRACE_SECONDS", 60)
     site = start()
     client = site.connect()
     client.expect(MAIL + "\nC: RSET\nS: 250")

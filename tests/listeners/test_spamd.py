@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.clients import connect, exchange, spamd
 from spamfilter.listeners.spamd import codec
-from tests.support.daemon import GTUBE, Daemon, free_address, letter, wait_until
+from testkit.clients import connect, exchange, spamd
+from testkit.daemon import GTUBE, Daemon, free_address, letter, wait_until
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
 MIB = 1 << 20

@@ -7,16 +7,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from spamfilter.address import Address
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.proxy import server_context
 from spamfilter.listeners.settings import TlsSettings
 from spamfilter.relay.pool import client_context
 from spamfilter.relay.settings import RelaySettings
-from tests.support.daemon import wait_until
-from tests.support.dialogue import ENVELOPE, MESSAGE
-from tests.support.next_hop import NextHop
-from tests.support.postfix import Postfix
+from spamfilter.settings.address import Address
+from testkit.daemon import wait_until
+from testkit.dialogue import ENVELOPE, MESSAGE
+from testkit.next_hop import NextHop
+from testkit.postfix import Postfix
 
 MAIL = ENVELOPE + MESSAGE + "S: 250"
 DEFERRED = "C: MAIL FROM:<ann@example.org>\nS: 451"

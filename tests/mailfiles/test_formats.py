@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.mailfiles import Mail, read_message, read_paths
-from spamfilter.training.labelled import gather
+from spamfilter.training.inputs import gather
 from spamfilter.training.settings import LearningSettings
-from tests.support.daemon import spamfilter
-from tests.support.lessons import mail, maildir
+from testkit.daemon import spamfilter
+from testkit.lessons import mail, maildir
 
 TWO = mail(1) + mail(2)
 FROM = b"From someone@example.org Mon Jan  5 10:00:00 2026\n"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import Mail, read_file, read_index, read_message, read_paths, reading
 from spamfilter.mailfiles.folders import role
-from tests.support.lessons import mail, maildir
+from testkit.lessons import mail, maildir
 
 FROM = b"From someone@example.org Mon Jan  5 10:00:00 2026\n"
 COMPRESSORS = [gzip.compress, bz2.compress, zstandard.compress]

@@ -5,7 +5,7 @@ from spamfilter.message.limits import ABUSE_LIMITS
 from spamfilter.message.links import MAX_LINKS
 from spamfilter.message.mime import MAX_DEPTH, MAX_PARTS
 from spamfilter.message.parse import parse
-from tests.support.awkward import AWKWARD, HEAD, HTML, HUGE, MB, MIXED, numbered
+from testkit.awkward import AWKWARD, HEAD, HTML, HUGE, MB, MIXED, numbered
 
 
 @pytest.mark.parametrize("name", AWKWARD)

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamfilter.message import body, sections
+from spamfilter.message import body
+from spamfilter.message.html import sections
 from spamfilter.message.limits import ABUSE_LIMITS
 from spamfilter.message.parse import parse
-from tests.support.awkward import HEAD, HTML, MB, MIXED, PAGE, numbered
-from tests.support.bulk import BULK, HONEST, attached, uuencoded
-from tests.support.pages import page
+from testkit.awkward import HEAD, HTML, MB, MIXED, PAGE, numbered
+from testkit.bulk import BULK, HONEST, attached, uuencoded
+from testkit.pages import page
 
 OFFER = "Cheap watches for sale, while our stock lasts"
 LINK = f"<p>{OFFER} <a href=http://shop.example/>here</a></p>"

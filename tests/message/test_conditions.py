@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.message.conditions import EVERYWHERE, NOWHERE, ON_DESKTOP, reach_of
-from tests.support import needs
-from tests.support.pages import page
+from spamfilter.message.html.css_conditions import EVERYWHERE, NOWHERE, ON_DESKTOP, reach_of
+from testkit import needs
+from testkit.pages import page
 
 ALWAYS = [
     "@media screen",

@@ -9,12 +9,12 @@ from email.header import decode_header, make_header
 
 import pytest
 
-from benchmarks.corpora import MAIL_SETS
-from spamfilter.message.head import untagged
 from spamfilter.message.identity import identify
 from spamfilter.message.limits import ABUSE_LIMITS
 from spamfilter.message.parse import parse
-from tests.support import needs
+from spamfilter.message.sender_headers import untagged
+from testkit import needs
+from testkit.corpora import MAIL_SETS
 
 STEP = 1 if os.environ.get("CI") else 20
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.message.styles import look_of_style
-from tests.support.pages import page
+from spamfilter.message.html.css_styles import look_of_style
+from testkit.pages import page
 
 SHOWING = [
     "font-size:16px;font:0",

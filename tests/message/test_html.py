@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spamfilter.message.htmltree import STEP
-from tests.support.pages import page
+from spamfilter.message.html.tree import STEP
+from testkit.pages import page
 
 
 @pytest.mark.parametrize(

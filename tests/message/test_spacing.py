@@ -3,10 +3,10 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.features.signs.disguise import plain
+from spamfilter.features.signals.disguise import plain
 from spamfilter.message.parse import parse
 from spamfilter.message.spacing import single_spaced
-from spamfilter.rules import views
+from spamfilter.rules import targets
 
 TEXTS = st.text(
     "aIiz' \t\n\x1c\x85\xa0\u2003\u3000\u200béÉßıİ’\u0301\u0307\u1100\u1161Σ語", max_size=12
@@ -23,11 +23,11 @@ def test_short_and_long_text_is_spaced_as_split_would(start, repeated, times):
 def test_a_view_is_folded_as_python_would(start, repeated, times):
     text = start + repeated * times
     folded = text.casefold().replace("i\u0307", "i").replace("ı", "i").replace("’", "'")
-    assert views.caseless(text.encode()) == folded.encode()
+    assert targets.caseless(text.encode()) == folded.encode()
 
 
 @given(TEXTS)
 def test_the_body_view_is_composed(text):
     message = parse(f"Content-Type: text/plain; charset=utf-8\n\n{text}".encode())
     expected = " ".join(unicodedata.normalize("NFC", plain(message.text)).split())
-    assert views.VIEWS["body"](message) == f"\n\n{expected}\n".encode()
+    assert targets.VIEWS["body"](message) == f"\n\n{expected}\n".encode()

@@ -12,10 +12,10 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from spamfilter.models import knn
-from spamfilter.models.against_rest import BernoulliClassifier, SvmClassifier
 from spamfilter.models.classifier import Document
 from spamfilter.models.knn import Knn
 from spamfilter.models.multinomial import Multinomial
+from spamfilter.models.one_vs_rest import BernoulliClassifier, SvmClassifier
 from spamfilter.models.rocchio import Rocchio
 
 LABELS = ("home", "travel", "work")

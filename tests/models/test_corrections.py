@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.corrections import near_copy
 from spamfilter.features.fingerprint import SIZE, anchors, fingerprint
 from spamfilter.mailfiles import read_index
 from spamfilter.message.parse import parse
 from spamfilter.models import corrections as module
 from spamfilter.models.corrections import Corrections
-from spamfilter.models.lesson import Lesson
-from tests.support import needs
+from spamfilter.models.sample import Sample
+from testkit import needs
+from testkit.near_copy import near_copy
 
 
 def words(seed, count):
@@ -50,7 +50,7 @@ def mail(
 def lesson(message, spam, time=1.0, findings=(), correction=True):
     found = fingerprint(message, findings=findings)
     ids = np.empty(0, np.uint32)
-    return Lesson(message.identity, spam, time, ids, 1, {}, 0.0, findings, correction, found)
+    return Sample(message.identity, spam, time, ids, 1, {}, 0.0, findings, correction, found)
 
 
 def verdict(lessons, message, findings=()):

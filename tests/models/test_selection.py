@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
 from sklearn.preprocessing import normalize
 
-from spamfilter.features.space import GROUPS, NAMED_SIZE, SIZE
-from spamfilter.models.selection import MERITS, select
+from spamfilter.features.hash_space import GROUPS, NAMED_SIZE, SIZE
+from spamfilter.models.selection.select import MERITS, select
 
 BODY = GROUPS["body"].start
 SPAM = np.arange(300) % 3 == 0

@@ -10,10 +10,10 @@ import pytest
 import yaml
 
 from spamfilter import config
+from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.correspondents import Correspondents
-from spamfilter.yamlfile import Document
-from tests.support.daemon import Daemon, wait_until
-from tests.support.redis import Redis
+from testkit.daemon import Daemon, wait_until
+from testkit.redis import Redis
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 KEPT = ("learned", "in_use", "corrections")
@@ -68,7 +68,7 @@ def test_the_settings_load(stored):
     for name in ("config.example.yaml", "alone/config.yaml", "node/config.yaml"):
         assert config.load(stored / name).threshold == 5
     examples = re.sub(r"(?m)^( *)#(?=[a-z-])", r"\1", (stored / "config.example.yaml").read_text())
-    assert len(Document(examples, "example").convert(config.Config).dns.lists) == 3
+    assert len(YamlFile(examples, "example").convert(config.Config).dns.lists) == 3
 
 
 def test_the_model_the_history_and_the_rest_open(stored):

@@ -16,12 +16,12 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from spamfilter.demo.samples import Writer
-from tests.support.daemon import Daemon, letter, wait_until
-from tests.support.mailboxes import deliver, make_maildir, move
-from tests.support.next_hop import NextHop
-from tests.support.recipes import ROOT
-from tests.support.redis import Redis
+from spamfilter.demo.samples import MailGenerator
+from testkit.daemon import Daemon, letter, wait_until
+from testkit.mailboxes import deliver, make_maildir, move
+from testkit.next_hop import NextHop
+from testkit.recipes import ROOT
+from testkit.redis import Redis
 
 RULE = "OWN_RULE:\n  points: 0.5\n  description: Names the canteen\n  body: 'canteen'\n"
 JUNKED = letter(b"The canteen has a new menu this week, with soup, pies and two salads.", "junked")
@@ -37,7 +37,7 @@ SUBJECTS = (
 
 
 def write_mail(folder):
-    samples = islice(Writer(1).samples(time.time()), 120)
+    samples = islice(MailGenerator(1).samples(time.time()), 120)
     labelled = [("spam" if sample.spam else "ham", sample.raw) for sample in samples]
     labelled += [
         ("ham", letter(name=f"odd{number}").replace(b"Lunch", subject))

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from spamfilter.rules.databases import compile_database, open_database
-from spamfilter.rules.patterns import translate
-from spamfilter.rules.views import caseless
+from spamfilter.rules.hyperscan.databases import compile_database, open_database
+from spamfilter.rules.hyperscan.translate import translate
+from spamfilter.rules.targets import caseless
 
 
 def matcher(pattern, **options):

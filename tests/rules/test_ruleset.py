@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.parse import parse
-from spamfilter.rules import conditions
+from spamfilter.rules import meta_parser
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
-from tests.support.rules import hits, ruleset
+from testkit.rules import hits, ruleset
 
 
 def rule(name, keys):
@@ -171,7 +171,7 @@ EXPRESSIONS = st.recursive(
 
 @given(EXPRESSIONS, st.sets(st.sampled_from("ABCD")))
 def test_a_condition_means_what_python_would_and_is_woken_whenever_it_holds(texts, hit):
-    condition = conditions.parse(texts[0])
+    condition = meta_parser.parse(texts[0])
     bits = {"A": 1, "B": 2, "C": 4, "D": 8}
     holds = condition.gate(bits).holds(sum(bits[name] for name in hit))
     assert holds == eval(texts[1], {name: name in hit for name in "ABCD"})

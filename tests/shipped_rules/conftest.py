@@ -1,9 +1,9 @@
 import pytest
 
-from spamfilter.features.signs.find import find_signs
+from spamfilter.features.signals.find import find_signals
 from spamfilter.message.parse import parse
+from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
-from spamfilter.store.rulebook import load_rules
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +13,7 @@ def points():
 
     def of(raw, findings=()):
         message = parse(raw)
-        signs = find_signs(message) | dict.fromkeys(findings, "")
+        signs = find_signals(message) | dict.fromkeys(findings, "")
         return {hit.name: hit.points for hit in ruleset.match(message, signs)}
 
     return of

@@ -5,19 +5,19 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from spamfilter.features.signs.find import find_signs
+from spamfilter.features.signals.find import find_signals
 from spamfilter.message.parse import parse
+from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
 from spamfilter.rules.settings import RuleSettings
-from spamfilter.store.rulebook import load_rules
-from spamfilter.yamlfile import Document
+from spamfilter.settings.yamlfile import YamlFile
 
 THRESHOLD = 5.0
 HERE = Path(__file__).parent
 SPAM = [
     example
-    for example in Document.read(HERE / "spam.yaml").convert(dict[str, Example]).values()
+    for example in YamlFile.read(HERE / "spam.yaml").convert(dict[str, Example]).values()
     if example.body and not example.html
 ]
 LIST = {
@@ -214,7 +214,7 @@ def test_a_remark_does_not_excuse_a_deceitful_sender(points):
 def test_what_local_changes_make_of_quoted_text(tmp_path, local, name, counts):
     (tmp_path / "local.yaml").write_text(local)
     message = parse(compose(REPORTS["answer above"]))
-    hits = load_rules(RuleSettings(local=tmp_path), None).match(message, find_signs(message))
+    hits = load_rules(RuleSettings(local=tmp_path), None).match(message, find_signals(message))
     assert (name in [hit.name for hit in hits]) == counts
 
 

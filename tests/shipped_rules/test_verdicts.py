@@ -4,17 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from spamfilter.ruleload.loader import SHIPPED, read_book, rule_files
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
-from spamfilter.store.rulebook import SHIPPED, read_book, rule_files
-from spamfilter.yamlfile import Document
-from tests.support import needs
+from spamfilter.settings.yamlfile import YamlFile
+from testkit import needs
 
 THRESHOLD = 5.0
 
 
 def written(name):
-    examples = Document.read(Path(__file__).with_name(name)).convert(dict[str, Example])
+    examples = YamlFile.read(Path(__file__).with_name(name)).convert(dict[str, Example])
     return pytest.mark.parametrize("example", examples.values(), ids=examples.keys())
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from spamfilter.facts import Client, Envelope, Facts, Finding
 from spamfilter.message.parse import parse
-from spamfilter.store.history import History, Recorder
+from spamfilter.store.history.records import History, Recorder
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Clue, Hit, Verdict
-from tests.support.lessons import mail
+from testkit.lessons import mail
 
 FIRST, SECOND = parse(mail(1)), parse(mail(2))
 ENVELOPE = Envelope("bounce@example.org", ("a@example.net", "b@example.net"), queue_id="4Xq")

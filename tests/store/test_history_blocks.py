@@ -12,10 +12,10 @@ from msgspec import structs
 
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.parse import parse
-from spamfilter.store import history_search
-from spamfilter.store.history import History, Recorder
-from spamfilter.store.history_figures import Labels, chunks, hit_counts, traffic
-from spamfilter.store.history_search import Search, find
+from spamfilter.store.history import search as history_search
+from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.search import HistoryQuery, find
+from spamfilter.store.history.totals import Labels, chunks, hit_counts, traffic
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Hit, Verdict
 
@@ -86,25 +86,25 @@ def names(verdict):
 def test_a_search_finds_exactly_the_matching_rows(filled, words, wanted, spam):
     rows, history = filled
     expected = [row[0] for row in rows if wanted(*row[1:]) and spam in (None, row[3].spam)]
-    assert everything(history, structs.replace(Search.parse(words), spam=spam)) == expected
+    assert everything(history, structs.replace(HistoryQuery.parse(words), spam=spam)) == expected
 
 
 @pytest.mark.parametrize("number", [1, 1023, 1024, 2047, 2048, COUNT])
 def test_rows_at_the_edges_of_blocks_are_found(filled, number):
-    assert everything(filled[1], Search.parse(f"queue:q{number}.")) == [number]
+    assert everything(filled[1], HistoryQuery.parse(f"queue:q{number}.")) == [number]
 
 
 @given(st.text(st.characters() | st.sampled_from('":<> \x1e\x1f\ud800'), max_size=12))
 def test_any_words_can_be_searched_for(filled, words):
     for prefix in ("", "test:"):
-        ids = find(filled[1], Search.parse(prefix + words), 5).ids
+        ids = find(filled[1], HistoryQuery.parse(prefix + words), 5).ids
         assert ids == sorted(set(ids), reverse=True)
 
 
 def test_a_slow_search_comes_in_pieces_and_misses_nothing(filled, monkeypatch):
     monkeypatch.setattr(history_search, "PATIENCE_SECONDS", -1)
-    assert find(filled[1], Search.parse("q1."), 50) == history_search.Found([], 2048)
-    assert everything(filled[1], Search.parse("q1.")) == [1]
+    assert find(filled[1], HistoryQuery.parse("q1."), 50) == history_search.Found([], 2048)
+    assert everything(filled[1], HistoryQuery.parse("q1.")) == [1]
 
 
 def test_sums_match_the_rows(filled):
@@ -137,7 +137,7 @@ def test_a_block_expires_with_its_first_row_and_the_counts_stay(tmp_path):
         Recorder(tmp_path, HistorySettings(days=1)).close()
     history = History(tmp_path)
     assert not history.query("SELECT 1 FROM blocks")
-    assert everything(history, Search.parse("example")) == list(range(COUNT, 1100, -1))
+    assert everything(history, HistoryQuery.parse("example")) == list(range(COUNT, 1100, -1))
     assert sum(map(sum, traffic(history, START, 3600, 1))) == COUNT
 
 

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from spamfilter.store import folder
-from spamfilter.store.history import Recorder
+from spamfilter.store import state_files
+from spamfilter.store.history.records import Recorder
 from spamfilter.store.settings import HistorySettings
-from tests.support import needs
-from tests.support.daemon import Daemon, letter, wait_until
-from tests.support.lessons import maildir, open_writer, vote
-from tests.support.next_hop import NextHop
+from testkit import needs
+from testkit.daemon import Daemon, letter, wait_until
+from testkit.lessons import maildir, open_writer, vote
+from testkit.next_hop import NextHop
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_the_oldest_library_learns_scans_records_and_restores(tmp_path, old_libr
 def test_a_library_that_is_too_old_is_named_before_anything_is_learned(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.22.0")
-    with pytest.raises(folder.StateError, match=r"SQLite 3\.22\.0.* needs 3\.24\.0 or later"):
+    with pytest.raises(state_files.StateError, match=r"SQLite 3\.22\.0.* needs 3\.24\.0 or later"):
         open_writer(tmp_path).apply([vote(1)])
     recorder = Recorder(tmp_path, HistorySettings())
     recorder.flush()  # as a worker does when it starts
@@ -105,6 +105,6 @@ def fail(number):
     ],
 )
 def test_only_a_fault_of_the_disk_gets_advice_on_the_disk(fault, of_the_disk):
-    with pytest.raises(folder.StateError) as caught, folder.explained(Path("ledger.db")):
+    with pytest.raises(state_files.StateError) as caught, state_files.explained(Path("ledger.db")):
         fault()
     assert ("disk has room" in str(caught.value)) == of_the_disk

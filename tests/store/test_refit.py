@@ -10,16 +10,16 @@ from contextlib import closing, contextmanager
 import pytest
 
 from spamfilter.config import Config
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import backup, tables
+from spamfilter.store import backup, model_reader
 from spamfilter.store.changes import Forget, Withdraw
 from spamfilter.store.settings import LedgerSettings
 from spamfilter.store.writer import Writer
-from spamfilter.training import desk
-from spamfilter.training.teacher import Teacher
-from tests.support.daemon import PATIENCE, wait_until
-from tests.support.lessons import identity, mail, open_writer, same_model, vote
+from spamfilter.training import service
+from spamfilter.training.learner import Learner
+from testkit.daemon import PATIENCE, wait_until
+from testkit.lessons import identity, mail, open_writer, same_model, vote
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def state(tmp_path):
 
 
 def published(state):
-    return tables.load(state / "tables")[1]
+    return model_reader.load(state / "tables")[1]
 
 
 def refit(state, meanwhile, job=Writer.rebuild):
@@ -66,7 +66,7 @@ def withdraw(writer):
 def test_a_correction_is_in_force_during_a_refit_and_after_it(state, job):
     def correct():
         for count in (1, 2):
-            with Teacher(Config(state_dir=state)) as teacher:
+            with Learner(Config(state_dir=state)) as teacher:
                 teacher.teach(mail(count), True, "http")
             assert (published(state).spam, len(published(state).corrections)) == (10 + count, count)
 
@@ -113,7 +113,7 @@ def test_a_restore_during_a_rebuild_stands(state, tmp_path):
 
 def test_the_desk_takes_corrections_during_its_own_refit(state, monkeypatch):
     """The first correction finds the refit due, and neither it nor the second waits for that."""
-    config, real_refit = Config(state_dir=state), Filter.refit
+    config, real_refit = Config(state_dir=state), Model.refit
     begun, over = threading.Event(), threading.Event()
 
     def slow_refit(settings, ham, spam, step):
@@ -125,20 +125,20 @@ def test_the_desk_takes_corrections_during_its_own_refit(state, monkeypatch):
     async def correct():
         try:
             for count in (1, 2):
-                await asyncio.wait_for(desk.teach(door, mail(count), "spam", "http"), 20)
+                await asyncio.wait_for(service.teach(door, mail(count), "spam", "http"), 20)
             wait_until(lambda: len(published(state).corrections) == 2, seconds=20)
             assert begun.is_set()
         finally:
             over.set()
 
     async def attend():
-        async with desk.attend(config, ruleset, inside, lambda: None):
+        async with service.attend(config, ruleset, inside, lambda: None):
             await asyncio.to_thread(asyncio.run, correct())
 
-    with Teacher(config) as teacher, teacher.writer.ledger.writing():
+    with Learner(config) as teacher, teacher.writer.ledger.writing():
         ruleset = teacher.ruleset
         teacher.writer.ledger.append_refit(config.model, "test")
-    monkeypatch.setattr(Filter, "refit", slow_refit)
+    monkeypatch.setattr(Model, "refit", slow_refit)
     door, inside = socket.socketpair(type=socket.SOCK_DGRAM)
     with door, inside:
         asyncio.run(attend())
@@ -151,7 +151,7 @@ def test_a_refit_that_teaches_on_the_way_does_not_wait_for_itself(state):
 
     @contextmanager
     def progress(total):
-        with Teacher(Config(state_dir=state)) as aside:
+        with Learner(Config(state_dir=state)) as aside:
             yield lambda _: waiting and aside.teach(waiting.pop(), True, "http", publish=False)
 
     def heal():

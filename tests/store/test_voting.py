@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from spamfilter.features import space
-from spamfilter.models.lesson import Lesson
-from spamfilter.store import changes, packing, schema, voting
+from spamfilter.features import hash_space
+from spamfilter.models.sample import Sample
+from spamfilter.store import changes, sample_codec, schema, voting
 from spamfilter.store.changes import Forget, Rank, Withdraw
 from spamfilter.store.ledger import PAGE, STEPS, Ledger
-from spamfilter.store.voting import Outcome
-from tests.support.lessons import identity, vote
+from spamfilter.store.voting import VoteOutcome
+from testkit.lessons import identity, vote
 
 HAM, SPAM = False, True
 GUESS, PASSIVE, MOVED, TAUGHT = Rank
@@ -88,9 +88,9 @@ def test_neither_order_nor_repeats_change_the_labels(applied, random):
 def test_what_was_undone_stays_so_through_rescans_until_it_is_moved(undo):
     seen = vote(1, HAM, "/a", PASSIVE, time=10)
     ledger = ledger_after(seen, undo)
-    assert voting.apply(ledger, seen) == Outcome.VOID
+    assert voting.apply(ledger, seen) == VoteOutcome.VOID
     assert label(ledger) is None
-    assert voting.apply(ledger, vote(1, SPAM, "/a", MOVED, time=30)) == Outcome.LEARNED
+    assert voting.apply(ledger, vote(1, SPAM, "/a", MOVED, time=30)) == VoteOutcome.LEARNED
 
 
 def test_withdrawing_a_mailbox_gives_the_others_their_say():
@@ -111,15 +111,15 @@ def test_the_oldest_lessons_expire_and_stay_expired():
     ledger = ledger_after(*(vote(n, HAM) for n in (4, 2, 3, 1)), vote(0, SPAM))
     assert voting.expire(ledger, 2) == 2
     assert [label(ledger, n) for n in range(5)] == [SPAM, None, None, HAM, HAM]
-    assert voting.apply(ledger, vote(1, HAM)) == Outcome.VOID
+    assert voting.apply(ledger, vote(1, HAM)) == VoteOutcome.VOID
 
 
 def test_tombstones_are_bounded_and_still_hold(monkeypatch):
     monkeypatch.setattr(voting, "MAX_TOMBSTONES", 20)
     ledger = ledger_after(*(Forget(identity(n), n + 2) for n in range(100)))
     assert ledger.one("SELECT count(*) FROM forgotten") <= 20
-    assert {voting.apply(ledger, vote(n)) for n in range(100)} == {Outcome.VOID}
-    assert voting.apply(ledger, vote(200)) == Outcome.LEARNED
+    assert {voting.apply(ledger, vote(n)) for n in range(100)} == {VoteOutcome.VOID}
+    assert voting.apply(ledger, vote(200)) == VoteOutcome.LEARNED
 
 
 def test_a_mistake_counts_once_however_many_report_it():
@@ -127,13 +127,13 @@ def test_a_mistake_counts_once_however_many_report_it():
     assert ledger_after(*reports, vote(2)).mistakes() == {"ham": 0, "spam": 1}
 
 
-@given(st.sets(st.integers(0, space.SIZE - 1)))
+@given(st.sets(st.integers(0, hash_space.SIZE - 1)))
 def test_a_packed_lesson_keeps_every_field(ids):
     array = np.array(sorted(ids), np.uint32)
-    lesson = Lesson(b"i", True, 2.5, array, 3, {"RULE": 1.5}, 4.0, ("spf:pass",), True, b"print")
-    again = packing.unpack(packing.pack(lesson), b"i", True, True)
+    lesson = Sample(b"i", True, 2.5, array, 3, {"RULE": 1.5}, 4.0, ("spf:pass",), True, b"print")
+    again = sample_codec.unpack(sample_codec.pack(lesson), b"i", True, True)
     assert again.ids.dtype == np.uint32
     assert again.ids.tolist() == sorted(ids)
     assert structs.replace(again, ids=None) == structs.replace(lesson, ids=None)
-    stored = {*packing._Packed.__struct_fields__, "identity", "spam", "correction", "ids"}
-    assert stored >= set(Lesson.__struct_fields__)
+    stored = {*sample_codec._Packed.__struct_fields__, "identity", "spam", "correction", "ids"}
+    assert stored >= set(Sample.__struct_fields__)

@@ -13,15 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import backup, folder, schema
+from spamfilter.store import backup, schema, state_files
 from spamfilter.store.changes import Forget, Rank
 from spamfilter.store.ledger import PAGE, STEPS, learned_counts
+from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.status import read_status
-from spamfilter.store.tables import Tables
-from tests.support import needs
-from tests.support.lessons import identity, open_writer, same_model, vote
+from testkit import needs
+from testkit.lessons import identity, open_writer, same_model, vote
 
 FORK = multiprocessing.get_context("fork")
 
@@ -40,7 +40,7 @@ def writer(state):
 
 
 def published(state):
-    return Tables(state, ModelSettings()).current()
+    return ModelReader(state, ModelSettings()).current()
 
 
 def counts(model):
@@ -48,14 +48,14 @@ def counts(model):
 
 
 def test_a_reader_without_state_has_an_empty_model_and_creates_nothing(state):
-    tables = Tables(state, ModelSettings())
+    tables = ModelReader(state, ModelSettings())
     assert counts(tables.current()) == learned_counts(state) == {"ham": 0, "spam": 0}
     assert not tables.problem
     assert not state.exists()
 
 
 def test_a_reader_follows_and_its_old_snapshot_stays_fixed(state, writer):
-    tables = Tables(state, ModelSettings())
+    tables = ModelReader(state, ModelSettings())
     before = tables.current()
     writer.apply([vote(21)])
     writer.publish()
@@ -102,7 +102,7 @@ def replace(path, content):
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_damaged_tables_are_reported_and_then_healed(state, writer, damage):
-    running, started = Tables(state, ModelSettings()), Tables(state, ModelSettings())
+    running, started = ModelReader(state, ModelSettings()), ModelReader(state, ModelSettings())
     running.current()
     damage(state / "tables")
     running.refresh()
@@ -127,14 +127,14 @@ def test_new_model_settings_bring_a_refit(state, writer):
 
 
 def test_a_model_that_wants_a_refit_gets_one_unless_more_is_coming(writer, monkeypatch):
-    sizes, refit = [], Filter.refit
+    sizes, refit = [], Model.refit
 
     def counted(settings, ham, spam, progress):
         sizes.append(len(ham) + len(spam))
         return refit(settings, ham, spam, progress)
 
-    monkeypatch.setattr(Filter, "refit", counted)
-    monkeypatch.setattr(Filter, "wants_refit", property(lambda _: True, lambda *_: None), False)
+    monkeypatch.setattr(Model, "refit", counted)
+    monkeypatch.setattr(Model, "wants_refit", property(lambda _: True, lambda *_: None), False)
     for number, interim in [(30, True), (31, False)]:
         writer.apply([vote(number)])
         writer.publish(interim=interim)
@@ -203,7 +203,7 @@ def test_a_kill_at_any_moment_leaves_whole_batches_and_whole_tables(state):
         assert learned["ham"] * 5 == learned["spam"] * 4
         with closing(open_writer(state)) as writer:
             if (state / "tables").exists():
-                tables = Tables(state, ModelSettings())
+                tables = ModelReader(state, ModelSettings())
                 tables.refresh()
                 assert not tables.problem
             assert counts(writer.model()) == learned
@@ -244,7 +244,7 @@ def test_no_link_in_the_state_folder_is_written_through(state, tmp_path, name):
     state.mkdir()
     (tmp_path / "other").touch()
     (state / name).symlink_to(tmp_path / "other")
-    with suppress(folder.StateError), closing(open_writer(state)) as writer:
+    with suppress(state_files.StateError), closing(open_writer(state)) as writer:
         writer.apply([vote(1)])
         writer.publish()
     assert (tmp_path / "other").read_bytes() == b""

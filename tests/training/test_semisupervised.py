@@ -5,9 +5,9 @@ from spamfilter import scan
 from spamfilter.config import Config
 from spamfilter.evaluation.corpus import from_index
 from spamfilter.evaluation.measure import examiner, examples
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.training.semisupervised import self_label
-from tests.support import needs
+from testkit import needs
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def site():
     """A filter that knows a third of some mail, and the rest with its hidden labels."""
     corpus = from_index(needs.corpus("spamassassin") / "index", limit=360)
     mail = [(e.content, e.labels == ("spam",)) for e in examples(corpus, examiner(Config()))]
-    model = Filter(Config().model)
+    model = Model(Config().model)
     for evidence, spam in mail[::3]:
         model.learn(scan.lesson(evidence, spam, time=0.0))
     return model, *zip(*mail[1::3], *mail[2::3], strict=True)

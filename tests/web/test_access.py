@@ -6,14 +6,14 @@ import smtplib
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from spamfilter.address import Address
 from spamfilter.config import Config
+from spamfilter.settings.address import Address
 from spamfilter.web.api import Services
 from spamfilter.web.credential import MAX_GUESSES
 from spamfilter.web.server import make_app
 from spamfilter.web.settings import HttpSettings
-from tests.support.daemon import PATIENCE, Daemon, letter, wait_until
-from tests.support.next_hop import NextHop
+from testkit.daemon import PATIENCE, Daemon, letter, wait_until
+from testkit.next_hop import NextHop
 
 PRIVATE = ["messages", "messages/1", "learning", "rules", "what-if", "what-if/flips?threshold=1"]
 PASSWORD = "correct horse übung"

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support import needs
-from tests.support.recipes import ROOT
+from testkit import needs
+from testkit.recipes import ROOT
 
 ALERTS = ROOT / "docs/monitoring/alerts.yaml"
 RULES = {rule["alert"]: rule for rule in yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]}

@@ -14,15 +14,15 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from benchmarks.clients import Http, connect, spamd
-from spamfilter.store import folder
+from spamfilter.store import state_files
 from spamfilter.store.ledger import learned_counts
 from spamfilter.web import api
 from spamfilter.web.secret import ensure_token
-from tests.support import needs
-from tests.support.daemon import GTUBE, Daemon, free_address, letter, wait_until
-from tests.support.lessons import mail
-from tests.support.recipes import recipe
+from testkit import needs
+from testkit.clients import Http, connect, spamd
+from testkit.daemon import GTUBE, Daemon, free_address, letter, wait_until
+from testkit.lessons import mail
+from testkit.recipes import recipe
 
 POLICY = {"subject_tag": "[T]", "reject_above": 15, "skip_authenticated": True}
 TELL = "Message-class: spam\r\nSet: local\r\n"
@@ -98,7 +98,7 @@ def test_lessons_reach_the_workers_even_in_a_burst_and_across_a_reload(daemon, c
 
 def test_mail_flows_while_a_lesson_waits_and_a_dead_teacher_is_an_error(daemon, client):
     address = daemon.address("spamd")
-    with ThreadPoolExecutor() as pool, folder.locked(daemon.state / folder.LOCK):
+    with ThreadPoolExecutor() as pool, state_files.locked(daemon.state / state_files.LOCK):
         waiting = pool.submit(spamd, address, "TELL", mail(100), TELL)
         (teacher,) = wait_until(lambda: daemon.children("teacher"))
         assert all(b"Spam: " in spamd(address, "CHECK", letter())[0] for _ in range(50))
@@ -114,10 +114,10 @@ def test_mail_flows_while_a_lesson_waits_and_a_dead_teacher_is_an_error(daemon, 
 def test_state_that_cannot_be_written_is_named(tmp_path):
     state = tmp_path / "state"
     with Daemon(tmp_path) as daemon, closing(Http(daemon.http, ensure_token(state))) as client:
-        (state / folder.LEDGER).unlink(missing_ok=True)
-        (state / folder.LEDGER).mkdir()
+        (state / state_files.LEDGER).unlink(missing_ok=True)
+        (state / state_files.LEDGER).mkdir()
         status, answer = client.post("learn/ham", letter())
-    assert status == 503 and folder.LEDGER in answer["error"]
+    assert status == 503 and state_files.LEDGER in answer["error"]
 
 
 @pytest.mark.parametrize(

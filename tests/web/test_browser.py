@@ -8,12 +8,12 @@ from itertools import islice
 
 import pytest
 
-from spamfilter.demo.samples import Writer
+from spamfilter.demo.samples import MailGenerator
 from spamfilter.web.secret import ensure_token
-from tests.support import needs
-from tests.support.daemon import GTUBE, PATIENCE, Daemon, letter, wait_until
-from tests.support.next_hop import NextHop
-from tests.support.redis import Redis
+from testkit import needs
+from testkit.daemon import GTUBE, PATIENCE, Daemon, letter, wait_until
+from testkit.next_hop import NextHop
+from testkit.redis import Redis
 
 try:
     from playwright.sync_api import expect, sync_playwright
@@ -73,7 +73,7 @@ def busy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("busy")
     ham, spam = folder / f"ham {FILE_NAME}", folder / "spam"
     ham.mkdir(), spam.mkdir()
-    samples = Writer(1).samples(0)
+    samples = MailGenerator(1).samples(0)
     for number, sample in enumerate(islice(samples, 60)):
         ((spam if sample.spam else ham) / str(number)).write_bytes(sample.raw)
     learning = {"ham": [str(ham)], "spam": [str(spam)]}

@@ -1,6 +1,6 @@
 import pytest
 
-from spamfilter.address import Address
+from spamfilter.settings.address import Address
 from spamfilter.web.hosts import is_ours
 from spamfilter.web.settings import HttpSettings
 

@@ -14,10 +14,10 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.support import needs
-from tests.support.daemon import GTUBE, PATIENCE, Daemon, free_address, letter, wait_until
-from tests.support.next_hop import NextHop
-from tests.support.recipes import ROOT, recipe
+from testkit import needs
+from testkit.daemon import GTUBE, PATIENCE, Daemon, free_address, letter, wait_until
+from testkit.next_hop import NextHop
+from testkit.recipes import ROOT, recipe
 
 FILES = ROOT / "docs/monitoring"
 names = count()

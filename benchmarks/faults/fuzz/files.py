@@ -18,23 +18,24 @@ from spamfilter.cluster import entries, verdict_store, verdicts
 from spamfilter.cluster.errors import Invalid
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import folders, read_index, reading
-from spamfilter.migration.spamassassin import convert
-from spamfilter.models.filter import Filter
+from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.rules import conditions, patterns
-from spamfilter.rules.book import Book
-from spamfilter.store import checkpoint, packing
+from spamfilter.ruleload.loader import SHIPPED, compile_book, read_book
+from spamfilter.rules import meta_parser
+from spamfilter.rules.hyperscan import translate
+from spamfilter.rules.merge import RuleFiles
+from spamfilter.sa_import.run import convert
+from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.store import model_file, sample_codec
 from spamfilter.store.changes import Vote
-from spamfilter.store.rulebook import SHIPPED, compile_book, read_book
-from spamfilter.yamlfile import Document
-from tests.support import lessons
+from testkit import lessons
 
 MBOX = b"From a Fri Jan  1 00:00:00 2027\nSubject: a\n\n>From b\n\n" * 2
 CLEARLY = (SpamfilterError,)
 
 
 @cache
-def _shipped() -> Book:
+def _shipped() -> RuleFiles:
     return read_book([SHIPPED / "test.yaml"])
 
 
@@ -44,7 +45,7 @@ def _text(data: bytes) -> str:
 
 @target(b"(A or B_1) and not (C and not D)", refusals=(ValueError,))
 def rule_conditions(data: bytes) -> None:
-    conditions.parse(_text(data))
+    meta_parser.parse(_text(data))
 
 
 @target(
@@ -54,7 +55,7 @@ def rule_conditions(data: bytes) -> None:
 )
 def rule_patterns(data: bytes) -> None:
     for options in ({}, {"case": True, "raw": True}, {"field": "subject"}):
-        patterns.translate(_text(data), **options)
+        translate.translate(_text(data), **options)
 
 
 @target(
@@ -64,7 +65,7 @@ def rule_patterns(data: bytes) -> None:
     refusals=CLEARLY,
 )
 def rule_files(data: bytes) -> None:
-    compile_book(Book([], [[Document.read(as_file(data))]]), None)
+    compile_book(RuleFiles([], [[YamlFile.read(as_file(data))]]), None)
 
 
 @target(
@@ -85,11 +86,11 @@ def settings(data: bytes) -> None:
     refusals=CLEARLY,
 )
 def local_cf(data: bytes) -> None:
-    with patch("spamfilter.migration.spamassassin.read_book", lambda _: _shipped()):
+    with patch("spamfilter.sa_import.run.read_book", lambda _: _shipped()):
         result = convert([as_file(data)])
     # What was written must load.
     try:
-        Document(yaml.safe_dump(result.settings), "imported").convert(config.Config)
+        YamlFile(yaml.safe_dump(result.settings), "imported").convert(config.Config)
     except SpamfilterError as error:
         raise AssertionError(error) from None
 
@@ -111,7 +112,7 @@ def folder_names(data: bytes) -> None:
 
 
 def _small_tables() -> bytes:
-    checkpoint.write(scratch() / "small", "id", 1, {"a": np.ones((2, 2)), "b": np.ones(1, "i4,f4")})
+    model_file.write(scratch() / "small", "id", 1, {"a": np.ones((2, 2)), "b": np.ones(1, "i4,f4")})
     return (scratch() / "small").read_bytes()
 
 
@@ -119,27 +120,29 @@ def _small_tables() -> bytes:
 def tables(data: bytes) -> None:
     # With the checksum put right, or nothing beyond it would be reached.
     checksum = xxhash.xxh3_64_intdigest(data[24:]).to_bytes(8, "little")
-    checkpoint.parse(data[:16] + checksum + data[24:], scratch())
+    model_file.parse(data[:16] + checksum + data[24:], scratch())
 
 
 _VOTE = lessons.vote(1, size=8)
-_MODEL = Filter(ModelSettings())
+_MODEL = Model(ModelSettings())
 
 
 @target(_VOTE.lesson)
 def packed_lessons(data: bytes) -> None:
-    if packing.is_sound(data):
+    if sample_codec.is_sound(data):
         for spam in (False, True):
-            lesson = packing.unpack(data, b"%16d" % spam, spam, correction=spam)
+            lesson = sample_codec.unpack(data, b"%16d" % spam, spam, correction=spam)
             with np.errstate(over="raise", invalid="raise", divide="raise"):
                 _MODEL.learn(lesson)
                 _MODEL.unlearn(lesson)
 
 
 @target(
-    entries.encode(entries.Entry([_VOTE, msgspec.structs.replace(_VOTE, source="é")])),
+    entries.encode(entries.LogEntry([_VOTE, msgspec.structs.replace(_VOTE, source="é")])),
     entries.encode(
-        entries.Entry([], True, entries.Refit("a", 1, entries.Terms(ModelSettings(), 9)))
+        entries.LogEntry(
+            [], True, entries.Refit("a", 1, entries.SharedSettings(ModelSettings(), 9))
+        )
     ),
     refusals=(Invalid,),
 )

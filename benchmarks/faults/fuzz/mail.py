@@ -12,17 +12,17 @@ import msgspec
 from benchmarks.faults.equipped import credentials
 from benchmarks.faults.fuzz.target import pipeline, target
 from spamfilter import scan
-from spamfilter.address import Address
+from spamfilter.checks.dns.resolver import Resolver
+from spamfilter.checks.runner import Checker
+from spamfilter.checks.settings import DnsSettings
 from spamfilter.facts import Client, Envelope
-from spamfilter.lookups.checker import Checker
-from spamfilter.lookups.resolver import Resolver
-from spamfilter.lookups.settings import DnsSettings
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.pipeline import log_line
-from spamfilter.store import packing
-from tests.support import signing
-from tests.support.lookups import mail, received, senders
+from spamfilter.settings.address import Address
+from spamfilter.store import sample_codec
+from testkit import signing
+from testkit.lookups import mail, received, senders
 
 ENVELOPE = Envelope("ann@example.org", ("bob@example.net",), Client("192.0.2.1", "", "example.org"))
 PAGE = b"From: ann@example.org\nContent-Type: text/html\n\n"
@@ -36,7 +36,7 @@ def score(raw: bytes) -> None:
     assert outcome.stamped and log_line(outcome, "").isprintable()
     msgspec.msgpack.encode(outcome.verdict)
     evidence = scan.examine(outcome.message, outcome.facts, pipeline().ruleset)
-    assert packing.is_sound(packing.pack(scan.lesson(evidence, True, 1.0)))
+    assert sample_codec.is_sound(sample_codec.pack(scan.lesson(evidence, True, 1.0)))
 
 
 @target(
@@ -125,7 +125,7 @@ def look_up(raw: bytes, texts: dict[str, str]) -> None:
         finally:
             await checker.close()
 
-    with patch.object(Resolver, "ask", ask), patch("spamfilter.lookups.resolver.Transport"):
+    with patch.object(Resolver, "ask", ask), patch("spamfilter.checks.dns.resolver.Transport"):
         _runner().run(run())
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter.config import Config
-from spamfilter.daemon.assembly import load_ruleset, make_pipeline
+from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.pipeline import Pipeline
-from spamfilter.yamlfile import Document
+from spamfilter.settings.yamlfile import YamlFile
 
 Read = Callable[[bytes], object]
 
@@ -55,5 +55,5 @@ def as_file(data: bytes) -> Path:
 @cache
 def pipeline() -> Pipeline:
     text = f"state_dir: {scratch()}\nsenders: {{trusted_verifiers: [mx.example.net]}}"
-    config = Document(text, "settings").convert(Config)
+    config = YamlFile(text, "settings").convert(Config)
     return make_pipeline(config, load_ruleset(config))

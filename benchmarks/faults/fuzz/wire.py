@@ -14,19 +14,19 @@ from unittest.mock import patch
 
 import uvloop
 
-from benchmarks import clients
 from benchmarks.faults.fuzz.target import pipeline, scratch, target
 from benchmarks.peers.load import Sink
-from spamfilter.address import Address
-from spamfilter.daemon.cohort import Cohort
+from spamfilter.daemon.batching import Batcher
 from spamfilter.errors import SpamfilterError
-from spamfilter.listeners import lmtp, server, smtp
+from spamfilter.listeners import base, lmtp, smtp
 from spamfilter.listeners.milter import session as milter_session
 from spamfilter.listeners.milter.settings import MilterSettings
 from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
 from spamfilter.listeners.spamd import session as spamd_session
 from spamfilter.listeners.spamd.settings import SpamdSettings
-from spamfilter.relay import framing
+from spamfilter.net import dot_stuffing as framing
+from spamfilter.settings.address import Address
+from testkit import clients
 
 Hop = Callable[[StreamReader, StreamWriter], Awaitable[None]]
 _REPLIES = re.compile(rb"(?:[2-5][0-9][0-9](?:[ -][^\r\n]*)?\r\n)+")
@@ -69,9 +69,9 @@ def converse(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> 
     faults: list[BaseException] = []
     with (
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
-        patch.object(server.log, "exception", lambda *_: faults.append(sys.exception())),
+        patch.object(base.log, "exception", lambda *_: faults.append(sys.exception())),
         patch.object(pipeline(), "log", lambda outcome, result: None),
-        patch.object(pipeline(), "_run", Cohort().run),  # so that input comes during a scan too
+        patch.object(pipeline(), "_run", Batcher().run),  # so that input comes during a scan too
     ):
         runner.get_loop().set_exception_handler(fail)
         answer = runner.run(run())

@@ -33,7 +33,7 @@ _WANTED = _LEADING_SPACE | _NOT_SENT | sum(_NO_REPLY.values())
 _NUMBER, _OPTIONS = struct.Struct("!I"), struct.Struct("!III")
 
 
-class Malformed(Exception):
+class BadPacket(Exception):
     """The peer does not speak the protocol. The text says how."""
 
 
@@ -66,10 +66,10 @@ def change_field(name: bytes, number: int, value: bytes) -> bytes:
 
 def negotiate(offer: bytes) -> Agreement:
     if len(offer) < _OPTIONS.size:
-        raise Malformed("its options are cut off")
+        raise BadPacket("its options are cut off")
     version, actions, steps = _OPTIONS.unpack_from(offer)
     if version < _OLDEST_VERSION or ~actions & _ADD_AND_CHANGE_FIELDS:
-        raise Malformed("it does not let us add and change fields. Set milter_protocol to 6")
+        raise BadPacket("it does not let us add and change fields. Set milter_protocol to 6")
     steps &= _WANTED
     return Agreement(
         packet(b"O", _OPTIONS.pack(min(version, _VERSION), _ADD_AND_CHANGE_FIELDS, steps)),
@@ -101,7 +101,7 @@ class Splitter:
         while end <= size:
             (length,) = _NUMBER.unpack_from(data, at)
             if not 0 < length <= MAX_PACKET:
-                raise Malformed(f"it announced a packet of {length} bytes")
+                raise BadPacket(f"it announced a packet of {length} bytes")
             if (end := end + length) <= size:
                 self._at = end
                 yield data[at + 4], data[at + 5 : end]

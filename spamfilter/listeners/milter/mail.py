@@ -11,7 +11,7 @@ from functools import lru_cache
 from spamfilter import headers
 from spamfilter.facts import Client, Envelope
 from spamfilter.listeners.milter import codec
-from spamfilter.pipeline import Outcome
+from spamfilter.pipeline import ScanOutcome
 
 # The mail server rewrites its queue file for each edit. Real mail has under 20 verdict fields.
 MAX_REMOVALS = 1000
@@ -83,7 +83,7 @@ def _date(now: int) -> str:
     return f"{date} ({time.localtime(now).tm_zone})"
 
 
-class Header:
+class MilterHeader:
     """The fields of a message, from the data of its HEADER packets joined together."""
 
     def __init__(self, packets: bytes, leading_space: bool) -> None:
@@ -98,7 +98,7 @@ class Header:
     def _fields(self) -> "zip[tuple[bytes, bytes]]":
         return zip(self._names, self._values, strict=True)
 
-    def edits(self, outcome: Outcome) -> list[bytes] | None:
+    def edits(self, outcome: ScanOutcome) -> list[bytes] | None:
         """The packets that do what `outcome.stamped` does, or None if they would be too many."""
         changes = []
         if outcome.subject_tag or b"x-spam" in self.raw.lower():

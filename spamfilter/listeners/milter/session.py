@@ -9,10 +9,10 @@ import time
 from contextlib import suppress
 
 from spamfilter.facts import Client, Envelope
+from spamfilter.listeners.base import Connection, Listener
 from spamfilter.listeners.milter import codec, mail
-from spamfilter.listeners.milter.codec import Malformed
+from spamfilter.listeners.milter.codec import BadPacket
 from spamfilter.listeners.milter.settings import MilterSettings
-from spamfilter.listeners.server import Connection, Listener
 from spamfilter.pipeline import Pipeline
 from spamfilter.policy import REFUSAL
 
@@ -40,7 +40,7 @@ class MilterSession(Connection):
         self._limit = settings.max_size_mb << 20
         self._splitter = codec.Splitter()
         self._agreement: codec.Agreement | None = None
-        self._event: int | Malformed | None = None  # why `_take` stopped
+        self._event: int | BadPacket | None = None  # why `_take` stopped
         self._client: Client | None = None
         self._helo = ""
         self._sender: str | None = None
@@ -60,7 +60,7 @@ class MilterSession(Connection):
             busy = self._fields or self._body.tell() or not self._agreement
             patience = self._settings.client_timeout if busy else self._settings.idle_timeout
             await self.pour(self._take, patience)
-            if isinstance(self._event, Malformed):
+            if isinstance(self._event, BadPacket):
                 self.listener.complain(f"dropped a client: {self._event}")
                 self.write(codec.TEMPFAIL)
                 return
@@ -76,7 +76,7 @@ class MilterSession(Connection):
                 if self._handle(command, data) or self.congested:
                     self._event = command
                     return self._splitter.rest()
-        except Malformed as error:
+        except BadPacket as error:
             self._event = error
             return b""
         return None
@@ -88,12 +88,12 @@ class MilterSession(Connection):
             self.write(self._agreement.reply)
             return True
         if not self._agreement:
-            raise Malformed("it did not begin by negotiating. Is it a milter client?")
+            raise BadPacket("it did not begin by negotiating. Is it a milter client?")
         if command in self._agreement.answered:
             self.write(codec.CONTINUE)
         if command == codec.HEADER:
             if data.count(0) != 2 or data[-1]:
-                raise Malformed("a header packet is not a name and a value")
+                raise BadPacket("a header packet is not a name and a value")
             self._fields += 1
             if self._fields > MAX_FIELDS or len(self._header) + len(data) > self._limit:
                 self._refuse(TOO_MANY)
@@ -130,7 +130,7 @@ class MilterSession(Connection):
             self._client, self._helo, self._macros = None, "", {}
             self._begin_message()
         elif command != codec.QUIT and command not in _IGNORED:
-            raise Malformed(f"it sent the unknown command {command:#x}")
+            raise BadPacket(f"it sent the unknown command {command:#x}")
 
     def _begin_message(self) -> None:
         self._sender = None
@@ -159,7 +159,7 @@ class MilterSession(Connection):
             return codec.refusal(self._refusal)
         macros = mail.read_macros(self._macros)
         envelope = self._envelope(macros)
-        header = mail.Header(bytes(self._header), self._agreement.leading_space)
+        header = mail.MilterHeader(bytes(self._header), self._agreement.leading_space)
         received = mail.received(envelope, macros, time.time())
         raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
         outcome = await self._pipeline.process(raw, envelope, "milter")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from spamfilter.address import LOOPBACK, Address, Network
 from spamfilter.relay.settings import Seconds
+from spamfilter.settings.address import LOOPBACK, Address, Network
 
 
 class MilterSettings(Struct, frozen=True):

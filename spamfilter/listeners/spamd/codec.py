@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from spamfilter import __version__, headers
 from spamfilter.facts import Envelope
-from spamfilter.mailfiles.inflating import BadlyCompressed, inflate
-from spamfilter.pipeline import Outcome
+from spamfilter.net.decompress import BadlyCompressed, inflate
+from spamfilter.pipeline import ScanOutcome
 from spamfilter.store import voting
-from spamfilter.training.desk import Order
+from spamfilter.training.service import Order
 
 # The codes of sysexits.h.
 DATAERR, SOFTWARE, TEMPFAIL, PROTOCOL, NOPERM = 65, 70, 75, 76, 77
@@ -30,7 +30,7 @@ _LENGTH = re.compile(r"[0-9]{1,18}")
 _EXIM = re.compile(
     rb"From [^\n]*+\n(?:X-Envelope-From: <([^\n]*)>\n)?X-Envelope-To: ([^\n]{0,1000000}+)\n"
 )
-_UNCHANGED = (voting.Outcome.KNOWN, voting.Outcome.UNKNOWN)
+_UNCHANGED = (voting.VoteOutcome.KNOWN, voting.VoteOutcome.UNKNOWN)
 
 
 class Refusal(Exception):
@@ -108,7 +108,7 @@ def envelope(request: Request, raw: bytes) -> Envelope:
     return Envelope(recipients=(user,) if "@" in user else ())
 
 
-def answer(request: Request, outcome: Outcome) -> tuple[bytes, bytes]:
+def answer(request: Request, outcome: ScanOutcome) -> tuple[bytes, bytes]:
     """The head and the body of the reply to a scan."""
     verdict, verb = outcome.verdict, request.verb
     spam = bool(verdict and verdict.spam)
@@ -130,14 +130,14 @@ def answer(request: Request, outcome: Outcome) -> tuple[bytes, bytes]:
     return f"{_OK}{length}Spam: {word} ; {score} / {outcome.threshold:.1f}\r\n\r\n".encode(), body
 
 
-def _header_for_spamc(outcome: Outcome) -> bytes:
+def _header_for_spamc(outcome: ScanOutcome) -> bytes:
     """spamc appends what follows the first LF LF or CRLF CRLF of its own copy."""
     raw = outcome.raw
     ends = [at + len(gap) for gap in (b"\n\n", b"\r\n\r\n") if (at := raw.find(gap)) >= 0]
     return headers.stamp(raw[: min(ends, default=len(raw))], outcome.fields, outcome.subject_tag)
 
 
-def _report(outcome: Outcome) -> str:
+def _report(outcome: ScanOutcome) -> str:
     verdict = outcome.verdict
     if not verdict:
         return f"spamfilter {__version__} could not scan this message.\n"
@@ -160,6 +160,6 @@ def order(request: Request) -> Order | None:
     return "spam" if label == "spam" else "ham"
 
 
-def told(order: Order | None, outcome: voting.Outcome) -> bytes:
+def told(order: Order | None, outcome: voting.VoteOutcome) -> bytes:
     done = "DidRemove: local\r\n" if order == "forget" else "DidSet: local\r\n"
     return f"{_OK}{'' if outcome in _UNCHANGED else done}\r\n".encode()

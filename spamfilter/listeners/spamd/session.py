@@ -5,13 +5,13 @@ from contextlib import suppress
 from time import monotonic
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.listeners.server import Connection, Listener, Spool
+from spamfilter.listeners.base import Connection, Listener, MessageBuffer
 from spamfilter.listeners.spamd import codec
 from spamfilter.listeners.spamd.codec import Refusal, Request
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.pipeline import Pipeline
-from spamfilter.store.voting import Outcome
-from spamfilter.training.desk import Teach
+from spamfilter.store.voting import VoteOutcome
+from spamfilter.training.service import Teach
 
 # Closing on unread input resets the connection, which can cost the client our reply. So its input
 # is discarded for up to this long: enough for the largest message on a local network.
@@ -75,7 +75,7 @@ class SpamdSession(Connection):
         user = request.fields.get("user", "")[:MAX_USER]
         source = f"spamd:{user}" if user else "spamd"
         try:
-            outcome = await self._teach(raw, order, source) if order else Outcome.KNOWN
+            outcome = await self._teach(raw, order, source) if order else VoteOutcome.KNOWN
         except SpamfilterError as error:
             raise Refusal(codec.TEMPFAIL, str(error)) from None
         await self._answer(codec.told(order, outcome))
@@ -96,7 +96,7 @@ class SpamdSession(Connection):
         limit, length = self._settings.max_size_mb << 20, request.length
         if (length or 0) > limit:
             raise codec.too_large(limit)
-        spool, wanted = Spool(self, limit), limit + 1 if length is None else length
+        spool, wanted = MessageBuffer(self, limit), limit + 1 if length is None else length
 
         def take(piece: bytes) -> bytes | None:
             spool.write(piece[: wanted - spool.size])

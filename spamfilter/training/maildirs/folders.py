@@ -5,10 +5,10 @@ import os
 import time
 from collections.abc import Callable
 
-from spamfilter.terminal import printable
-from spamfilter.training.maildirs import layout, listing
-from spamfilter.training.maildirs.index import Index
-from spamfilter.training.maildirs.layout import Folder, Root
+from spamfilter.message.printable import printable
+from spamfilter.training.maildirs import discovery, listing
+from spamfilter.training.maildirs.discovery import Folder, Root
+from spamfilter.training.maildirs.index import FolderIndex
 from spamfilter.training.maildirs.watching import Watcher
 from spamfilter.training.settings import LearningSettings
 
@@ -21,7 +21,7 @@ _RETRY_SECONDS = 10.0  # for a mailbox that is in trouble
 
 class Folders:
     def __init__(
-        self, settings: LearningSettings, index: Index, clock: Callable[[], float]
+        self, settings: LearningSettings, index: FolderIndex, clock: Callable[[], float]
     ) -> None:
         self.by_row: dict[int, Folder] = {}
         self.watcher = Watcher(settings.poll)
@@ -97,7 +97,7 @@ class Folders:
         self.ever_listed |= not self.busy
 
     def _search(self) -> None:
-        roots, troubles = layout.find_roots(self._settings)
+        roots, troubles = discovery.find_roots(self._settings)
         self._report("", troubles)
         if roots != self._roots or not self._searched:
             self._index.keep_roots(roots, self._clock())
@@ -110,7 +110,7 @@ class Folders:
 
     def _survey(self, root: Root) -> list[int]:
         """Gives the folders that were not being watched, and so need listing."""
-        found = layout.survey(root, self._settings, self._roots)
+        found = discovery.survey(root, self._settings, self._roots)
         numbered = self._index.register(root, found.folders, self._clock())
         new, grown = self._install(root, numbered, found.branches)
         if grown:  # a directory may have been made in one of them before its watch began
@@ -155,7 +155,7 @@ class Folders:
             try:
                 listing.list_folder(self._index, row, folder, self._clock())
             except OSError as error:
-                trouble = {folder.path: layout.explain(error)}
+                trouble = {folder.path: discovery.explain(error)}
                 self._set_troubles(folder.root, self._troubles.get(folder.root, {}) | trouble)
 
     def _set_troubles(self, root: Root, troubles: dict[str, str]) -> None:

@@ -13,10 +13,10 @@ import msgspec
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from spamfilter.store import folder as state
 from spamfilter.store import schema
-from spamfilter.training.maildirs.layout import Folder, Root
-from spamfilter.training.maildirs.teaching import DAY, Story
+from spamfilter.store import state_files as state
+from spamfilter.training.autolearn import DAY, MessageState
+from spamfilter.training.maildirs.discovery import Folder, Root
 
 NAME = "folders.db"
 STEPS = (
@@ -48,7 +48,7 @@ NEVER = -1.0
 _STORY_DAYS = 60
 
 
-class File(Struct):
+class IndexedFile(Struct):
     """A row of `files`."""
 
     folder: int
@@ -76,7 +76,7 @@ def _signed(inode: int) -> int:
     return inode & (1 << 63) - 1
 
 
-class Index:
+class FolderIndex:
     """Methods raise what SQLite raises. The caller makes the transactions."""
 
     def __init__(self, state_dir: Path) -> None:
@@ -96,8 +96,8 @@ class Index:
     def _run(self, statement: str, *values: object) -> list[Any]:
         return self.database.execute(statement, values).fetchall()
 
-    def _files(self, which: str, *values: object) -> list[File]:
-        return [File(*row) for row in self._run(f"SELECT files.* FROM {which}", *values)]
+    def _files(self, which: str, *values: object) -> list[IndexedFile]:
+        return [IndexedFile(*row) for row in self._run(f"SELECT files.* FROM {which}", *values)]
 
     def serve_ledger(self, ledger: str, now: float) -> None:
         """Another ledger than the last, such as a restored one, is told everything again."""
@@ -188,10 +188,10 @@ class Index:
     def count_troubles(self) -> int:
         return int(self._run("SELECT count(*) FROM troubles")[0][0])
 
-    def file(self, folder: int, key: int) -> File | None:
+    def file(self, folder: int, key: int) -> IndexedFile | None:
         return next(iter(self._files("files WHERE folder = ? AND key = ?", folder, key)), None)
 
-    def files(self, folder: int) -> dict[int, File]:
+    def files(self, folder: int) -> dict[int, IndexedFile]:
         return {file.key: file for file in self._files("files WHERE folder = ?", folder)}
 
     def holds_at_most(self, root: Root, count: int) -> bool:
@@ -199,12 +199,12 @@ class Index:
         one_more = f"SELECT 1 FROM {files} AND files.gone IS NULL LIMIT 1 OFFSET ?"
         return not self._run(one_more, os.fsencode(root.path), count)
 
-    def save(self, file: File) -> None:
+    def save(self, file: IndexedFile) -> None:
         file.inode = _signed(file.inode)
         values = msgspec.structs.astuple(file)
         self._run(f"INSERT OR REPLACE INTO files VALUES (?{', ?' * (len(values) - 1)})", *values)
 
-    def due(self, lane: int, now: float, count: int) -> list[File]:
+    def due(self, lane: int, now: float, count: int) -> list[IndexedFile]:
         return self._files(
             "files INDEXED BY by_turn WHERE lane = ? AND due <= ? ORDER BY due LIMIT ?",
             *(lane, now, count),
@@ -221,7 +221,7 @@ class Index:
         due: float | None = self._run(first)[0][0]
         return due
 
-    def twins(self, file: File, root: Root, junk: bool) -> list[File]:
+    def twins(self, file: IndexedFile, root: Root, junk: bool) -> list[IndexedFile]:
         """The other files, present or lately gone, of the same delivery on one side of `root`."""
         side = "junk" if junk else "ordinary', 'sent"
         among = (
@@ -235,11 +235,11 @@ class Index:
             *(file.size, _signed(file.inode), file.time, file.story),
         )
 
-    def story(self, key: int) -> Story | None:
+    def story(self, key: int) -> MessageState | None:
         rows = self._run("SELECT data FROM stories WHERE id = ?", key)
-        return msgspec.msgpack.decode(rows[0][0], type=Story) if rows else None
+        return msgspec.msgpack.decode(rows[0][0], type=MessageState) if rows else None
 
-    def save_story(self, key: int, story: Story) -> None:
+    def save_story(self, key: int, story: MessageState) -> None:
         data = msgspec.msgpack.encode(story)
         self._run("INSERT OR REPLACE INTO stories VALUES (?, ?, NULL)", key, data)
 

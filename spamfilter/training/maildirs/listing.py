@@ -7,9 +7,16 @@ from contextlib import suppress
 
 from spamfilter.mailfiles.folders import flags
 from spamfilter.mailfiles.walking import SERVERS_FILES
-from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, File, Index, number
-from spamfilter.training.maildirs.layout import Folder, opened
-from spamfilter.training.maildirs.teaching import DAY
+from spamfilter.training.autolearn import DAY
+from spamfilter.training.maildirs.discovery import Folder, opened
+from spamfilter.training.maildirs.index import (
+    BACKLOG,
+    NEWS,
+    URGENT,
+    FolderIndex,
+    IndexedFile,
+    number,
+)
 
 # A file that is being renamed can be missed for a moment. Back this soon, it has not been away.
 _BLINK = 2.0
@@ -17,7 +24,7 @@ _BLINK = 2.0
 _Sighting = tuple[str, os.stat_result]  # a name within the folder, and what it names
 
 
-def list_folder(index: Index, row: int, folder: Folder, now: float) -> None:
+def list_folder(index: FolderIndex, row: int, folder: Folder, now: float) -> None:
     """Looks at every file. Raises OSError if the folder cannot be listed."""
     present: dict[int, _Sighting] = {}
     for part in folder.parts:
@@ -31,7 +38,9 @@ def list_folder(index: Index, row: int, folder: Folder, now: float) -> None:
         _depart(index, file, now)
 
 
-def list_names(index: Index, row: int, folder: Folder, names: Iterable[str], now: float) -> None:
+def list_names(
+    index: FolderIndex, row: int, folder: Folder, names: Iterable[str], now: float
+) -> None:
     """Looks at some files, each named as within the folder, that may have come, changed or gone."""
     keys = {_key(folder, name): name for name in names if _may_be_mail(os.path.basename(name))}
     known = {key: index.file(row, key) for key in keys}
@@ -46,7 +55,7 @@ def list_names(index: Index, row: int, folder: Folder, names: Iterable[str], now
             _arrive(index, row, folder, key, present[key], known[key], now, None)
         else:
             # Even one that went before we saw it may turn up elsewhere under the same name.
-            _depart(index, known[key] or File(row, key, os.fsencode(name), 0, 0, 0, 0), now)
+            _depart(index, known[key] or IndexedFile(row, key, os.fsencode(name), 0, 0, 0, 0), now)
 
 
 def _look(folder: Folder, part: str, names: list[str] | None) -> dict[int, _Sighting]:
@@ -73,12 +82,12 @@ def _key(folder: Folder, name: str) -> int:
 
 
 def _arrive(
-    index: Index,
+    index: FolderIndex,
     row: int,
     folder: Folder,
     key: int,
     sighting: _Sighting,
-    file: File | None,
+    file: IndexedFile | None,
     now: float,
     first: float | None,
 ) -> None:
@@ -98,7 +107,7 @@ def _arrive(
     found = now if first is None else first
     if file and not file.gone and not training:
         found = file.found  # rewritten in place, as by compression
-    file = File(row, key, name, status.st_mtime, status.st_size, status.st_ino, found)
+    file = IndexedFile(row, key, name, status.st_mtime, status.st_size, status.st_ino, found)
     if folder.kind == "junk" and (first is None or now - file.time < DAY):
         file.lane = URGENT
     elif first is None:
@@ -107,14 +116,14 @@ def _arrive(
     index.save(file)
 
 
-def _only_blinked(index: Index, file: File, folder: Folder, now: float) -> bool:
+def _only_blinked(index: FolderIndex, file: IndexedFile, folder: Folder, now: float) -> bool:
     if now - (file.gone or 0) > _BLINK or folder.kind in ("ham", "spam"):
         return False
     others = index.twins(file, folder.root, folder.kind != "junk")
     return not any(now - max(other.found, other.gone or 0) < 2 * _BLINK for other in others)
 
 
-def _depart(index: Index, file: File, now: float) -> None:
+def _depart(index: FolderIndex, file: IndexedFile, now: float) -> None:
     if file.gone is None:
         file.gone, file.due = now, None
         index.save(file)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from spamfilter.cluster.writers import open_writer
 from spamfilter.store.ledger import Ledger
-from spamfilter.training.teacher import Site
+from spamfilter.training.learner import LearnerSettings
 
 _GAP = 0.5  # seconds between two writes, however urgent
 _LOOK_EVERY = 2.0  # for damage, and for what other writers have left
@@ -18,7 +18,7 @@ _NOTABLE = 0.01
 class Publisher:
     """`meanwhile` is called several times a second during a refit, which can take minutes."""
 
-    def __init__(self, site: Site, meanwhile: Callable[[], None]) -> None:
+    def __init__(self, site: LearnerSettings, meanwhile: Callable[[], None]) -> None:
         self.urgent = False  # set when a person has taught something
         self.wanted = False  # set to publish as soon as no more files are waiting
         self.unpublished = 0  # lessons

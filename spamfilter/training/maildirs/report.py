@@ -9,8 +9,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from spamfilter.store import folder
-from spamfilter.training.maildirs import index, pulse
+from spamfilter.store import state_files
+from spamfilter.training import heartbeat as pulse
+from spamfilter.training.maildirs import index
 from spamfilter.training.settings import LearningSettings
 
 _EXAMPLES = 3
@@ -45,7 +46,7 @@ class Skips(Struct):
     examples: list[str] = field(default_factory=list)
 
 
-class Report(Struct):
+class TrainerReport(Struct):
     """Paths come from users' folder names, so escape them wherever they are shown."""
 
     trainer: Literal["off", "running", "importing", "failing", "stalled", "stopped"] = "off"
@@ -57,23 +58,23 @@ class Report(Struct):
     problems: list[str] = field(default_factory=list)  # each with its place and cure
 
 
-def read_report(state_dir: Path, settings: LearningSettings) -> Report:
+def read_report(state_dir: Path, settings: LearningSettings) -> TrainerReport:
     """Never raises. It counts every file on record, which takes about a second a million."""
-    report = Report()
+    report = TrainerReport()
     if not settings.is_set:
         return report
     try:
-        with folder.explained(state_dir / index.NAME):
+        with state_files.explained(state_dir / index.NAME):
             if database := index.existing(state_dir):
-                with closing(database), folder.transaction(database, write=False):
+                with closing(database), state_files.transaction(database, write=False):
                     _read_index(report, database)
-    except folder.StateError as error:
+    except state_files.StateError as error:
         report.problems.append(str(error))
     _read_pulse(report, state_dir, settings)
     return report
 
 
-def _read_index(report: Report, database: sqlite3.Connection) -> None:
+def _read_index(report: TrainerReport, database: sqlite3.Connection) -> None:
     for root, name, kind, polled, *counts in database.execute(_COUNTS, (time.time(),)):
         state: Literal["watched", "polled"] = "polled" if polled else "watched"
         path, source = _path(root, name), os.fsdecode(root)
@@ -90,7 +91,7 @@ def _read_index(report: Report, database: sqlite3.Connection) -> None:
         report.problems.append(f"{os.fsdecode(path)}: {text}")
 
 
-def _read_pulse(report: Report, state_dir: Path, settings: LearningSettings) -> None:
+def _read_pulse(report: TrainerReport, state_dir: Path, settings: LearningSettings) -> None:
     beat = pulse.read(state_dir)
     if beat:
         report.heartbeat, report.reads = beat.time, beat.reads

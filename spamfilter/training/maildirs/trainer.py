@@ -13,20 +13,21 @@ from typing import Protocol
 from msgspec import structs
 
 from spamfilter.errors import SpamfilterError
+from spamfilter.message.printable import printable
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store import correspondents, folder, voting
+from spamfilter.store import correspondents, state_files, voting
 from spamfilter.store.changes import Rank
-from spamfilter.store.voting import Outcome
-from spamfilter.terminal import printable
+from spamfilter.store.voting import VoteOutcome
+from spamfilter.training import heartbeat
 from spamfilter.training.bulk import FEW
-from spamfilter.training.maildirs import index, pulse
+from spamfilter.training.learner import Learner, LearnerSettings
+from spamfilter.training.maildirs import index
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.folders import Folders
-from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, Index
-from spamfilter.training.maildirs.judging import Batch, Judge
+from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex
+from spamfilter.training.maildirs.ingest import Batch, Ingester
 from spamfilter.training.maildirs.publishing import Publisher
 from spamfilter.training.settings import LearningSettings
-from spamfilter.training.teacher import Site, Teacher
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +45,10 @@ _RECOVERED = 10.0  # seconds of work without another failure
 # If the clock was stepped back while no trainer ran, the pause is taken to be this long: too long
 # for what came before and after it to be one delivery.
 _UNKNOWN_PAUSE = 10.0
-_CHANGES = (Outcome.LEARNED, Outcome.RELABELLED, Outcome.CORRECTED)
+_CHANGES = (VoteOutcome.LEARNED, VoteOutcome.RELABELLED, VoteOutcome.CORRECTED)
 
 
-class LearningSite(Site, Protocol):
+class LearningSite(LearnerSettings, Protocol):
     @property
     def learning(self) -> LearningSettings: ...
 
@@ -56,7 +57,7 @@ class Stopped(BaseException):
     """Ends a refit in mid-course. The next writer takes it up."""
 
 
-class Shift:
+class TrainerRun:
     """The trainer's work, up to the first failure. Methods raise SpamfilterError."""
 
     def __init__(
@@ -71,28 +72,28 @@ class Shift:
         self._on_refit = on_refit
         self._backlog_from = 0.0
         self._correspondents = correspondents.Correspondents(site.state_dir)
-        with ExitStack() as stack, folder.explained(site.state_dir / index.NAME):
-            self._teacher = stack.enter_context(Teacher(site))
+        with ExitStack() as stack, state_files.explained(site.state_dir / index.NAME):
+            self._teacher = stack.enter_context(Learner(site))
             self._teacher.ruleset = ruleset
             self._teacher.counts()  # which makes the state
-            self.index = Index(site.state_dir)
+            self.index = FolderIndex(site.state_dir)
             stack.callback(self.index.database.close)
             if (latest := self.index.latest()) > self._clock():
                 self._clock.move_past(latest + _UNKNOWN_PAUSE)
             self.folders = Folders(site.learning, self.index, self._clock)
             stack.callback(self.folders.watcher.close)
             self.publisher = stack.enter_context(closing(Publisher(site, self._during_refit)))
-            self.judge = Judge(self._teacher, self.index, site.learning, self._clock)
+            self.judge = Ingester(self._teacher, self.index, site.learning, self._clock)
             self.close = stack.pop_all().close
 
     def step(self) -> float:
         """Does a little work, and gives the seconds for which there will be no more."""
-        with folder.explained(self.index.path):
+        with state_files.explained(self.index.path):
             self._check_state()
             heard = self._hear()
             worked = self._take(URGENT)
             if not self.publisher.is_pressing():
-                with folder.transaction(self.index.database):
+                with state_files.transaction(self.index.database):
                     self.folders.tend(time.monotonic() + _SLICE)
                 worked = self._take(NEWS) or self._take(BACKLOG) or worked
             now = self._clock()
@@ -109,10 +110,10 @@ class Shift:
                 return 0.1
             return min(_IDLE, max(0.0, (self.index.next_due() or now + _IDLE) - now))
 
-    def pulse(self) -> pulse.Pulse:
-        with folder.explained(self.index.path):
+    def pulse(self) -> heartbeat.Heartbeat:
+        with state_files.explained(self.index.path):
             waiting, troubles = self.index.count_due(self._clock()), self.index.count_troubles()
-        return pulse.Pulse(time.time(), waiting, self.judge.reads, troubles)
+        return heartbeat.Heartbeat(time.time(), waiting, self.judge.reads, troubles)
 
     def _check_state(self) -> None:
         if self.index.path.stat().st_ino != self.index.inode:
@@ -120,7 +121,7 @@ class Shift:
         ledger = self._teacher.writer.ledger
         with ledger.reading():
             name = ledger.lineage()
-        with folder.transaction(self.index.database):
+        with state_files.transaction(self.index.database):
             self.index.serve_ledger(name, self._clock())
             path = self._site.state_dir / correspondents.FILE_NAME
             if self.index.noted("correspondents") and not path.exists():
@@ -132,7 +133,7 @@ class Shift:
         ledger = self._teacher.writer.ledger
         with ledger.reading():
             self._clock.move_past(voting.latest(ledger))
-        with folder.transaction(self.index.database):
+        with state_files.transaction(self.index.database):
             return self.folders.hear()
 
     def _take(self, lane: int) -> bool:
@@ -147,7 +148,7 @@ class Shift:
         if not self.folders.ever_surveyed or not self.index.due(lane, self._clock(), 1):
             return False
         batch, until = Batch(), time.monotonic() + _SLICE
-        with folder.transaction(self.index.database):
+        with state_files.transaction(self.index.database):
             few = lane != BACKLOG and self.index.count_due(self._clock(), lane) <= FEW
             while time.monotonic() < until and len(batch.votes) < _BATCH:
                 now = self._clock()
@@ -193,10 +194,10 @@ class Trainer:
     def __init__(self, site: LearningSite, ruleset: Ruleset) -> None:
         self._site = site
         self._ruleset = ruleset
-        self._heart = pulse.Heart(site.state_dir)
+        self._heart = heartbeat.HeartbeatFile(site.state_dir)
         self._wakeup, self._waker = os.pipe()
         self._stopping = False
-        self._shift: Shift | None = None
+        self._shift: TrainerRun | None = None
         self._problem = ""
         self._next_beat = 0.0
         self._settled = False
@@ -236,7 +237,7 @@ class Trainer:
     def _work(self) -> None:
         if not self.claim():
             raise SpamfilterError(BUSY)
-        with closing(Shift(self._site, self._ruleset, on_refit=self._during_refit)) as shift:
+        with closing(TrainerRun(self._site, self._ruleset, on_refit=self._during_refit)) as shift:
             self._shift, began = shift, time.monotonic()
             while not self._stopping:
                 idle = shift.step()
@@ -253,9 +254,9 @@ class Trainer:
         if self._shift:
             self._beat(self._shift)
 
-    def _beat(self, shift: Shift, settled: bool = False) -> None:
+    def _beat(self, shift: TrainerRun, settled: bool = False) -> None:
         if time.monotonic() >= self._next_beat or (settled and not self._settled):
-            self._next_beat = time.monotonic() + pulse.BEAT_SECONDS
+            self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
             if not self._heart.take():
                 raise SpamfilterError(BUSY)
             self._heart.beat(structs.replace(shift.pulse(), problem=self._problem))
@@ -266,14 +267,14 @@ class Trainer:
             log.error("learning has stopped, and will be tried again: %s", printable(str(error)))
         self._problem = str(error)
         path = self._site.state_dir / index.NAME
-        if folder.is_damage(error) and self._problem.startswith(str(path)):
+        if state_files.is_damage(error) and self._problem.startswith(str(path)):
             with suppress(OSError):
-                folder.remove_database(path)
-        full = folder.is_full(error)
+                state_files.remove_database(path)
+        full = state_files.is_full(error)
         with suppress(OSError):
-            full = full or shutil.disk_usage(self._site.state_dir).free < folder.NEARLY_FULL
-        self._heart.beat(pulse.Pulse(time.time(), problem=self._problem, disk_full=full))
-        self._next_beat = time.monotonic() + pulse.BEAT_SECONDS
+            full = full or shutil.disk_usage(self._site.state_dir).free < state_files.NEARLY_FULL
+        self._heart.beat(heartbeat.Heartbeat(time.time(), problem=self._problem, disk_full=full))
+        self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
 
 
 def run(site: LearningSite, ruleset: Ruleset, ready: Callable[[], object]) -> None:

@@ -26,7 +26,7 @@ _TICK = 2.0
 _UNSETTLED = (0, -1)
 
 
-class News(Struct):
+class FolderEvents(Struct):
     files: dict[str, set[str]] = field(default_factory=dict)  # changed names, by directory
     branches: set[str] = field(default_factory=set)  # where a directory came or went
     stale: set[str] = field(default_factory=set)  # polled directories that have changed
@@ -95,9 +95,9 @@ class Watcher:
         self._urgent.discard(path)
         self._with_files.discard(path)
 
-    def news(self) -> News:
+    def news(self) -> FolderEvents:
         """What has changed since the last call. It does not wait."""
-        news = News()
+        news = FolderEvents()
         if self._inotify:
             self._hear(self._inotify, news)
         if self._stamps and time.monotonic() >= self._next_poll:
@@ -141,7 +141,7 @@ class Watcher:
             with suppress(OSError):  # the kernel drops the watch of a deleted directory
                 self._inotify.rm_watch(watch)
 
-    def _hear(self, inotify: Inotify, news: News) -> None:
+    def _hear(self, inotify: Inotify, news: FolderEvents) -> None:
         # The library reads ahead, so stopping early must be followed by another call soon.
         for _ in range(_EVENTS_AT_ONCE):
             if (event := inotify.sync_get()) is None:

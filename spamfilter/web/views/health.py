@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from spamfilter import metrics
-from spamfilter.store.history_figures import traffic
+from spamfilter.monitoring import metrics
+from spamfilter.store.history.totals import traffic
 from spamfilter.web.views.source import Source, cluster_report
 
 # By the gauge's name. One that is not here speaks with its own help text.

@@ -2,7 +2,7 @@
 
 from spamfilter.store.ledger import Ledger, learned_counts, peek
 from spamfilter.store.status import read_status
-from spamfilter.training.maildirs.report import Report, read_report
+from spamfilter.training.maildirs.report import TrainerReport, read_report
 from spamfilter.web.views.source import Json, Source, cluster_report
 
 LATEST = 15
@@ -37,7 +37,7 @@ def learning(source: Source) -> Json:
     }
 
 
-def _folders(report: Report) -> Json:
+def _folders(report: TrainerReport) -> Json:
     largest = sorted(report.folders, key=lambda folder: -folder.files)[:MAX_FOLDERS]
     return {
         "trainer": report.trainer,

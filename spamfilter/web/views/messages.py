@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from spamfilter.facts import Facts
-from spamfilter.pipeline import Outcome
-from spamfilter.store.folder import StateError
-from spamfilter.store.history import without_text
-from spamfilter.store.history_search import Search, find
+from spamfilter.pipeline import ScanOutcome
+from spamfilter.store.history.records import without_text
+from spamfilter.store.history.search import HistoryQuery, find
 from spamfilter.store.ledger import Ledger, peek
+from spamfilter.store.state_files import StateError
 from spamfilter.web.views.source import Json, Source
 
 PAGE = 50
@@ -23,7 +23,7 @@ def messages(source: Source, words: str, only: str, before: int | None) -> Json:
     if only == "corrected":
         among = frozenset(each for chunk in source.corrected() for each in chunk.ids.tolist())
     spam = {"ham": False, "spam": True}.get(only)
-    search = structs.replace(Search.parse(words), spam=spam, among=among)
+    search = structs.replace(HistoryQuery.parse(words), spam=spam, among=among)
     found = find(source.history, search, PAGE, before)
     return {
         "messages": listed(source, found.ids),
@@ -73,7 +73,7 @@ def message(source: Source, number: int) -> Json | None:
     }
 
 
-def trial(source: Source, outcome: Outcome) -> Json:
+def trial(source: Source, outcome: ScanOutcome) -> Json:
     """A message that was scanned just now, in the shape of `message`."""
     mail, verdict, facts = outcome.message, outcome.verdict, outcome.facts or Facts()
     if not (mail and verdict):

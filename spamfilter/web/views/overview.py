@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter import __version__, metrics
-from spamfilter.store.folder import StateError
-from spamfilter.store.history_figures import Labels, chunks, traffic
+from spamfilter import __version__
+from spamfilter.monitoring import metrics
+from spamfilter.store.history.totals import Labels, chunks, traffic
+from spamfilter.store.state_files import StateError
 from spamfilter.web.views import health, learning
 from spamfilter.web.views.source import Json, Source
 

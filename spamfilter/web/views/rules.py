@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import islice
 
-from spamfilter.store.history_figures import hit_counts
-from spamfilter.store.history_search import Search, find
+from spamfilter.store.history.search import HistoryQuery, find
+from spamfilter.store.history.totals import hit_counts
 from spamfilter.web.views.source import Json, Source
 
 MISTAKES = 500  # the latest; each costs the unpacking of its details
@@ -35,7 +35,7 @@ def rules(source: Source) -> Json:
 
 def _described(source: Source, name: str) -> str:
     """What the latest verdict with this test said of it."""
-    found = find(source.history, Search(tests=(name,)), 1)
+    found = find(source.history, HistoryQuery(tests=(name,)), 1)
     records = filter(None, map(source.history.get, found.ids))
     hits = (hit for record in records for hit in record.detail.verdict.hits if hit.name == name)
     return next((hit.description for hit in hits), "")

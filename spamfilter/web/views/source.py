@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from spamfilter.cluster.report import Report, saved
-from spamfilter.models.filter import Filter
+from spamfilter.cluster.report import ClusterReport, saved
+from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store.history import History
-from spamfilter.store.history_figures import Chunk, Labels, chunks
+from spamfilter.store.history.records import History
+from spamfilter.store.history.totals import Chunk, Labels, chunks
 from spamfilter.store.ledger import peek
-from spamfilter.training import teacher
+from spamfilter.training import learner
 from spamfilter.training.settings import LearningSettings
 from spamfilter.web.settings import HttpSettings
 
@@ -24,7 +24,7 @@ _MISTAKES = """
 """
 
 
-class Site(teacher.Site, Protocol):
+class WebSettings(learner.LearnerSettings, Protocol):
     """The settings that the HTTP side needs. A Config has them."""
 
     @property
@@ -33,16 +33,16 @@ class Site(teacher.Site, Protocol):
     def learning(self) -> LearningSettings: ...
 
 
-def cluster_report(site: Site) -> Report | None:
+def cluster_report(site: WebSettings) -> ClusterReport | None:
     """None on a machine that learns alone, and until a node has first tried Redis."""
     return saved(site.state_dir) if site.cluster.redis else None
 
 
 @dataclass(frozen=True)
 class Source:
-    site: Site
+    site: WebSettings
     ruleset: Ruleset
-    model: Filter
+    model: Model
     history: History
 
     def ledger(self, statement: str, *values: object) -> list[Any]:
@@ -65,7 +65,7 @@ class Source:
 
 
 @contextmanager
-def open_source(site: Site, ruleset: Ruleset, model: Filter) -> Iterator[Source]:
+def open_source(site: WebSettings, ruleset: Ruleset, model: Model) -> Iterator[Source]:
     """Nothing stays open between requests, so that an idle dashboard holds no cache."""
     with closing(History(site.state_dir)) as history:
         yield Source(site, ruleset, model, history)

@@ -6,7 +6,7 @@ since learned these very messages.
 
 import numpy as np
 
-from spamfilter.store.history_figures import Labels, chunks
+from spamfilter.store.history.totals import Labels, chunks
 from spamfilter.web.views.messages import PAGE, listed
 from spamfilter.web.views.source import Json, Source
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mailboxes import Site
+from testkit.mailboxes import Site
 
 
 @pytest.fixture

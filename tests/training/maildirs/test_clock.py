@@ -5,9 +5,9 @@ import time
 import pytest
 
 from spamfilter.store.settings import LedgerSettings
-from spamfilter.training.teacher import Teacher
-from tests.support.lessons import mail
-from tests.support.mailboxes import DAY, copy, deliver, move
+from spamfilter.training.learner import Learner
+from testkit.lessons import mail
+from testkit.mailboxes import DAY, copy, deliver, move
 
 RAW = mail(1)
 
@@ -45,7 +45,7 @@ def site(make_site):
 
 
 def by_hand(site, act):
-    with Teacher(site.config) as teacher:
+    with Learner(site.config) as teacher:
         return act(teacher)
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.dovecot import Dovecot
-from tests.support.lessons import mail
+from testkit.dovecot import Dovecot
+from testkit.lessons import mail
 
 USER = "bob@example.net"
 COMPRESSED = "mail_plugins = $mail_plugins zlib\nplugin {{\n  zlib_save = {}\n}}\n"

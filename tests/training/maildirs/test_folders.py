@@ -11,13 +11,13 @@ from asyncinotify import Inotify
 from spamfilter.message.identity import identify
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.ledger import peek
-from spamfilter.store.tables import Tables
+from spamfilter.store.model_reader import ModelReader
 from spamfilter.training.bulk import FEW
+from spamfilter.training.learner import Learner
 from spamfilter.training.maildirs import watching
-from spamfilter.training.teacher import Teacher
-from tests.support import needs
-from tests.support.lessons import mail
-from tests.support.mailboxes import deliver, make_maildir, mark, move, received
+from testkit import needs
+from testkit.lessons import mail
+from testkit.mailboxes import deliver, make_maildir, mark, move, received
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_folder_swapped_for_a_link_is_not_followed(make_site):
     site.settle()
     outside = make_maildir(site.folder / "outside")
     (outside / "cur" / file.name).write_bytes(mail(2))
-    site.shift.folders.watcher.news = watching.News  # the swap goes unheard
+    site.shift.folders.watcher.news = watching.FolderEvents  # the swap goes unheard
     site.box("Work").rename(site.folder / "away")
     site.box("Work").symlink_to(outside)
     assert site.settle(days=2).learned == (0, 0)
@@ -125,7 +125,7 @@ def test_a_folder_swapped_for_a_link_is_not_followed(make_site):
 def test_a_file_that_vanishes_is_counted(make_site):
     site = make_site().start()
     file = deliver(site.box(), mail(1), "S")
-    site.settle().shift.folders.watcher.news = watching.News
+    site.settle().shift.folders.watcher.news = watching.FolderEvents
     file.unlink()
     assert site.settle(days=2).report.skipped["vanished"].count == 1
 
@@ -160,8 +160,8 @@ def test_polling_takes_over(make_site, monkeypatch, cause):
 def test_lost_events_and_rescans_find_what_was_missed(make_site):
     site = make_site().start()
     watcher = site.shift.folders.watcher
-    news = [watching.News(overflow=True)]
-    watcher.news = lambda: news.pop() if news else watching.News()
+    news = [watching.FolderEvents(overflow=True)]
+    watcher.news = lambda: news.pop() if news else watching.FolderEvents()
     deliver(site.box(), mail(1), "S", age=2)
     assert site.settle().learned == (1, 0)
     deliver(site.box(), mail(2), "S", age=2)
@@ -185,7 +185,7 @@ def test_training_folders_teach_at_once(make_site, tmp_path, poll):
     file.rename(spam / "1.eml")
     assert site.settle().learned == (0, 5)
     (spam / "1.eml").rename(file)
-    with Teacher(site.config) as teacher:
+    with Learner(site.config) as teacher:
         teacher.forget(mail(6))
     assert site.settle().start().learned == (1, 3)
 
@@ -247,7 +247,7 @@ def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch, tmp_path
         deliver(site.box("Junk" * (n % 2)), mail(n, n % 2), "S", age=2)
     file = deliver(site.box(), site.scanned(mail(9), 0.0))
     site.start()
-    tables, in_force = Tables(site.state, site.config.model), []
+    tables, in_force = ModelReader(site.state, site.config.model), []
 
     def during_refit():
         if not in_force:
@@ -256,7 +256,7 @@ def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch, tmp_path
         in_force.append(len(tables.current().corrections))
 
     site.shift._on_refit = during_refit
-    with Teacher(site.config) as teacher, teacher.writer.ledger.writing():
+    with Learner(site.config) as teacher, teacher.writer.ledger.writing():
         teacher.writer.ledger.append_refit(site.config.model, "test")
     site.shift.publisher.urgent = True
     site.settle()

@@ -19,16 +19,16 @@ import pytest
 from spamfilter.demo.next_hop import next_hop
 from spamfilter.demo.ports import free_port
 from spamfilter.message.identity import identify
-from spamfilter.store.history import History
+from spamfilter.store.history.records import History
 from spamfilter.store.ledger import learned_counts
-from spamfilter.training.maildirs import pulse
-from tests.support import needs
-from tests.support.daemon import PATIENCE, Daemon, wait_until
-from tests.support.dovecot import Dovecot
-from tests.support.lessons import mail
-from tests.support.mailboxes import deliver, make_maildir, move
-from tests.support.postfix import Postfix
-from tests.support.recipes import recipe
+from spamfilter.training import heartbeat
+from testkit import needs
+from testkit.daemon import PATIENCE, Daemon, wait_until
+from testkit.dovecot import Dovecot
+from testkit.lessons import mail
+from testkit.mailboxes import deliver, make_maildir, move
+from testkit.postfix import Postfix
+from testkit.recipes import recipe
 
 USER = "bob@example.net"
 OFFER = (
@@ -203,7 +203,7 @@ def test_a_full_disk_stops_learning_and_not_mail(daemon):
         pytest.skip("needs to mount a small disk")
     try:
         daemon.start()
-        wait_until(lambda: (state / "tables").exists() and pulse.read(state))
+        wait_until(lambda: (state / "tables").exists() and heartbeat.read(state))
         with pytest.raises(OSError), open(state / "filler", "wb", buffering=0) as filler:
             while filler.write(bytes(1 << 20)):
                 pass

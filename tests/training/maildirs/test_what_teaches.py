@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from spamfilter.store import packing
+from spamfilter.store import sample_codec
 from spamfilter.store.ledger import peek
-from spamfilter.training.teacher import Teacher
-from tests.support.lessons import mail
-from tests.support.mailboxes import copy, deliver, make_maildir, mark, move, received
+from spamfilter.training.learner import Learner
+from testkit.lessons import mail
+from testkit.mailboxes import copy, deliver, make_maildir, mark, move, received
 
 RAW = mail(1)
 HAM, FLAGGED, SURE = 1.0, 6.0, 10.0
@@ -58,7 +58,7 @@ def test_only_our_own_verdict_left_standing_is_doubtful_ham(make_site, score, do
     site = make_site().start()
     arrive(site, "", score, "S", age=2)
     data = peek(site.state, lambda ledger: ledger.one("SELECT data FROM events WHERE data NOTNULL"))
-    assert packing.unpack(data, b"", spam=False, correction=False).is_doubtful == doubtful
+    assert sample_codec.unpack(data, b"", spam=False, correction=False).is_doubtful == doubtful
 
 
 def test_age_is_the_files_and_never_the_date_header(site):
@@ -177,7 +177,7 @@ def test_passive_ham_beats_passive_spam(site):
 @pytest.mark.parametrize("folder", ["", "Junk"])
 def test_what_was_undone_stays_so_until_it_is_moved(site, undo, folder):
     file = arrive(site, folder, HAM, "S", age=2)
-    with Teacher(site.config) as teacher:
+    with Learner(site.config) as teacher:
         teacher.forget(RAW) if undo == "forget" else teacher.withdraw(str(site.box()))
     restored = file.with_name("restored.host:2,S")
     shutil.copy2(file, restored)

@@ -1,0 +1,1 @@
+"""The resolver, and DNS block and allow lists."""

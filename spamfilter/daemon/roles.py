@@ -1,0 +1,89 @@
+"""What one reading of the settings calls for: its rules, its sockets and its table of processes."""
+
+import os
+import socket
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from spamfilter import config as settings
+from spamfilter.daemon import state_dir, watchdog
+from spamfilter.daemon.child import Role, retire, serving
+from spamfilter.daemon.preload import preload
+from spamfilter.daemon.sockets import Sockets
+from spamfilter.daemon.wiring import load_ruleset
+from spamfilter.daemon.worker import answer_http, mail_listeners, work
+from spamfilter.listeners import backpressure
+from spamfilter.monitoring import metrics
+from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.training import service
+
+WORKER = "worker"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    roles: tuple[Role, ...]
+    rules: int
+    summary: str
+    state_dir: Path
+
+    @property
+    def sockets(self) -> list[socket.socket]:
+        return [listener for role in self.roles for listener in role.sockets]
+
+
+def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
+    """Does all that can fail on a bad edit, before any running process is touched."""
+    config = settings.load(path)
+    if running:
+        state_dir.check_change(running.state_dir, config.state_dir)
+
+    def listen(name: str) -> list[socket.socket]:
+        place = f"{YamlFile.read(path).place(name, 'listen')}: " if path else ""
+        address = getattr(config, name).listen
+        return sockets.listen(address, f"{place}{name}.listen", config.socket_group)
+
+    mail = {name: listen(name) for name in mail_listeners(config)}
+    http = listen("http")
+    door, inside = sockets.pair("teacher")
+    bell, ringing = sockets.pair(object())  # its own, or a healer with the old settings might come
+    teach = partial(service.teach, door)
+    ruleset = load_ruleset(config)
+    preload(config, ruleset)
+    metrics.DNS_LIST_SUSPENDED.reserve(
+        item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
+    )
+    workers = config.workers or _cores()
+    backpressure.fit(workers, backpressure.installed())
+    web = partial(answer_http, config, ruleset, http, teach)
+    teacher = serving(partial(service.attend, config, ruleset, inside, retire))
+    healer = partial(watchdog.heal, config, ringing)
+    roles: tuple[Role, ...] = (
+        Role(
+            WORKER,
+            serving(partial(work, config, ruleset, mail, teach)),
+            count=workers,
+            sockets=[door, *(listener for bound in mail.values() for listener in bound)],
+        ),
+        Role("http", serving(partial(watchdog.beside, config, bell, web)), 1, [door, bell, *http]),
+        Role("teacher", teacher, sockets=[inside], background=True, on_call=True),
+        Role("healer", healer, sockets=[ringing], background=True, on_call=True),
+    )
+    if config.learning.is_set and not config.learning.separate_trainer:
+        from spamfilter.training.maildirs import trainer
+
+        roles += (Role("trainer", partial(trainer.run, config, ruleset), background=True),)
+    if config.cluster.redis:
+        from spamfilter.cluster import follower
+
+        roles += (Role("cluster", partial(follower.run, config), background=True),)
+    addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
+    summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
+    return Plan(roles, len(ruleset.rules), summary, config.state_dir)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

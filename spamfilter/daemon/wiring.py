@@ -1,0 +1,85 @@
+"""Settings in, a pipeline out. The workers and the commands that scan are all put together here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from spamfilter.checks.offline import offline_facts
+from spamfilter.cluster.correspondents import written_to
+from spamfilter.config import Config
+from spamfilter.errors import SpamfilterError
+from spamfilter.facts import Envelope
+from spamfilter.pipeline import Lookup, Pipeline, Run, ScanOutcome, Scorer, run_alone
+from spamfilter.policy import Policy
+from spamfilter.ruleload.loader import load_rules
+from spamfilter.rules.ruleset import Ruleset
+from spamfilter.scan import scanning
+from spamfilter.store.model_reader import ModelReader
+
+if TYPE_CHECKING:
+    from spamfilter.checks.runner import Checker
+    from spamfilter.store.history.records import Recorder
+
+Process: TypeAlias = Callable[[bytes, Envelope, str], ScanOutcome]
+
+
+def load_ruleset(config: Config) -> Ruleset:
+    return load_rules(config.rules, config.state_dir / "cache")
+
+
+def make_checker(config: Config) -> "Checker":
+    """Call it inside the running loop."""
+    from spamfilter.checks.runner import Checker  # DNS and cryptography are slow to import
+
+    return Checker(config.dns, config.senders, written_to(config))
+
+
+def make_pipeline(
+    config: Config,
+    ruleset: Ruleset,
+    *,
+    lookup: Lookup | None = None,
+    recorder: "Recorder | None" = None,
+    scorer: Scorer = scanning,
+    run: Run = run_alone,
+) -> Pipeline:
+    return Pipeline(
+        ruleset,
+        ModelReader(config.state_dir, config.model),
+        Policy(config.policy, config.threshold),
+        partial(offline_facts, senders=config.senders, written_to=written_to(config)),
+        config.senders,
+        lookup=lookup,
+        recorder=recorder,
+        scorer=scorer,
+        run=run,
+    )
+
+
+@contextmanager
+def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pipeline, Process]]:
+    """A pipeline that records nothing, and its `process` for code with no event loop."""
+    if dns and not config.dns.enabled:
+        raise SpamfilterError("the settings forbid lookups. Set dns.enabled to true.")
+    assemble = partial(
+        make_pipeline, config, load_ruleset(config), scorer=partial(scanning, clues=clues)
+    )
+    if not dns:
+        pipeline = assemble()
+        yield pipeline, pipeline.process_offline
+        return
+
+    import asyncio
+
+    with ExitStack() as stack:
+        runner = stack.enter_context(asyncio.Runner())
+
+        async def connect() -> Lookup:
+            checker = make_checker(config)
+            stack.callback(lambda: runner.run(checker.close()))
+            await checker.probe()
+            return checker.facts
+
+        pipeline = assemble(lookup=runner.run(connect()))
+        yield pipeline, lambda *arguments: runner.run(pipeline.process(*arguments))

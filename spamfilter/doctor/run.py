@@ -1,0 +1,43 @@
+"""All checks, in order. None sends mail, or talks to an address that the settings do not name."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from spamfilter import config as settings
+from spamfilter.doctor import cluster, files, listeners, next_hop, resolver
+from spamfilter.doctor.postfix import checks as postfix
+from spamfilter.doctor.results import Diagnosis, ok, problem
+from spamfilter.errors import SpamfilterError
+
+
+def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
+    """Each remark with its topic. A check that cannot go on says so, and the rest still run."""
+    try:
+        config = settings.load(path)
+    except SpamfilterError as error:
+        yield "Settings", problem(error)
+        return
+    yield "Settings", ok(str(path or "no file, so the defaults apply"))
+    health = listeners.ask_daemon(config)
+    checks: dict[str, Callable[[settings.Config], Iterator[Diagnosis]]] = {
+        "Settings": partial(files.check_secrets, path),
+        "Rules": files.check_rules,
+        "State": files.check_state,
+        "Daemon": partial(listeners.check_daemon, health),
+        "Exposure": listeners.check_exposure,
+        "Next hop": next_hop.check,
+        "Postfix": postfix.check,
+        "Learning": partial(files.check_learning, health is not None),
+        "DNS": resolver.check,
+        "Cluster": cluster.check,
+    }
+    for topic, check in checks.items():
+        try:
+            for remark in check(config):
+                yield topic, remark
+        except SpamfilterError as error:
+            yield topic, problem(error)
+        except OSError as error:
+            cure = "Run this as root or as the daemon's user."
+            yield topic, problem(f"{error.filename}: {error.strerror}. {cure}")

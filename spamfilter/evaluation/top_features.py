@@ -1,0 +1,92 @@
+"""The most telling features, by name. No vocabulary is stored, so names come from the mail."""
+
+import numpy as np
+from msgspec import Struct
+
+from spamfilter.errors import SpamfilterError
+from spamfilter.evaluation.corpus import Corpus, Track, untracked
+from spamfilter.evaluation.learners import split_by
+from spamfilter.evaluation.measure import examples
+from spamfilter.evaluation.spool import Spool
+from spamfilter.features.extract import Features, extract
+from spamfilter.features.hash_space import GROUPS, NAMED_SIZE, Ids
+from spamfilter.message.types import Message
+from spamfilter.models.selection.select import MERITS, strongest
+
+
+class TopFeature(Struct, frozen=True):
+    label: str  # the class that it speaks for
+    name: str
+    group: str
+    merit: float
+    inside: int  # messages of that class that have it
+    outside: int  # other messages that have it
+
+
+class _Named(Struct, frozen=True):
+    ids: Ids  # of `features.terms`, each once
+    features: Features
+
+
+def most_telling(
+    corpus: Corpus, method: str, top: int, group: str | None = None, track: Track = untracked
+) -> list[TopFeature]:
+    """Up to `top` features for each label, best first. Copies of a message count once."""
+    classes = corpus.classes
+    if len(classes.labels) < 2:
+        raise SpamfilterError(
+            f"all the mail is {classes.labels[0]!r}, and a feature tells one class from another. "
+            "Give mail of two classes."
+        )
+    span = GROUPS[group] if group else range(NAMED_SIZE)
+
+    def named(message: Message) -> _Named:
+        features = extract(message)
+        ids = np.unique(features.terms)
+        return _Named(ids[(ids >= span.start) & (ids < span.stop)], features)
+
+    mail: Spool[_Named] = Spool()
+    distinct: dict[bytes, tuple[str, ...]] = {}
+    for example in track(examples(corpus, named), "reading", len(corpus.items)):
+        if example.identity not in distinct:
+            distinct[example.identity] = example.labels
+            mail.append(example.content)
+    labels = list(distinct.values())
+    found = []
+    for label in classes.scored:
+        rest, having = split_by(label, mail, labels)
+        if rest and having:
+            merits = MERITS[method](rest, having)
+            sides = {label: merits, "ham": -merits} if classes.ham_and_spam else {label: merits}
+            found += [
+                (side, int(id_), float(values[id_]))
+                for side, values in sides.items()
+                for id_ in strongest(values, top)
+            ]
+    return _described(found, mail, labels, classes.labels)
+
+
+def _described(
+    found: list[tuple[str, int, float]],
+    mail: Spool[_Named],
+    labels: list[tuple[str, ...]],
+    known: tuple[str, ...],
+) -> list[TopFeature]:
+    wanted = np.unique(np.array([id_ for _, id_, _ in found], np.uint32))
+    counts = {label: np.zeros(len(wanted), np.int64) for label in known}
+    everywhere = np.zeros(len(wanted), np.int64)
+    names: dict[int, str] = {}
+    for message, given in zip(mail, labels, strict=True):
+        present = np.isin(wanted, message.ids, assume_unique=True)
+        for id_ in wanted[present & (everywhere == 0)].tolist():
+            names[id_] = message.features.name(int((message.features.terms == id_).argmax()))
+        everywhere += present
+        for label in given:
+            counts[label] += present
+    telling = []
+    for label, id_, merit in found:
+        place = wanted.searchsorted(id_)
+        inside, total = int(counts[label][place]), int(everywhere[place])
+        group = next(name for name, span in GROUPS.items() if id_ in span)
+        telling.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
+    return telling

@@ -1,0 +1,114 @@
+"""The ceiling on the mail that one process holds, over all its listeners.
+
+When the shared budget is full, one connection may go on outside it, so that some message always
+finishes. The others are not read for a while, which costs their clients nothing, and are refused
+only if no room comes.
+"""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from spamfilter.net.stream import Stream
+
+# Scanning and stamping copy a message, so the process grows by about three times what it holds.
+# Chosen so that two workers fit a 1 GB host. `fit` lowers it where there are more.
+USUAL_HELD = MAX_HELD = 64 << 20
+# What each connection may hold beyond that, so that large mail never shuts out ordinary mail.
+ALLOWANCE = 64 << 10
+# Each has been read up to one block (256 KB) beyond the budget.
+MAX_WAITING = 64
+# Time for a dozen of the largest messages to pass, yet prompt for a mail server. A guess.
+WAIT_SECONDS = 5.0
+
+
+def fit(workers: int, memory: int) -> None:
+    """Has all workers together hold at most an eighth of `memory`. Call it before they fork."""
+    global MAX_HELD
+    MAX_HELD = min(USUAL_HELD, memory // 8 // workers)
+
+
+def installed() -> int:
+    """The bytes of memory that the machine has, or the container."""
+    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):  # without a limit it says "max"
+        size = min(size, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return size
+
+
+class BufferQuota:
+    """The bytes of mail that one connection holds."""
+
+    held: ClassVar[int] = 0  # by all, less their allowances and less the leader's
+    leader: ClassVar["BufferQuota | None"] = None  # the one that goes on outside the budget
+    waiting: ClassVar[dict["BufferQuota", asyncio.TimerHandle]] = {}  # the longest first
+
+    def __init__(self, wire: Stream) -> None:
+        self._wire = wire
+        self._size = 0
+        self._counted = 0
+        self._gave_up = False
+
+    @classmethod
+    def hopeless(cls, size: int) -> bool:
+        """Whether a message of `size` bytes, if it came now, would be refused without waiting."""
+        return size > ALLOWANCE and len(cls.waiting) >= MAX_WAITING
+
+    def grow(self, size: int) -> bool:
+        """Counts `size` more bytes, unless they are to be refused. May pause reading."""
+        more = self._size + size - ALLOWANCE - self._counted
+        if more > 0 and BufferQuota.leader is not self:
+            full = BufferQuota.held + more > MAX_HELD
+            if full and not BufferQuota.leader:
+                self._lead()
+                BufferQuota._admit()
+            elif full and not self._queue():
+                return False
+            else:
+                BufferQuota.held += more
+                self._counted += more
+        self._size += size
+        return True
+
+    def release(self) -> None:
+        if self._size > ALLOWANCE:
+            BufferQuota.held -= self._counted
+            self._counted, self._gave_up = 0, False
+            if BufferQuota.leader is self:
+                BufferQuota.leader = None
+            self._resume()
+            BufferQuota._admit()
+        self._size = 0
+
+    def _queue(self) -> bool:
+        if self not in BufferQuota.waiting:
+            if self._gave_up or len(BufferQuota.waiting) >= MAX_WAITING:
+                return False
+            BufferQuota.waiting[self] = self._wire.loop.call_later(WAIT_SECONDS, self._give_up)
+            self._wire.throttle(True)
+        return True
+
+    def _lead(self) -> None:
+        BufferQuota.leader = self
+        BufferQuota.held -= self._counted
+        self._counted = 0
+        self._resume()
+
+    def _give_up(self) -> None:
+        self._gave_up = True
+        self._resume()
+
+    def _resume(self) -> None:
+        if timer := BufferQuota.waiting.pop(self, None):
+            timer.cancel()
+            self._wire.throttle(False)
+
+    @classmethod
+    def _admit(cls) -> None:
+        if cls.waiting and not cls.leader:
+            next(iter(cls.waiting))._lead()
+        if cls.held < MAX_HELD:
+            for share in list(cls.waiting):
+                share._resume()

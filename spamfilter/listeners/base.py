@@ -1,0 +1,287 @@
+"""What every listener needs: who is served, how many at once, in how much memory, and draining.
+
+A protocol subclasses `Connection` and calls `Listener.start`. The budgets belong to the process,
+so all of a worker's listeners share them.
+"""
+
+import asyncio
+import io
+import logging
+import resource
+import socket
+import weakref
+from collections.abc import Callable
+from functools import lru_cache
+from time import monotonic
+from typing import Any
+
+from spamfilter.listeners.backpressure import BufferQuota
+from spamfilter.monitoring import metrics
+from spamfilter.net.stream import Stream
+from spamfilter.settings.address import Network, within
+
+log = logging.getLogger(__name__)
+
+# Ten times the processes that Postfix runs for one service.
+MAX_CONNECTIONS = 1024
+# Left for the state, logs, DNS and HTTP when descriptors are few. A guess.
+SPARE_DESCRIPTORS = 64
+# Once draining, how long a client between messages may be silent. One that has only just
+# connected gets to send its message, which spares the mail server a deferral.
+DRAIN_GRACE_SECONDS = 1.0
+# When every place is taken, a client that has been idle for this long gives way to a new one.
+# Postfix keeps an unused connection for 2 seconds (smtp_connection_cache_time_limit).
+GIVE_WAY_SECONDS = 5.0
+# The longest that a crowded worker leaves new clients to the others: a few scans, for their turn.
+STEP_ASIDE_MILLISECONDS = 5
+
+is_within = lru_cache(maxsize=1024)(within)
+
+
+class Budget:
+    """The connections that this process holds."""
+
+    def __init__(self) -> None:
+        self.connections = 0
+        self.max_connections = MAX_CONNECTIONS
+        # Since when each has been waiting for a request, the longest first.
+        self.waiting: dict[Connection, float] = {}
+
+    def make_room(self) -> bool:
+        """Times out the client that has been idle the longest, if that is long enough."""
+        for connection, since in self.waiting.items():
+            if monotonic() - since < GIVE_WAY_SECONDS:
+                break
+            if connection.idle or not connection.has_spoken:
+                del self.waiting[connection]
+                connection.set_deadline(monotonic())
+                return True
+        return False
+
+    def is_crowded(self) -> bool:
+        """Whether another worker has clearly fewer clients, who therefore wait less."""
+        return self.connections > 1.25 * metrics.CONNECTIONS.lightest() + 1
+
+    def fit_descriptors(self) -> None:
+        """Gets two descriptors for each client, one being for the next hop, or serves fewer."""
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 4 * MAX_CONNECTIONS
+        if 0 <= soft < wanted:
+            soft = wanted if hard < 0 else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+            self.max_connections = min(MAX_CONNECTIONS, max((soft - SPARE_DESCRIPTORS) // 2, 1))
+
+
+BUDGET = Budget()
+
+
+class Listener:
+    """The sockets of one protocol and the clients on them."""
+
+    def __init__(self, name: str, allow: tuple[Network, ...]) -> None:
+        self.name = name  # its section in the settings
+        self.allow = allow
+        self.draining = False
+        self.tasks: dict[Connection, asyncio.Task[None]] = {}
+        self._servers: list[asyncio.Server] = []
+        self._sockets: list[socket.socket] = []
+        self._reopening: asyncio.Task[None] | None = None
+        self._quiet_until = 0.0
+
+    async def start(self, sockets: list[socket.socket], connect: Callable[[], Stream]) -> None:
+        """Serves `sockets`, which are bound already, until `drain` closes them."""
+        BUDGET.fit_descriptors()
+        self._sockets, self._connect = sockets, connect
+        await self._open()
+        self.share_load()
+
+    def share_load(self) -> None:
+        """Stops accepting for a moment if this worker has more clients than another.
+
+        Left alone, the worker that wakes first takes a whole burst of connections, and keeps them.
+        """
+        if self.draining:
+            return
+        metrics.CONNECTIONS.set(BUDGET.connections)
+        if not self._reopening and BUDGET.is_crowded():
+            self._shut()
+            self._reopening = asyncio.create_task(self._reopen())
+
+    async def _reopen(self) -> None:
+        while self._reopening:
+            for _ in range(STEP_ASIDE_MILLISECONDS):
+                await asyncio.sleep(0.001)
+                if not BUDGET.is_crowded():
+                    break
+            try:
+                await self._open()
+                self._reopening = None
+            except OSError:  # out of descriptors, so no client could be accepted either
+                self._shut()
+
+    def _shut(self) -> None:
+        while self._servers:
+            self._servers.pop().close()
+
+    async def _open(self) -> None:
+        loop, connect = asyncio.get_running_loop(), self._connect
+        for sock in self._sockets:
+            # A copy, since the loop has no way to stop accepting but to close the socket.
+            options: dict[str, Any] = {"sock": sock.dup(), "backlog": socket.SOMAXCONN}
+            if sock.family == socket.AF_UNIX:
+                # Other workers go on serving the path, so closing must not remove it.
+                options["cleanup_socket"] = False
+                server = await loop.create_unix_server(connect, **options)
+            else:
+                server = await loop.create_server(connect, **options)
+            self._servers.append(server)
+
+    async def drain(self, patience: float = 60.0) -> None:
+        """Takes no more clients, and gives requests under way `patience` seconds to finish."""
+        self.draining = True
+        metrics.CONNECTIONS.withdraw()
+        if self._reopening:
+            self._reopening.cancel()
+        self._shut()
+        for sock in self._sockets:
+            sock.close()
+        await asyncio.sleep(0)  # a client accepted just now has yet to be announced
+        for connection in self.tasks:
+            if connection.idle:
+                connection.set_deadline(monotonic() + DRAIN_GRACE_SECONDS)
+        if self.tasks:
+            await asyncio.wait(self.tasks.values(), timeout=patience)
+        late = list(self.tasks.values())
+        for task in late:
+            task.cancel()
+        await asyncio.gather(*late, return_exceptions=True)
+
+    def complain(self, text: str) -> None:
+        """Logs what may happen a thousand times a second, at most once a second."""
+        if monotonic() >= self._quiet_until:
+            self._quiet_until = monotonic() + 1
+            log.warning("%s: %s", self.name, text)
+
+
+class Connection(Stream):
+    """One client. Subclasses give `converse` and the protocol's words for the farewells."""
+
+    # Each is sent just before the connection is closed.
+    FORBIDDEN = b""
+    BUSY = b""
+    TIMED_OUT = b""
+    STOPPING = b""
+    FAULT = b""
+
+    def __init__(self, listener: Listener) -> None:
+        Stream.__init__(self)
+        self.listener = listener
+        self.peer = ""  # its IP address; empty on a Unix socket
+        self.idle = False  # whether it is between requests, waiting for the client
+        self.has_spoken = False
+        # No cycle, so that the mail of a client that has left need not wait for the collector.
+        self._share = BufferQuota(weakref.proxy(self))
+
+    async def converse(self) -> None:
+        """Serves the client. The connection is closed when this returns or raises."""
+        raise NotImplementedError
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        Stream.connection_made(self, transport)
+        peer = transport.get_extra_info("peername")
+        if isinstance(peer, tuple):
+            self.peer = peer[0]
+        elif transport.get_extra_info("socket").family != socket.AF_UNIX:
+            self.close()  # reset before it could be asked who it is
+            return
+        listener = self.listener
+        if not self.comes_from(listener.allow):
+            metrics.TURNED_AWAY.add("not_allowed")
+            listener.complain(f"refused {self.peer}. To serve it, add it to {listener.name}.allow.")
+            self.write(self.FORBIDDEN)
+            self.close()
+        elif BUDGET.connections >= BUDGET.max_connections and not BUDGET.make_room():
+            metrics.TURNED_AWAY.add("connections")
+            listener.complain(f"turned a client away: {BUDGET.connections} are connected.")
+            self.write(self.BUSY)
+            self.close()
+        else:
+            BUDGET.connections += 1
+            BUDGET.waiting[self] = monotonic()
+            listener.tasks[self] = self.loop.create_task(self._run())
+            listener.share_load()
+
+    def data_received(self, data: bytes) -> None:
+        self.has_spoken = True
+        Stream.data_received(self, data)
+
+    def comes_from(self, networks: tuple[Network, ...]) -> bool:
+        """A client of a Unix socket always does, as the socket's permissions let it in."""
+        return not self.peer or is_within(self.peer, networks)
+
+    def next_request(self, patience: float) -> "asyncio.Future[None]":
+        """`wait`, between requests, where draining cuts it short. Clear `idle` afterwards."""
+        self.idle = True
+        BUDGET.waiting.pop(self, None)
+        now = BUDGET.waiting[self] = monotonic()
+        return self.wait(now + (DRAIN_GRACE_SECONDS if self.listener.draining else patience))
+
+    def hold(self, size: int) -> bool:
+        """Counts `size` more bytes of mail as held until `release`. If False, refuse for now."""
+        if self._share.grow(size):
+            return True
+        self.report_no_memory()
+        return False
+
+    def release(self) -> None:
+        self._share.release()
+
+    def report_no_memory(self) -> None:
+        metrics.TURNED_AWAY.add("memory")
+        self.listener.complain("put off a message: the memory for mail is in use.")
+
+    async def _run(self) -> None:
+        try:
+            await self.converse()
+        except TimeoutError:
+            self.write(self.STOPPING if self.listener.draining else self.TIMED_OUT)
+        except asyncio.CancelledError:
+            self.write(self.STOPPING)
+            raise
+        except ConnectionError:
+            pass  # the client left, and has been promised nothing
+        except Exception:
+            log.exception("%s: dropped a client after an internal error", self.listener.name)
+            self.write(self.FAULT)
+        finally:
+            self.release()
+            BUDGET.connections -= 1
+            BUDGET.waiting.pop(self, None)
+            del self.listener.tasks[self]
+            if not self.listener.draining:
+                metrics.CONNECTIONS.set(BUDGET.connections)
+            self.close()
+
+
+class MessageBuffer:
+    """Gathers one message in memory. Past `limit` or the budget it only counts the bytes."""
+
+    def __init__(self, connection: Connection, limit: int) -> None:
+        self.size = 0
+        self._connection = connection
+        self._limit = limit
+        self._content: io.BytesIO | None = io.BytesIO()
+
+    def write(self, piece: bytes) -> None:
+        self.size += len(piece)
+        if self._content is None:
+            return
+        if self.size <= self._limit and self._connection.hold(len(piece)):
+            self._content.write(piece)
+        else:
+            self._content = None
+            self._connection.release()
+
+    def content(self) -> bytes | None:
+        """None if it did not fit: for good if `size` is over the limit, else for now."""
+        return None if self._content is None else self._content.getvalue()

@@ -1,1 +1,0 @@
-"""The true client, sender authentication and lists, as Facts."""

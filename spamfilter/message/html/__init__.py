@@ -1,0 +1,1 @@
+"""HTML and CSS, read as a mail program shows them."""

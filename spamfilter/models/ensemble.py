@@ -1,0 +1,226 @@
+"""The default filter: the Bernoulli groups, the SVM and the rules as additive points.
+
+Its state follows from its settings and the order of its lessons alone: no clock and no chance.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.features import hash_space
+from spamfilter.features.hash_space import Ids
+from spamfilter.features.windows import Windows
+from spamfilter.models.bernoulli import Bernoulli, LogOdds
+from spamfilter.models.class_runs import ClassRuns
+from spamfilter.models.classifier import Mask, mingled
+from spamfilter.models.combiner import Combiner, standing
+from spamfilter.models.corrections import Corrections
+from spamfilter.models.prediction import Prediction
+from spamfilter.models.sample import Sample
+from spamfilter.models.selection.select import select
+from spamfilter.models.settings import ModelSettings
+from spamfilter.models.svm import Block, C, Svm, Vector
+
+# The SVM has two views. Text added to a spam then cannot water down what its headers say.
+_HEADERS, _CONTENT = 0, 1
+_BODY, _SEQUENCES = 2, 4  # the blocks that a passage has
+_BLOCKS = tuple(
+    map(
+        Block,
+        hash_space.BOUNDS,
+        (_HEADERS, _HEADERS, _CONTENT, _HEADERS, _CONTENT),
+        (0.7, 0.3, 0.8, 1.0, 1.0),
+    )
+)
+_SLACK = 20
+_MU = 0.1  # in messages; more ranked a little worse
+
+# Points for a sure opinion of the SVM's two views, then of the header, formatting and body groups.
+# Formatting gets few, as the rules already score most of what it knows.
+_START = (2.4, 3.0, 2.7, 0.3, 2.5)
+_START_WITHOUT_SVM = (0.0, 0.0, 4.0, 0.5, 4.0)
+
+# A correction is a surprise, and may be one person's taste or slip. Its near copies are covered
+# whatever the models say, so a settled SVM need not lurch after it and misjudge other mail.
+_SETTLED, _CORRECTION_ALPHA = 200, 1.0
+# Spam that was left in the inbox is the commonest wrong label, and an SVM strains hardest to fit
+# what it most disagrees with. Real ham makes up for small steps by its numbers. The figure was
+# tried with benchmarks.lazy_user.
+_DOUBTFUL_ALPHA = 0.3
+
+# With so many of each class, the models have most of their weight.
+ENOUGH_LESSONS = 50
+
+
+class _Stored(Protocol):
+    def arrays(self) -> dict[str, NDArray[Any]]: ...
+
+
+class Model:
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self.bayes = Bernoulli(hash_space.NAMED_SIZE, "collection", _MU, hash_space.BOUNDS[:3])
+        self.svm = Svm(hash_space.SIZE, _BLOCKS, _SLACK)
+        self.combiner = Combiner(
+            _START if settings.svm else _START_WITHOUT_SVM, settings.tune_rules
+        )
+        self.corrections = Corrections()
+        self._order = ClassRuns()
+        self._kept: Mask | None = None  # the features that a selection chose
+
+    @property
+    def ham(self) -> int:
+        return int(self.bayes.messages[0])
+
+    @property
+    def spam(self) -> int:
+        return int(self.bayes.messages[1])
+
+    @property
+    def wants_refit(self) -> bool:
+        """Whether `refit` would now give a better model, for work in proportion to the news."""
+        return self._order.wants_refit(self.ham, self.spam, self.settings.selection != "none")
+
+    def needs(self) -> str:
+        """What training is still wanted, in a sentence; empty if none."""
+        return needs(self.ham, self.spam)
+
+    def rule_shift(self, name: str) -> float:
+        """A tunable rule's present points, less its authored ones."""
+        return self.combiner.state.shifts.get(name, 0.0)
+
+    def judge(self, ids: Ids) -> Prediction | None:
+        """None while the models abstain."""
+        ham, spam = self.bayes.messages.tolist()
+        trust, lean = standing(ham, spam)
+        if not trust or not (ham or self.settings.svm):
+            return None
+        vector, margins, opinions = self._opinions(self._selected(ids))
+        state = self.combiner.state
+        a, b, *scales = (trust * weight for weight in state.weights)
+        svm = a * margins[_HEADERS] + b * margins[_CONTENT]
+        header, formatting, body = map(float.__mul__, scales, opinions.groups)
+        bayes = header + formatting + body
+        # Whichever models speak share the offset.
+        offset = (trust * lean + state.offset) / (bool(ham) + self.settings.svm)
+        return Prediction(
+            bayes + offset if ham else None,
+            svm + offset if self.settings.svm else None,
+            b * margins[_CONTENT] + body,
+            vector,
+            opinions,
+            self.svm.weights,
+            [a, a, b],
+            scales,
+        )
+
+    def content_points(self, passages: Windows) -> list[float]:
+        """For each passage, the `content_points` that `judge` would give it as a message."""
+        ids, runs, count = passages
+        if self._kept is not None:
+            kept = self._kept.take(ids)
+            ids, runs = ids[kept], runs[kept]
+        cuts = runs.searchsorted(np.arange(2 * count + 1, dtype=np.uint32)).tolist()
+        parts = self.svm.parts(self.svm.runs(ids, cuts, [_BODY] * count + [_SEQUENCES] * count))
+        opinions = self.bayes.opinions_on(ids, cuts[: count + 1], [_BODY] * count).groups
+        trust, (_, svm, _, _, bayes) = standing(self.ham, self.spam)[0], self.combiner.state.weights
+        return [
+            trust * (svm * (parts[at] + parts[count + at]) + bayes * opinions[at])
+            for at in range(count)
+        ]
+
+    def learn(self, lesson: Sample) -> None:
+        ids, ham, spam = self._selected(lesson.ids), self.ham, self.spam
+        _, margins, opinions = self._opinions(ids)
+        self.combiner.record(lesson, [*margins, *opinions.groups], ham, spam)
+        self.bayes.learn(ids, lesson.spam)
+        if self.settings.svm and lesson.is_doubtful:
+            self.svm.nudge(ids, lesson.spam, lesson.key, _DOUBTFUL_ALPHA)
+        elif self.settings.svm:
+            gentle = lesson.correction and min(ham, spam) >= _SETTLED
+            self.svm.learn(ids, lesson.spam, lesson.key, _CORRECTION_ALPHA if gentle else C)
+        self.corrections.learn(lesson)
+        self._order.note(lesson.spam, ham + spam)
+
+    def unlearn(self, lesson: Sample) -> None:
+        """Restores the counts exactly. How other lessons adapted to it stays until a refit."""
+        ids = self._selected(lesson.ids)
+        self.combiner.forget(lesson)
+        self.bayes.unlearn(ids, lesson.spam)
+        self.svm.unlearn(ids, lesson.spam, lesson.key)
+        self.corrections.unlearn(lesson)
+        self._order.unlearned = True
+
+    @classmethod
+    def refit(
+        cls,
+        settings: ModelSettings,
+        ham: Sequence[Sample],
+        spam: Sequence[Sample],
+        progress: Callable[[int], object] | None = None,
+    ) -> Self:
+        """A new filter from these lessons alone, each class oldest first, mingled evenly.
+
+        `progress` is called with 1 after each lesson.
+        """
+        model = cls(settings)
+        if settings.selection != "none" and ham and spam:
+            model._kept = select(settings.selection, settings.keep_features, ham, spam)
+        for is_spam, position in mingled(len(ham), len(spam)):
+            model.learn((spam if is_spam else ham)[position])
+            if progress:
+                progress(1)
+        model._order = ClassRuns(refitted=len(ham) + len(spam))
+        return model
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The whole state."""
+        parts: dict[str, _Stored] = {
+            "bayes": self.bayes,
+            "svm": self.svm,
+            "combiner": self.combiner,
+            "corrections": self.corrections,
+        }
+        return {
+            "state": np.frombuffer(msgspec.json.encode((self.settings, self._order)), np.uint8),
+            "kept": np.empty(0, np.bool_) if self._kept is None else self._kept,
+        } | {f"{part}.{k}": v for part in parts for k, v in parts[part].arrays().items()}
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Uses the arrays as they are, so read-only ones give a filter that can only judge."""
+
+        def of(part: str) -> dict[str, NDArray[Any]]:
+            return {k.removeprefix(part): v for k, v in arrays.items() if k.startswith(part)}
+
+        state = arrays["state"].tobytes()
+        settings, order = msgspec.json.decode(state, type=tuple[ModelSettings, ClassRuns])
+        model = cls(settings)
+        model.bayes.restore(of("bayes."))
+        model.svm.restore(of("svm."))
+        model.combiner.restore(of("combiner."))
+        model.corrections = Corrections.restore(of("corrections."))
+        model._order, model._kept = order, arrays["kept"] if len(arrays["kept"]) else None
+        return model
+
+    def _selected(self, ids: Ids) -> Ids:
+        return ids if self._kept is None else ids[self._kept.take(ids)]
+
+    def _opinions(self, ids: Ids) -> tuple[Vector, list[float], LogOdds]:
+        vector = self.svm.vector(ids)
+        return vector, self.svm.margins(vector), self.bayes.opinions(ids)
+
+
+def needs(ham: int, spam: int) -> str:
+    """What training is still wanted after so many lessons, in a sentence; empty if none."""
+    wanted = [
+        f"{ENOUGH_LESSONS - count} more {label}"
+        for label, count in (("ham", ham), ("spam", spam))
+        if count < ENOUGH_LESSONS
+    ]
+    if not wanted:
+        return ""
+    return f"Teach it {' and '.join(wanted)} for the models to count in full."

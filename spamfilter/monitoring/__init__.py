@@ -1,0 +1,1 @@
+"""What the daemon's processes report: the log, the metrics and crashes."""

@@ -1,0 +1,1 @@
+"""Bytes on a connection, for the listeners and the relay alike."""

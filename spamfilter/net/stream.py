@@ -1,0 +1,199 @@
+"""One connection, read and written by one task, under deadlines.
+
+It stands in for asyncio's streams, which cost a timer and several coroutines per read. Here a
+wait is one future, and a busy connection sets a timer about once per timeout.
+"""
+
+import asyncio
+import select
+import ssl
+from collections.abc import Callable
+from time import monotonic
+from typing import ClassVar, cast
+
+# Reading pauses while this much is unread, so that a peer cannot fill the memory.
+MAX_UNREAD = 1 << 16
+# Without it (outside Linux) poll reports a reset but not an orderly close.
+_PEER_CLOSED = getattr(select, "POLLRDHUP", 0)
+
+
+class LineTooLong(Exception):
+    pass
+
+
+class Stream(asyncio.Protocol):
+    """A wait raises TimeoutError at its deadline, and ConnectionError once the peer has gone.
+
+    Deadlines are in `time.monotonic` seconds. The unread input is `buffer[offset:]`.
+    """
+
+    transport: asyncio.Transport
+    reads: ClassVar[int] = 0  # on all connections, ever
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.buffer = b""
+        self.offset = 0
+        self.closed = False
+        self.encrypted = False
+        self.congested = False
+        self._sink: Callable[[bytes], bytes | None] | None = None
+        self._patience = 0.0
+        self._throttled = self._paused = False
+        self._waiter: asyncio.Future[None] | None = None
+        self._deadline = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = 0.0
+        self._poll = select.poll()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._poll.register(transport.get_extra_info("socket").fileno(), _PEER_CLOSED)
+
+    def data_received(self, data: bytes) -> None:
+        Stream.reads += 1
+        if self._sink:
+            rest = self._sink(data)
+            if rest is None:
+                self._deadline = monotonic() + self._patience
+                return
+            self._sink, data = None, rest
+        self.buffer = self.buffer[self.offset :] + data
+        self.offset = 0
+        if len(self.buffer) > MAX_UNREAD:
+            self._regulate()
+        self._wake()
+
+    def eof_received(self) -> bool | None:
+        self.closed = True
+        self._wake()
+        return None
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self.closed = True
+        if self._timer:
+            self._timer.cancel()
+        self._wake()
+
+    def pause_writing(self) -> None:
+        self.congested = True
+
+    def resume_writing(self) -> None:
+        self.congested = False
+        self._wake()
+
+    @property
+    def unread(self) -> int:
+        return len(self.buffer) - self.offset
+
+    def hung_up(self) -> bool:
+        """Asks the kernel, as the event loop hears nothing while a scan runs."""
+        return self.closed or self.transport.is_closing() or bool(self._poll.poll(0))
+
+    def line(self, limit: int) -> bytes:
+        """The next line with its end, or nothing if it has not all come yet."""
+        start = self.offset
+        end = self.buffer.find(b"\n", start, start + limit) + 1
+        if end:
+            self.offset = end
+        elif len(self.buffer) - start >= limit:
+            raise LineTooLong
+        return self.buffer[start:end]
+
+    def wait(self, deadline: float) -> "asyncio.Future[None]":
+        """Completes when something has happened: look, and wait again if need be."""
+        if self.closed:
+            raise ConnectionResetError("the connection was closed")
+        if self._paused:
+            self._regulate()
+        self._waiter = self.loop.create_future()
+        self.set_deadline(deadline)
+        return self._waiter
+
+    def set_deadline(self, deadline: float) -> None:
+        """Moves the end of the current wait."""
+        self._deadline = deadline
+        if self._timer:
+            if self._timer_due <= deadline:
+                return
+            self._timer.cancel()
+        self._timer_due = deadline
+        self._timer = self.loop.call_later(deadline - monotonic(), self._check_deadline)
+
+    async def pour(self, sink: Callable[[bytes], bytes | None], patience: float) -> None:
+        """Gives `sink` each block as it comes, until it returns the bytes beyond its end.
+
+        The peer may be silent for `patience` seconds at a time.
+        """
+        self._sink, self._patience = sink, patience
+        held, self.buffer, self.offset = self.buffer[self.offset :], b"", 0
+        try:
+            if held:
+                self.data_received(held)
+            while self._sink is not None:
+                await self.wait(monotonic() + patience)
+        finally:
+            self._sink = None
+
+    def throttle(self, throttled: bool) -> None:
+        """Stops reading, which holds the peer back, or goes on."""
+        self._throttled = throttled
+        self._regulate()
+
+    def write(self, data: bytes) -> None:
+        """Never waits or raises: a lost connection shows at the next wait."""
+        if not self.transport.is_closing():
+            self.transport.write(data)
+
+    async def written(self, deadline: float) -> None:
+        """Waits until the peer has taken most of what was written."""
+        while self.congested:
+            await self.wait(deadline)
+
+    async def start_tls(self, context: ssl.SSLContext, host: str | None, deadline: float) -> None:
+        """Shakes hands as a client of `host`, or as the server. Raises OSError on failure."""
+        # What came in the clear must not pass for what came encrypted (RFC 3207 section 4.2).
+        self.buffer, self.offset, self._paused = b"", 0, False
+        transport = await self.loop.start_tls(
+            self.transport,
+            self,
+            context,
+            server_side=host is None,
+            server_hostname=host,
+            ssl_handshake_timeout=max(deadline - monotonic(), 0.001),
+        )
+        if transport is None:
+            raise ConnectionResetError("the connection was closed")
+        self.transport, self.encrypted = transport, True
+
+    def close(self) -> None:
+        """Frees the connection now, even if the peer has stopped reading."""
+        self.connection_lost(None)
+        if self.transport.is_closing():
+            return
+        if self.transport.get_write_buffer_size():
+            self.transport.abort()
+        else:
+            self.transport.close()
+
+    def _regulate(self) -> None:
+        pause = self._throttled or self.unread > MAX_UNREAD
+        if pause != self._paused and not self.transport.is_closing():
+            self._paused = pause
+            if pause:
+                self.transport.pause_reading()
+            else:
+                self.transport.resume_reading()
+
+    def _wake(self) -> None:
+        waiter, self._waiter = self._waiter, None
+        if waiter and not waiter.done():
+            waiter.set_result(None)
+
+    def _check_deadline(self) -> None:
+        self._timer = None
+        if self._waiter and not self._waiter.done():
+            if monotonic() < self._deadline:
+                self.set_deadline(self._deadline)
+            else:
+                self._waiter.set_exception(TimeoutError("no answer in time"))

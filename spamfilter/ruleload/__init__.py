@@ -1,0 +1,1 @@
+"""Rule files on disk: loading, caching and checking them."""

@@ -1,0 +1,1 @@
+"""A rule's pattern, translated for Hyperscan and compiled."""

@@ -1,0 +1,36 @@
+"""The names of signs that a rule may use."""
+
+from collections.abc import Sequence
+
+from spamfilter.features.signals.find import NAMES
+from spamfilter.settings.yamlfile import suggest
+
+# What the lookups can find, by family. docs/authentication.md gives the meanings.
+_FINDINGS = {
+    "spf": "pass fail softfail neutral none permerror helo:pass helo:fail helo:softfail",
+    "dkim": "pass author fail partial:fail unusable none",
+    "dmarc": "pass none fail quarantine:fail reject:fail",
+    "arc": "pass fail vouched",
+    "sender": "authenticated submitted correspondent allowed blocked unproven",
+}
+# Signs of the sender's own part of a message that quotes. docs/signs.md gives the meanings.
+_QUOTES = {"quote:lines", "quote:report", "quote:word", "quote:remark"}
+KNOWN = NAMES.union(
+    _QUOTES, [f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()]
+)
+
+
+def complaint(name: str) -> str:
+    """Why no message can have the sign `name`, or nothing if one can."""
+    # The operator names the DNS lists, so any of that family may exist.
+    if name in KNOWN or name.startswith("dnslist:"):
+        return ""
+    return f"no sign is named {name!r}. {nearest(name, sorted(KNOWN))}"
+
+
+def nearest(name: str, choices: Sequence[str]) -> str:
+    """Offers the nearest of `choices`, which are too many to list."""
+    sentence = suggest(name, choices)
+    return (
+        sentence if sentence.endswith("?") else "`spamfilter rules list --signs` shows the names."
+    )

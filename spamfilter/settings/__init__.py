@@ -1,0 +1,1 @@
+"""How settings are written: the YAML file, and the kinds of value that it holds."""

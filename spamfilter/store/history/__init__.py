@@ -1,0 +1,1 @@
+"""The history: the verdicts of the last weeks, with their reasons."""

@@ -1,0 +1,348 @@
+"""The record of verdicts. It, never a header, says what we decided about a message.
+
+`messages` has one narrow row each, so that a search reads little. The reasons are in `details`,
+compressed a run of messages at a time. Ids rise with time. `blocks` repeats full runs of rows in a
+form that is quick to search and sum: see history_blocks.py. `minutes` counts all mail, unscanned
+included, and is kept for a month whatever the limits.
+"""
+
+import logging
+import math
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from spamfilter.facts import Client, Facts, Finding
+from spamfilter.message.types import Message
+from spamfilter.store import schema, state_files
+from spamfilter.store.history import blocks
+from spamfilter.store.settings import HistorySettings
+from spamfilter.verdict import Hit, Verdict
+
+log = logging.getLogger(__name__)
+
+# Identities are random, so in a plain index every insert would dirty a page of its own. This one
+# is in sections of 16,384 messages: inserts share a few pages, and a lookup probes each section.
+_STEPS = (
+    """
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY, time REAL NOT NULL, score REAL NOT NULL, spam INTEGER NOT NULL,
+        seconds REAL NOT NULL, identity BLOB NOT NULL, sender TEXT NOT NULL,
+        recipients TEXT NOT NULL, subject TEXT NOT NULL, message_id TEXT NOT NULL,
+        queue_id TEXT NOT NULL, tests TEXT NOT NULL);
+    CREATE INDEX by_identity ON messages (id >> 14, identity);
+    CREATE TABLE details (last INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE blocks (
+        number INTEGER, part TEXT, data BLOB NOT NULL, PRIMARY KEY (number, part));
+    CREATE TABLE minutes (
+        minute INTEGER PRIMARY KEY, ham INTEGER NOT NULL, spam INTEGER NOT NULL,
+        unscanned INTEGER NOT NULL)
+    """,
+)
+_COPIES = """
+    WITH RECURSIVE sections(number) AS (
+        SELECT max(id) >> 14 FROM messages UNION ALL
+        SELECT number - 1 FROM sections WHERE number > (SELECT min(id) >> 14 FROM messages))
+    SELECT {} FROM sections CROSS JOIN messages ON id >> 14 = +number AND identity = ?
+"""
+_FIND = _COPIES.format("max(id)")
+SCANS = _COPIES.format("id, time, score") + " ORDER BY id"  # every scan of one message
+_COUNT = """
+    INSERT INTO minutes VALUES (?, ?, ?, ?) ON CONFLICT (minute) DO UPDATE SET
+    ham = ham + excluded.ham, spam = spam + excluded.spam,
+    unscanned = unscanned + excluded.unscanned
+"""
+_COUNTED_MINUTES = 32 * 24 * 60
+_RUN = 64  # messages compressed together; more gains little
+_MAX_WAITING = 20_000  # some 40 MB, or ten seconds of a worker at full speed
+_TRIM_ROWS = 2000  # removed at a time, which takes a few milliseconds
+_TRIM_EVERY = 60.0
+_CACHE_KB = 600  # a section of the index: rows are written once and not read again
+_FIELD = 200  # characters kept of a header field
+
+
+class Detail(Struct, frozen=True, array_like=True):
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    client: Client | None
+    envelope_sender: str | None
+
+
+class Record(Struct, frozen=True):
+    """A row of `messages` and its detail. Every text came from the mail."""
+
+    id: int
+    time: float
+    score: float
+    spam: bool
+    seconds: float  # that the scan took
+    identity: bytes
+    sender: str  # the From address
+    recipients: str  # the envelope's, or else To and Cc, joined by spaces
+    subject: str
+    message_id: str
+    queue_id: str
+    tests: str  # their names, joined by spaces
+    detail: Detail
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_run = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+
+
+def without_text(verdict: Verdict) -> Verdict:
+    """The verdict without the excerpts and words that could give a subject away."""
+    hits = tuple(Hit(hit.name, hit.points, hit.description) for hit in verdict.hits)
+    return msgspec.structs.replace(verdict, hits=hits, clues=())
+
+
+class Recorder:
+    """Keeps verdicts in memory until `flush`. Trouble with the disk costs records, never mail.
+
+    `problem` says why the last flush failed, and `dropped` counts the records lost.
+    """
+
+    def __init__(self, state_dir: Path, settings: HistorySettings) -> None:
+        self.problem = ""
+        self.dropped = 0
+        self._state_dir = state_dir
+        self._path = state_dir / state_files.HISTORY
+        self._settings = settings
+        self._database: sqlite3.Connection | None = None
+        self._inode = 0
+        self._rows: list[tuple[Any, ...]] = []
+        self._details: list[msgspec.Raw] = []
+        self._minutes: dict[int, list[int]] = {}
+        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._next_trim = 0.0
+
+    @property
+    def waiting(self) -> int:
+        return len(self._rows)
+
+    def record(self, message: Message, facts: Facts, verdict: Verdict, seconds: float) -> None:
+        now = time.time()
+        self._count(now, verdict.spam)
+        if len(self._rows) >= _MAX_WAITING:
+            self.dropped += 1
+            return
+        envelope = facts.envelope
+        subject = message.subject[:_FIELD]
+        if not self._settings.subjects:
+            subject, verdict = "", without_text(verdict)
+        recipients = envelope.recipients or [mailbox.address for mailbox in message.to]
+        # Packed now, while it is in the processor's cache, and so that its objects are freed.
+        detail = _packed(Detail(verdict, facts.findings, facts.client, envelope.sender))
+        self._rows.append(
+            (
+                now,
+                verdict.score,
+                int(verdict.spam),
+                seconds,
+                message.identity,
+                message.sender.address[:_FIELD],
+                " ".join(recipients)[: 10 * _FIELD],
+                subject,
+                message.headers.get("message-id", "")[:_FIELD],
+                envelope.queue_id[:_FIELD],
+                " ".join([hit.name for hit in verdict.hits]),
+            )
+        )
+        self._details.append(detail)
+
+    def record_unscanned(self) -> None:
+        self._count(time.time(), 2)
+
+    def _count(self, now: float, column: int) -> None:
+        self._minutes.setdefault(int(now // 60), [0, 0, 0])[column] += 1
+
+    def flush(self, wait: float = 0.0) -> None:
+        """Writes what is waiting. If another process is writing, that is left for the next call.
+
+        The first call makes the database, so that no message has to wait for that.
+        """
+        if not self._minutes and time.monotonic() < self._next_trim:
+            return
+        try:
+            with state_files.explained(self._path):
+                self._flush(wait)
+            self.problem = ""
+        except state_files.StateError as error:
+            if state_files.is_busy(error):
+                return
+            if not self.problem:
+                log.warning("verdicts are not being recorded: %s", error)
+            self.problem = str(error)
+            self._disconnect()
+            if state_files.is_damage(error):
+                self._start_afresh()
+
+    def close(self) -> None:
+        """The last flush, which waits for its turn."""
+        self.flush(wait=5.0)
+        self._disconnect()
+
+    def _flush(self, wait: float) -> None:
+        database = self._connect(wait)
+        with state_files.transaction(database):
+            self._trim(database)
+            try:
+                self._insert(database)
+            except UnicodeEncodeError:
+                self._rows = _encodable(self._rows)
+                database.execute("ROLLBACK")
+                database.execute("BEGIN IMMEDIATE")
+                self._insert(database)
+        self._rows, self._details, self._minutes = [], [], {}
+
+    def _connect(self, wait: float) -> sqlite3.Connection:
+        if self._database and self._path.exists() and not self._path.stat().st_size:
+            self._start_afresh()  # emptied under us, which SQLite would not notice
+        if not self._path.exists() or self._path.stat().st_ino != self._inode:
+            self._disconnect()
+        if self._database is None:
+            state_files.make_folder(self._state_dir, self._path.parent.name)
+            state_files.ensure_database(self._path)
+            self._inode = self._path.stat().st_ino
+            database = state_files.connect(self._state_dir, state_files.HISTORY, wait)
+            # No waiting for the disk between two messages. A power cut may cost this record.
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
+            database.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+            schema.migrate(database, self._path, _STEPS, page=4096)
+            self._database = database
+        self._database.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+        return self._database
+
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def _start_afresh(self) -> None:
+        with suppress(OSError):
+            if self._path.stat().st_ino == self._inode:  # or another worker already has
+                state_files.remove_database(self._path)
+                log.warning("%s was damaged, so a new record begins", self._path)
+
+    def _insert(self, database: sqlite3.Connection) -> None:
+        last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
+        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", self._rows)
+        database.executemany(_COUNT, [(minute, *row) for minute, row in self._minutes.items()])
+        blocks.seal(database, last + 1, last + len(self._rows))
+        for start in range(0, len(self._details), _RUN):
+            run = self._details[start : start + _RUN]
+            last += len(run)
+            data = self._compress(_encode(run))
+            database.execute("INSERT OR REPLACE INTO details VALUES (?, ?)", (last, data))
+
+    def _trim(self, database: sqlite3.Connection) -> None:
+        """Removes the oldest rows past a limit: more than are about to come, but few at a time."""
+        full = schema.used_bytes(database) > self._settings.max_megabytes << 20
+        if not full and time.monotonic() < self._next_trim:
+            return
+        most = 2 * len(self._rows) + (_RUN if full else _TRIM_ROWS)
+        before = math.inf if full else time.time() - self._settings.days * 86400
+        last, count = database.execute(
+            "SELECT max(id), count(*) FROM (SELECT id, time FROM messages ORDER BY id LIMIT ?)"
+            " WHERE time < ?",
+            (most, before),
+        ).fetchone()
+        database.execute("DELETE FROM messages WHERE id <= ?", (last,))
+        database.execute("DELETE FROM details WHERE last <= ?", (last,))
+        blocks.drop_through(database, last)
+        database.execute(
+            "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
+        )
+        self._next_trim = time.monotonic() + (0 if count == most else _TRIM_EVERY)
+
+
+def _packed(detail: Detail) -> msgspec.Raw:
+    try:
+        return msgspec.Raw(_encode(detail))
+    except UnicodeEncodeError:
+        return _packed(_encodable(detail))
+
+
+def _encodable(value: Any) -> Any:
+    """A copy without lone surrogates, which stand for an envelope's undecodable bytes."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, Struct):
+        return type(value)(*map(_encodable, msgspec.structs.astuple(value)))
+    return type(value)(map(_encodable, value)) if isinstance(value, list | tuple) else value
+
+
+class History:
+    """Reads the record. Where there is none, or it cannot be read, nothing is found."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self.problem = ""
+        self._state_dir = state_dir
+        self._path = state_dir / state_files.HISTORY
+        self._database: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def find(self, identity: bytes) -> Record | None:
+        """The latest verdict on this message."""
+        rows = self.query(_FIND, identity)
+        return self.get(rows[0][0]) if rows and rows[0][0] else None
+
+    def get(self, number: int) -> Record | None:
+        rows = self.query(
+            "SELECT messages.*, last, data FROM messages, details"
+            " WHERE id = ?1 AND last >= ?1 ORDER BY last LIMIT 1",
+            number,
+        )
+        if not rows:
+            return None
+        number, when, score, spam, *row, last, data = rows[0]
+        try:
+            packed = _decode_run(zstandard.decompress(data))[number - last - 1]
+            detail = msgspec.msgpack.decode(packed, type=Detail)
+        except (zstandard.ZstdError, msgspec.DecodeError, IndexError):
+            return None
+        values: list[Any] = [number, when, score, bool(spam), *row, detail]
+        return Record(*values)
+
+    def count(self) -> int:
+        # Rows go only from the start, so the ids have no gaps.
+        rows = self.query("SELECT (SELECT max(id) FROM messages) - min(id) + 1 FROM messages")
+        return int(rows[0][0] or 0) if rows else 0
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        """The rows of a SELECT."""
+        try:
+            with state_files.explained(self._path):
+                database = self._connect()
+                rows = database.execute(statement, values).fetchall() if database else []
+        except state_files.StateError as error:
+            if not self.problem:
+                log.warning("the record of verdicts cannot be read: %s", error)
+            self.problem = str(error)
+            return []
+        self.problem = ""
+        return rows
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+
+    def _connect(self) -> sqlite3.Connection | None:
+        try:
+            inode = self._path.stat().st_ino
+        except FileNotFoundError:
+            return None
+        if inode != self._inode or self._database is None:
+            self.close()
+            database = state_files.connect(self._state_dir, state_files.HISTORY, wait=5.0)
+            if schema.format_of(database, self._path, _STEPS):
+                self._database, self._inode = database, inode
+        return self._database

@@ -1,0 +1,52 @@
+"""What the fields that delivery added say about one copy of a message."""
+
+import re
+
+from spamfilter.message.fields import empty_line
+from spamfilter.message.types import Message
+from spamfilter.training.maildirs.discovery import is_junk
+from spamfilter.training.settings import LearningSettings
+
+_HEAD_BYTES = 1 << 16
+_RECEIVED = re.compile(rb"^received:.*(?:\n[ \t].*)*", re.I | re.M)
+_DETAIL = re.compile(rb"^(?:delivered-to|x-original-to|envelope-to):.*?[+-](.*)@", re.I | re.M)
+_RECIPIENTS = re.compile(rb"^(?:to|cc|bcc):.*(?:\n[ \t].*)*", re.I | re.M)
+_ADDRESS = re.compile(rb"""[^\s<>,;:"()@]{1,64}@[^\s<>,;:"()@]{1,255}""")
+_DELIVERED = frozenset((b"received", b"delivered-to", b"return-path", b"x-original-to"))
+_MAX_RECIPIENTS = 100  # more are an announcement's, and no one's correspondents
+
+
+def head_of(raw: bytes) -> bytes:
+    head = raw[:_HEAD_BYTES]
+    start, end = empty_line(head)
+    return head[: start - 1] if start < end else head
+
+
+def stamp(head: bytes) -> bytes:
+    """The last two Received lines to be added: ours, with their ids and times.
+
+    A move keeps them, and sending the message again cannot repeat them.
+    """
+    return b"".join(b" ".join(_RECEIVED.findall(head)[:2]).split())
+
+
+def is_addressed_to_junk(head: bytes, settings: LearningSettings) -> bool:
+    """Whether it was sent to an address such as ann+Junk@, which servers can file by."""
+    details = _DETAIL.findall(head)[:8]
+    return any(is_junk(detail[:200].decode(errors="replace"), settings) for detail in details)
+
+
+def written_to(message: Message) -> list[str]:
+    """The recipients of a message that its author's mail program put in Sent, or else none.
+
+    Whatever a sender gets into that folder has been delivered, and shows it.
+    """
+    if any(name in _DELIVERED for name, _ in message.fields):
+        return []
+    if message.headers.get("auto-submitted", "no").lower() != "no":
+        return []
+    fields = b" ".join(_RECIPIENTS.findall(head_of(message.raw)))
+    # An address within a display name is not one that was written to.
+    fields = re.sub(rb'"[^"]*"', b"", fields)
+    found = {address.decode(errors="replace").lower() for address in _ADDRESS.findall(fields)}
+    return sorted(found - {message.sender.address}) if len(found) <= _MAX_RECIPIENTS else []

@@ -1,0 +1,111 @@
+"""The mail that `--ham`, `--spam` and `--index` name, in the order in which to learn it."""
+
+import heapq
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct, structs
+
+from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, list_files, read_index
+from spamfilter.mailfiles.folders import Role
+from spamfilter.mailfiles.walking import arrival_order, named_file
+from spamfilter.training.maildirs.discovery import role_of
+from spamfilter.training.settings import LearningSettings
+
+Labelled: TypeAlias = tuple[Mail | Skipped, bool]  # true for spam
+
+# Among so few files, each is opened to count its messages. Among more, only a large one is.
+_FEW_FILES = 100
+_LARGE = 1 << 20
+_USUAL_NAMES = LearningSettings()
+
+
+class LabelledInput(Struct, frozen=True):
+    """Mail that can be read once."""
+
+    count: int  # of items; too low if many small mboxes are among them
+    items: Iterator[Labelled]
+    ordered: bool = False  # of two labels for one message the later counts, rather than ham
+
+
+def gather(
+    ham: Sequence[Path],
+    spam: Sequence[Path],
+    indexes: Sequence[Path],
+    learning: LearningSettings = _USUAL_NAMES,
+) -> LabelledInput:
+    """Ham and spam evenly mixed, as the model learns best, and then each index in its order."""
+    piles = [_from_paths(ham, False, spam, learning), _from_paths(spam, True, ham, learning)]
+    entries = [(index, read_index(index, must_exist=False)) for index in indexes]
+
+    def items() -> Iterator[Labelled]:
+        for _, item in heapq.merge(*map(_spread, piles), key=lambda pair: pair[0]):
+            yield item
+        for index, lines in entries:
+            yield from _from_index(index, lines)
+
+    count = sum(pile.count for pile in piles) + sum(len(lines) for _, lines in entries)
+    return LabelledInput(count, items(), ordered=bool(indexes))
+
+
+def files_of(
+    paths: Sequence[Path],
+    spam: bool,
+    others: Sequence[Path] = (),
+    learning: LearningSettings = _USUAL_NAMES,
+) -> list[MailFile | Skipped]:
+    """The files for one label, oldest first. A mailbox given as ham leaves out its Junk.
+
+    What is left out does not count as skipped if it is named itself, here or among `others`.
+    """
+    without: list[Role] = ["trash", "drafts"] if spam else ["trash", "drafts", "junk"]
+    named = {os.path.realpath(path) for path in (*paths, *others)}
+    files = [
+        file
+        for path in paths
+        for file in list_files(path, without=without, own_role=partial(role_of, settings=learning))
+        if isinstance(file, MailFile)
+        or file.path == str(path)
+        or os.path.realpath(file.path) not in named
+    ]
+    return sorted(files, key=arrival_order)
+
+
+def _from_paths(
+    paths: Sequence[Path], spam: bool, others: Sequence[Path], learning: LearningSettings
+) -> LabelledInput:
+    files = files_of(paths, spam, others, learning)
+
+    items = ((mail, spam) for file in files for mail in _messages(file))
+    return LabelledInput(sum(_count(file, len(files) <= _FEW_FILES) for file in files), items)
+
+
+def _count(file: MailFile | Skipped, always: bool) -> int:
+    if isinstance(file, MailFile) and file.mbox and (always or file.size > _LARGE):
+        return sum(1 for _ in file.read())
+    return 1
+
+
+def _spread(pile: LabelledInput) -> Iterator[tuple[float, Labelled]]:
+    for number, item in enumerate(pile.items):
+        yield (number + 0.5) / pile.count, item
+
+
+def _from_index(index: Path, entries: list[IndexEntry]) -> Iterator[Labelled]:
+    latest = -math.inf
+    for entry in entries:
+        for mail in _messages(named_file(entry.path)):
+            if isinstance(mail, Skipped):
+                yield Skipped(f"{index}:{entry.line}: {entry.name}", mail.reason), entry.spam
+            else:
+                latest = max(latest, mail.time)  # the index's order outranks the files' times
+                yield Mail(mail.path, mail.raw, latest), entry.spam
+
+
+def _messages(file: MailFile | Skipped) -> Iterable[Mail | Skipped]:
+    # Even a file that was named must look like mail, since a wrong lesson does lasting harm.
+    return structs.replace(file, named=False).read() if isinstance(file, MailFile) else [file]

@@ -1,0 +1,221 @@
+"""Labelled mail to changes in the ledger. Every way of teaching goes through a Teacher."""
+
+import math
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol, Self
+
+from msgspec import Struct, structs
+
+from spamfilter import scan
+from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.settings import SenderSettings
+from spamfilter.cluster import site as cluster
+from spamfilter.cluster.verdict_store import VerdictStore
+from spamfilter.cluster.writers import open_writer
+from spamfilter.facts import Envelope, Facts, Finding
+from spamfilter.message.identity import identify
+from spamfilter.message.parse import parse
+from spamfilter.ruleload.loader import load_rules
+from spamfilter.rules.ruleset import Ruleset
+from spamfilter.rules.settings import RuleSettings
+from spamfilter.store import replay, sample_codec, voting
+from spamfilter.store.changes import Forget, Rank, Vote, Withdraw
+from spamfilter.store.history.records import History, Record
+from spamfilter.store.ledger import Learned, Ledger
+from spamfilter.store.voting import VoteOutcome
+
+
+class LearnerSettings(cluster.NodeSettings, Protocol):
+    """The settings that teaching needs. A Config has them."""
+
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def rules(self) -> RuleSettings: ...
+    @property
+    def senders(self) -> SenderSettings: ...
+
+
+class PendingVote(Struct, frozen=True):
+    """A vote that may still lack its lesson."""
+
+    vote: Vote
+    raw: bytes | None  # None if the ledger has all that the vote needs
+    arrived: float
+    findings: tuple[Finding, ...] | None  # those that the scan saw, if it is on record
+    unchallenged: bool = False  # as in a Lesson
+
+
+class Learner:
+    """Makes no DNS lookup. For one thread at a time; methods raise StateError.
+
+    `teach`, `forget` and `withdraw` do the whole job. For many messages, `draft` and `complete`
+    each one's vote, pass a batch of them to `writer.apply`, and call `writer.publish` at the end
+    or when `writer.due_in` says.
+    """
+
+    def __init__(
+        self, site: LearnerSettings, progress: replay.Progress = replay.no_progress
+    ) -> None:
+        self.site = site
+        self.writer = open_writer(site, progress)
+        self.history = History(site.state_dir)
+        self._elsewhere = VerdictStore(site.state_dir) if site.cluster.redis else None
+        self._last_act = 0.0  # which the ledger may not have yet
+
+    def __enter__(self) -> Self:
+        self.writer.refresh()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.writer.close()
+        self.history.close()
+        if self._elsewhere:
+            self._elsewhere.close()
+
+    @cached_property
+    def ruleset(self) -> Ruleset:
+        return load_rules(self.site.rules, self.site.state_dir / "cache")
+
+    def counts(self) -> dict[str, int]:
+        ledger = self.writer.ledger
+        with ledger.reading():
+            return ledger.counts()
+
+    def learned(self, identity: bytes) -> Learned | None:
+        """The lesson in force for this message."""
+        ledger = self.writer.ledger
+        with ledger.reading():
+            return ledger.learned(identity)
+
+    def recorded(self, identity: bytes) -> Record | None:
+        """Our latest verdict on this message or, failing that, another node's."""
+        return self.history.find(identity) or next(reversed(self.elsewhere(identity)), None)
+
+    def elsewhere(self, identity: bytes) -> list[Record]:
+        """The other nodes' verdicts on this message, oldest first. They hold no text."""
+        return self._elsewhere.scans(identity) if self._elsewhere else []
+
+    def teach(self, raw: bytes, spam: bool, source: str, *, publish: bool = True) -> VoteOutcome:
+        """One message, taught by a person. With `publish`, workers follow when this returns."""
+        vote = self.complete(self.draft(raw, spam, source, judge=True))
+        (outcome,) = self.writer.apply([vote])
+        if publish:
+            self.writer.publish()
+        return outcome
+
+    def draft(
+        self,
+        raw: bytes,
+        spam: bool,
+        source: str,
+        rank: Rank = Rank.EXPLICIT,
+        *,
+        arrived: float | None = None,
+        cast: float | None = None,
+        judge: bool = False,
+    ) -> PendingVote:
+        """The quick part of making a vote, which consults the ledger and the history.
+
+        `arrived` is the time of the message's file. `cast` is the vote's time: give the file's if
+        a rescan may vote again, and none for an act of this moment, which outlasts all before it.
+        A vote of rank CORRECTION is a correction, and so is an explicit one against our record
+        or, with `judge`, against the present model.
+        """
+        identity = identify(raw)
+        record = self.recorded(identity)
+        ledger = self.writer.ledger
+        with ledger.reading():
+            learned = ledger.learned(identity)
+            if cast is None:
+                times = [vote.time for vote in voting.votes(ledger, identity)] if learned else []
+                cast = self._after(ledger, voting.void_until(ledger, identity, source), *times)
+        deliberate = rank >= Rank.CORRECTION
+        mistake = deliberate and record is not None and record.spam != spam
+        agreed = learned is not None and learned.spam == spam
+        settled = agreed and learned is not None and learned.correction
+        correction = mistake or rank == Rank.CORRECTION or (deliberate and settled)
+        findings = record.detail.findings if record else None
+        if judge and not correction:
+            evidence = self.examine(raw, findings)
+            model = self.writer.interim_model()
+            correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
+        if arrived is None:
+            arrived = record.time if record else time.time()
+        return PendingVote(
+            Vote(identity, source, spam, rank, cast, correction, mistake),
+            None if settled or (agreed and not correction) else raw,
+            min(arrived, time.time()),
+            findings,
+            unchallenged=rank == Rank.PASSIVE and record is not None and not record.spam,
+        )
+
+    def complete(self, draft: PendingVote) -> Vote:
+        """The slow part, which reads the message and touches no database."""
+        if draft.raw is None:
+            return draft.vote
+        evidence = self.examine(draft.raw, draft.findings)
+        lesson = scan.lesson(evidence, draft.vote.spam, draft.arrived, draft.vote.correction)
+        lesson = structs.replace(lesson, unchallenged=draft.unchallenged)
+        return structs.replace(draft.vote, lesson=sample_codec.pack(lesson))
+
+    def examine(self, raw: bytes, findings: tuple[Finding, ...] | None = None) -> scan.Evidence:
+        message = parse(raw)
+        if findings is None:
+            facts = offline_facts(message, Envelope(), self.site.senders)
+        else:
+            facts = Facts(findings=findings)
+        return scan.examine(message, facts, self.ruleset)
+
+    def forgetting(self, identity: bytes) -> Forget | None:
+        """The change that undoes this message's lesson, if it has one."""
+        ledger = self.writer.ledger
+        with ledger.reading():
+            times = [vote.time for vote in voting.votes(ledger, identity)]
+            return Forget(identity, self._after(ledger, *times)) if times else None
+
+    def forget(self, raw: bytes, *, publish: bool = True) -> VoteOutcome:
+        change = self.forgetting(identify(raw))
+        if change is None:
+            return VoteOutcome.UNKNOWN
+        (outcome,) = self.writer.apply([change])
+        if publish:
+            self.writer.publish()
+        return outcome
+
+    def withdraw(self, name: str) -> dict[str, int]:
+        """Voids the votes so far of the source `name`, or of every mailbox at or under that path.
+
+        Gives the number of votes that each such source had.
+        """
+        ledger = self.writer.ledger
+        with ledger.reading():
+            sources = voting.sources(ledger)
+        place = os.path.realpath(name)
+        chosen = (
+            [name]
+            if name in sources
+            else [
+                source
+                for source in sources
+                if os.path.isabs(source) and Path(os.path.realpath(source)).is_relative_to(place)
+            ]
+        )
+        if chosen:
+            with ledger.reading():
+                now = self._after(ledger, *(sources[source][1] for source in chosen))
+            self.writer.apply(Withdraw(source, now) for source in chosen)
+            self.writer.publish()
+        return {source: sources[source][0] for source in chosen}
+
+    def _after(self, ledger: Ledger, *times: float) -> float:
+        """The time for an act: now, or just after all earlier ones if a clock was ahead."""
+        last = max(voting.latest(ledger), self._last_act)
+        self._last_act = max(time.time(), math.nextafter(last, math.inf))
+        return max([self._last_act, *(math.nextafter(other, math.inf) for other in times)])

@@ -1,0 +1,59 @@
+"""Made-up mail and lessons for the tests of the state. Each number gives a distinct one."""
+
+import random
+
+import numpy as np
+
+from spamfilter.features import hash_space
+from spamfilter.models.sample import Sample
+from spamfilter.models.settings import ModelSettings
+from spamfilter.store import sample_codec
+from spamfilter.store.changes import Rank, Vote
+from spamfilter.store.settings import LedgerSettings
+from spamfilter.store.writer import Writer
+
+
+def mail(number, spam=False):
+    pick = random.Random(number)
+    stem = "offer" if spam else "agenda"
+    words = " ".join(f"{stem}{pick.choice('abcdefgh')}{pick.choice('klmnop')}" for _ in range(40))
+    return (
+        f"From: sender{number}@{stem}.example.org\nTo: reader@example.net\n"
+        f"Date: Mon, 5 Jan 2026 10:00:00 +0000\nMessage-ID: <{stem}{number}@example.org>\n"
+        f"Subject: {stem} {number}\n\n{words}\n"
+    ).encode()
+
+
+def maildir(path, numbers, spam=False):
+    for part in ("cur", "new", "tmp"):
+        (path / part).mkdir(parents=True, exist_ok=True)
+    for number in numbers:
+        (path / "cur" / f"{number:06}.host:2,S").write_bytes(mail(number, spam))
+    return path
+
+
+def identity(number):
+    return random.Random(number).randbytes(16)
+
+
+def vote(number, spam=None, source="train", rank=Rank.EXPLICIT, time=None, size=200, **flags):
+    """Odd numbers are spam, and later numbers are later, unless told otherwise."""
+    spam = bool(number % 2) if spam is None else spam
+    ids = np.random.default_rng(number).choice(hash_space.SIZE, size, replace=False, shuffle=False)
+    rules = {f"RULE_NUMBER_{n}": 1.5 for n in range(8)}
+    lesson = Sample(identity(number), spam, number, np.sort(ids).astype(np.uint32), 1, rules)
+    time = 1.0 + number if time is None else time
+    return Vote(
+        lesson.identity, source, spam, rank, time, lesson=sample_codec.pack(lesson), **flags
+    )
+
+
+def open_writer(state, ceiling=100_000, **model):
+    return Writer(state, ModelSettings(**model), LedgerSettings(ceiling))
+
+
+def same_model(one, other):
+    first, second = one.arrays(), other.arrays()
+    return first.keys() == second.keys() and all(
+        first[name].tobytes() == second[name].tobytes() for name in first
+    )
