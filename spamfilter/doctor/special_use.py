@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 
 from spamfilter.doctor.results import Diagnosis, problem
-from spamfilter.training.maildirs.discovery import role_of
+from spamfilter.training.folder_roles import role_of
 from spamfilter.training.settings import LearningSettings
 
 # 2.4 prints mailbox_special_use or special_use, and may quote the value.

@@ -1,6 +1,6 @@
-"""What a message in a mailbox teaches, and when. No file, database or clock is consulted here.
+"""Which label a message in a mailbox gets, and when. It consults no file, database or clock.
 
-The filter must not learn its own verdicts back, nor take mail that nobody has seen for a judgement.
+The filter must not learn its own verdicts back, nor take mail that nobody has seen as checked.
 """
 
 from msgspec import Struct, structs
@@ -29,7 +29,7 @@ class MessageState(Struct, frozen=True, array_like=True):
     junk: bool  # the side that it was last put on
     folder: int
     found: float  # when it came to that side; 0 if it was there before we looked
-    call: RecordedVerdict | None = None  # None if we never scanned it
+    verdict: RecordedVerdict | None = None  # None if we never scanned it
     moved: float = 0.0  # when it last changed folders, or was seen to be delivered
     crossed: bool = False  # it came from the other side
     rescued: bool = False  # it has been taken out of Junk
@@ -40,50 +40,50 @@ class LabelDecision(Struct, frozen=True):
     spam: bool
     rank: Rank
     due: float  # not before this
-    cast: float  # the vote's time. It is the same at every rescan, so that forgetting lasts
+    cast: float  # the vote's time. It is the same at every rescan, so that `forget` lasts
     mistake: bool = False  # of ours
 
 
-def follow(story: MessageState, junk: bool, folder: int, found: float) -> MessageState | None:
-    """The story once a file of the message, first seen at `found`, lies in `folder`.
+def follow(state: MessageState, junk: bool, folder: int, found: float) -> MessageState | None:
+    """The state once a copy of the message, first seen at `found`, lies in `folder`.
 
-    None if the file says nothing, because the message has been put on the other side since.
+    None if the copy says nothing, because the message has been put on the other side since.
     """
-    if junk == story.junk:
-        if folder == story.folder or found <= max(story.found, story.moved):
-            return story
-        return structs.replace(story, folder=folder, moved=found)
-    if found == story.found == 0:  # it was on both sides from the start, which is no move
-        return structs.replace(story, junk=junk, folder=folder)
-    if found <= story.found:
+    if junk == state.junk:
+        if folder == state.folder or found <= max(state.found, state.moved):
+            return state
+        return structs.replace(state, folder=folder, moved=found)
+    if found == state.found == 0:  # it was on both sides from the start, which is no move
+        return structs.replace(state, junk=junk, folder=folder)
+    if found <= state.found:
         return None
-    rescued = story.rescued or not junk
-    return MessageState(junk, folder, found, story.call, found, crossed=True, rescued=rescued)
+    rescued = state.rescued or not junk
+    return MessageState(junk, folder, found, state.verdict, found, crossed=True, rescued=rescued)
 
 
-def lesson(story: MessageState, seen: bool, arrived: float) -> LabelDecision | None:
-    """What the message teaches if it stays as it is. `arrived` is its file's time."""
-    call = story.call
-    if story.steered:
+def lesson(state: MessageState, seen: bool, arrived: float) -> LabelDecision | None:
+    """The label that the message gets if it stays where it is, or None if it is not learned."""
+    verdict = state.verdict
+    if state.steered:
         return None
-    if _is_correction(story):
-        mistake = call is not None and call.spam != story.junk
-        return LabelDecision(story.junk, Rank.CORRECTION, 0.0, story.found or arrived, mistake)
-    if not story.junk:
-        wait = DAY if seen and not (call and call.spam) else None
-    elif seen or call is None:
+    if _is_correction(state):
+        mistake = verdict is not None and verdict.spam != state.junk
+        return LabelDecision(state.junk, Rank.CORRECTION, 0.0, state.found or arrived, mistake)
+    if not state.junk:
+        wait = DAY if seen and not (verdict and verdict.spam) else None
+    elif seen or verdict is None:
         wait = DAY
     else:
-        wait = WEEK if call.sure else None
+        wait = WEEK if verdict.sure else None
     if wait is None:
         return None
-    return LabelDecision(story.junk, Rank.PASSIVE, arrived + wait, max(arrived, story.moved))
+    return LabelDecision(state.junk, Rank.PASSIVE, arrived + wait, max(arrived, state.moved))
 
 
-def _is_correction(story: MessageState) -> bool:
-    if not story.junk:
-        return story.crossed
-    if story.call is None:
-        return story.crossed
+def _is_correction(state: MessageState) -> bool:
+    if not state.junk:
+        return state.crossed
+    if state.verdict is None:
+        return state.crossed
     # Mail programs move flagged mail to Junk by themselves, so that move alone says nothing.
-    return story.rescued or not story.call.spam
+    return state.rescued or not state.verdict.spam

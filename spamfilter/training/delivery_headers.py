@@ -4,7 +4,7 @@ import re
 
 from spamfilter.message.fields import empty_line
 from spamfilter.message.types import Message
-from spamfilter.training.maildirs.discovery import is_junk
+from spamfilter.training.folder_roles import role_of
 from spamfilter.training.settings import LearningSettings
 
 _HEAD_BYTES = 1 << 16
@@ -33,7 +33,7 @@ def stamp(head: bytes) -> bytes:
 def is_addressed_to_junk(head: bytes, settings: LearningSettings) -> bool:
     """Whether it was sent to an address such as ann+Junk@, which servers can file by."""
     details = _DETAIL.findall(head)[:8]
-    return any(is_junk(detail[:200].decode(errors="replace"), settings) for detail in details)
+    return "junk" in (role_of(each[:200].decode(errors="replace"), settings) for each in details)
 
 
 def written_to(message: Message) -> list[str]:

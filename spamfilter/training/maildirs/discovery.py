@@ -4,19 +4,17 @@ import fnmatch
 import os
 import re
 import stat
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
 
-from spamfilter.mailfiles import folders as names
 from spamfilter.mailfiles.formats import DBOX_CURE
+from spamfilter.training.folder_roles import FolderKind
+from spamfilter.training.folder_roles import role_of as role_of
 from spamfilter.training.settings import LearningSettings
 
-# The first two are training folders. The others are in people's mailboxes.
-Kind = Literal["ham", "spam", "junk", "sent", "ordinary"]
 Setting = Literal["ham", "spam", "maildirs"]
 
 # A mailbox's user can make folders at will, and each costs watches and time.
@@ -27,7 +25,7 @@ _DIRECTORY = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Root(Struct, frozen=True, order=True):
-    """A mailbox or a training folder. Its path is the source of its votes."""
+    """A mailbox or a training folder. Its path is its name in the ledger."""
 
     path: str
     setting: Setting
@@ -36,7 +34,7 @@ class Root(Struct, frozen=True, order=True):
 class Folder(Struct, frozen=True):
     root: Root
     name: str  # its path within the root
-    kind: Kind
+    kind: FolderKind
     maildir: bool  # else the messages lie in the folder itself
     inode: int
 
@@ -130,7 +128,7 @@ def opened(root: Root, *inner: str) -> Iterator[int]:
 
 
 def survey(root: Root, settings: LearningSettings, others: set[Root]) -> Discovery:
-    """The folders of `root` that teach, in either layout. `others` are surveyed by themselves."""
+    """The folders of `root` to learn from, in either layout. `others` are surveyed apart."""
     found = Discovery([], [], {})
     waiting = [""]
     while waiting and len(found.branches) < MAX_FOLDERS:
@@ -164,7 +162,7 @@ def survey(root: Root, settings: LearningSettings, others: set[Root]) -> Discove
     elif not found.folders and not found.troubles:
         found.troubles[root.path] = (
             "is not a Maildir, as it has no cur/. Have learning.maildirs name the folders that do. "
-            "With mbox, sdbox or mdbox, let Dovecot teach each move (see docs/spamd.md). "
+            "With mbox, sdbox or mdbox, let Dovecot report each move (see docs/spamd.md). "
             f"`spamfilter train` reads old mail in an mbox. For the other two, {DBOX_CURE}."
         )
     return found
@@ -176,40 +174,11 @@ def _is_own(path: str, root: Root, others: set[Root]) -> bool:
     return Root(path, "ham") in others or Root(path, "spam") in others
 
 
-def _kind(root: Root, name: str, settings: LearningSettings) -> Kind | None:
-    """None for a folder that teaches nothing."""
+def _kind(root: Root, name: str, settings: LearningSettings) -> FolderKind | None:
+    """None for a folder from which nothing is learned."""
     role = role_of(name, settings)
     if role in ("trash", "drafts") or (role == "junk" and root.setting == "ham"):
         return None
     if root.setting != "maildirs":
         return root.setting
     return "junk" if role == "junk" else "sent" if role == "sent" else "ordinary"
-
-
-def is_junk(name: str, settings: LearningSettings) -> bool:
-    return role_of(name, settings) == "junk"
-
-
-def role_of(name: str, settings: LearningSettings) -> str:
-    """That of the outermost level which has one. The operator's names come first."""
-    own = {
-        "trash": settings.trash_folders,
-        "junk": settings.junk_folders,
-        "sent": settings.sent_folders,
-    }
-    levels, sent = _levels(name), False
-    for end, level in enumerate(levels, 1):
-        for role, chosen in own.items():
-            if any(levels[:end][-len(wanted) :] == wanted for wanted in map(_levels, chosen)):
-                if role != "sent":
-                    return role
-                sent = True
-        if (usual := names.role(level)) != "ordinary":
-            return usual
-        sent = sent or level in names.SENT
-    return "sent" if sent else "ordinary"
-
-
-def _levels(name: str) -> list[str]:
-    text = unicodedata.normalize("NFC", names.decode_name(name)).lower()
-    return [level for level in re.split("[./]", text) if level]

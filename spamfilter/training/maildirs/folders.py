@@ -49,27 +49,27 @@ class Folders:
         return bool(self._to_survey or self._to_list)
 
     def hear(self) -> bool:
-        """Takes the watcher's news into the index. True if there was any."""
-        news, now = self.watcher.news(), self._clock()
-        if news.overflow:
+        """Takes the watcher's events into the index. True if there were any."""
+        events, now = self.watcher.events(), self._clock()
+        if events.overflow:
             self._to_survey = dict.fromkeys(sorted(self._roots), True)
         names: dict[int, list[str]] = {}
-        for path, changed in news.files.items():
+        for path, changed in events.files.items():
             for row, part in self._holders.get(path, {}).items():
                 names.setdefault(row, []).extend(os.path.join(part, name) for name in changed)
         for row, changed_names in names.items():
             listing.list_names(self._index, row, self.by_row[row], changed_names, now)
-        # A move changes two folders, and what it teaches depends on both.
-        for root in {root for path in news.stale for root in self._owners.get(path, ())}:
-            news.stale |= self.watcher.poll([*self._directories[root]])
-        rows = {row for path in news.stale for row in self._holders.get(path, ())}
-        news.branches |= {path for path in news.stale if path not in self._holders}
-        news.branches |= {self.by_row[row].path for row in rows if not self.by_row[row].maildir}
-        for root in {root for path in news.branches for root in self._owners.get(path, ())}:
+        # A move changes two folders, and its meaning depends on both.
+        for root in {root for path in events.stale for root in self._owners.get(path, ())}:
+            events.stale |= self.watcher.poll([*self._directories[root]])
+        rows = {row for path in events.stale for row in self._holders.get(path, ())}
+        events.branches |= {path for path in events.stale if path not in self._holders}
+        events.branches |= {self.by_row[row].path for row in rows if not self.by_row[row].maildir}
+        for root in {root for path in events.branches for root in self._owners.get(path, ())}:
             rows.update(self._survey(root))
         for row in rows:
             self._list(row)
-        return bool(news.files or news.branches or news.stale)
+        return bool(events.files or events.branches or events.stale)
 
     def tend(self, until: float) -> None:
         """Does what is due, and goes on with long work up to the monotonic time `until`."""
@@ -85,7 +85,7 @@ class Folders:
             self._next_rescan = now + 60 * self._settings.rescan_minutes
             self._to_survey |= dict.fromkeys(sorted(self._roots), True)
             self._index.tidy(self._clock())
-        # All are watched before any is listed, so that no move goes unheard for long.
+        # All are watched before any is listed, so that no move goes unnoticed for long.
         while self._to_survey and time.monotonic() < until:
             root = next(iter(self._to_survey))
             everything = self._to_survey.pop(root)

@@ -11,11 +11,10 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from xxhash import xxh3_64_intdigest
 
-from spamfilter.store import schema
-from spamfilter.store import state_files as state
+from spamfilter.store import schema, state_files
 from spamfilter.training.autolearn import DAY, MessageState
+from spamfilter.training.mailbox_votes import NEVER
 from spamfilter.training.maildirs.discovery import Folder, Root
 
 NAME = "folders.db"
@@ -42,14 +41,12 @@ STEPS = (
 )
 # Files are taken by lane: what may be a correction, other news, and then the rest by arrival.
 URGENT, NEWS, BACKLOG = 2, 1, 0
-# A `found` for a file that no person put where it is, and which therefore tells of no move.
-NEVER = -1.0
 # Mail taken from Junk to Trash can still be rescued. Few sites keep Trash for longer.
-_STORY_DAYS = 60
+_STATE_DAYS = 60
 
 
 class IndexedFile(Struct):
-    """A row of `files`."""
+    """A row of `files`, and a MessageCopy."""
 
     folder: int
     key: int  # of the part of its name that stays when flags change
@@ -62,14 +59,9 @@ class IndexedFile(Struct):
     lane: int = BACKLOG
     due: float | None = None  # when to consider it next
     identity: bytes | None = None  # None until it is read
-    story: int | None = None
-    taught: bool = False
+    state_key: int | None = None  # the column `story`: a row of `stories`
+    learned: bool = False  # the column `taught`
     skipped: str | None = None  # why it is of no use
-
-
-def number(*parts: bytes) -> int:
-    """A hash that SQLite can hold."""
-    return xxh3_64_intdigest(b"\0".join(parts)) >> 1
 
 
 def _signed(inode: int) -> int:
@@ -81,9 +73,9 @@ class FolderIndex:
 
     def __init__(self, state_dir: Path) -> None:
         self.path = state_dir / NAME
-        state.ensure_database(self.path)
+        state_files.ensure_database(self.path)
         self.inode = self.path.stat().st_ino
-        self.database = state.connect(state_dir, NAME, wait=30.0)
+        self.database = state_files.connect(state_dir, NAME, wait=30.0)
         try:
             schema.migrate(self.database, self.path, STEPS, page=4096)
             # A power cut may undo the last steps, which are then taken again.
@@ -100,7 +92,7 @@ class FolderIndex:
         return [IndexedFile(*row) for row in self._run(f"SELECT files.* FROM {which}", *values)]
 
     def serve_ledger(self, ledger: str, now: float) -> None:
-        """Another ledger than the last, such as a restored one, is told everything again."""
+        """Another ledger than the last, such as a restored one, has all mail learned again."""
         if self._run("SELECT value FROM meta WHERE key = 'ledger'") != [(ledger,)]:
             self._run("INSERT OR REPLACE INTO meta VALUES ('ledger', ?)", ledger)
             self._run(
@@ -216,12 +208,12 @@ class FolderIndex:
         return int(self._run(count, now)[0][0])
 
     def next_due(self) -> float | None:
-        """The first time at which a file that has just appeared wants another look."""
+        """The first time at which a file that has just appeared is due again."""
         first = "SELECT min(due) FROM files INDEXED BY by_turn WHERE lane IN (1, 2) AND due NOTNULL"
         due: float | None = self._run(first)[0][0]
         return due
 
-    def twins(self, file: IndexedFile, root: Root, junk: bool) -> list[IndexedFile]:
+    def other_copies(self, file: IndexedFile, root: Root, junk: bool) -> list[IndexedFile]:
         """The other files, present or lately gone, of the same delivery on one side of `root`."""
         side = "junk" if junk else "ordinary', 'sent"
         among = (
@@ -232,15 +224,15 @@ class FolderIndex:
             f"{among} AND key = ?3 UNION SELECT files.* FROM {among}"
             " AND size = ?4 AND (files.inode = ?5 AND time = ?6 OR story = ?7)",
             *(os.fsencode(root.path), file.folder, file.key),
-            *(file.size, _signed(file.inode), file.time, file.story),
+            *(file.size, _signed(file.inode), file.time, file.state_key),
         )
 
-    def story(self, key: int) -> MessageState | None:
+    def state(self, key: int) -> MessageState | None:
         rows = self._run("SELECT data FROM stories WHERE id = ?", key)
         return msgspec.msgpack.decode(rows[0][0], type=MessageState) if rows else None
 
-    def save_story(self, key: int, story: MessageState) -> None:
-        data = msgspec.msgpack.encode(story)
+    def save_state(self, key: int, state: MessageState) -> None:
+        data = msgspec.msgpack.encode(state)
         self._run("INSERT OR REPLACE INTO stories VALUES (?, ?, NULL)", key, data)
 
     def tidy(self, now: float) -> None:
@@ -254,14 +246,14 @@ class FolderIndex:
             " WHERE (orphaned IS NULL) != (id IN (SELECT story FROM files WHERE story NOTNULL))",
             now,
         )
-        self._run("DELETE FROM stories WHERE orphaned < ?", now - _STORY_DAYS * DAY)
+        self._run("DELETE FROM stories WHERE orphaned < ?", now - _STATE_DAYS * DAY)
 
 
 def existing(state_dir: Path) -> sqlite3.Connection | None:
     """For reading. None if no trainer has run."""
     if not (state_dir / NAME).exists():
         return None
-    database = state.connect(state_dir, NAME, wait=5.0)
+    database = state_files.connect(state_dir, NAME, wait=5.0)
     return database if schema.format_of(database, state_dir / NAME, STEPS) else None
 
 

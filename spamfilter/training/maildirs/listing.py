@@ -8,34 +8,28 @@ from contextlib import suppress
 from spamfilter.mailfiles.folders import flags
 from spamfilter.mailfiles.walking import SERVERS_FILES
 from spamfilter.training.autolearn import DAY
+from spamfilter.training.mailbox_votes import key_of
 from spamfilter.training.maildirs.discovery import Folder, opened
-from spamfilter.training.maildirs.index import (
-    BACKLOG,
-    NEWS,
-    URGENT,
-    FolderIndex,
-    IndexedFile,
-    number,
-)
+from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex, IndexedFile
 
 # A file that is being renamed can be missed for a moment. Back this soon, it has not been away.
-_BLINK = 2.0
+_RENAMING = 2.0
 
-_Sighting = tuple[str, os.stat_result]  # a name within the folder, and what it names
+_Entry = tuple[str, os.stat_result]  # a name within the folder, and what it names
 
 
 def list_folder(index: FolderIndex, row: int, folder: Folder, now: float) -> None:
     """Looks at every file. Raises OSError if the folder cannot be listed."""
-    present: dict[int, _Sighting] = {}
+    present: dict[int, _Entry] = {}
     for part in folder.parts:
         # A part may be missing, or be a link.
         with suppress(FileNotFoundError, NotADirectoryError):
-            present |= _look(folder, part, None)
+            present |= _stat_files(folder, part, None)
     known, first = index.files(row), index.start_listing(row)
-    for key, sighting in present.items():
-        _arrive(index, row, folder, key, sighting, known.pop(key, None), now, first)
+    for key, entry in present.items():
+        _set_present(index, row, folder, key, entry, known.pop(key, None), now, first)
     for file in known.values():
-        _depart(index, file, now)
+        _set_gone(index, file, now)
 
 
 def list_names(
@@ -45,20 +39,22 @@ def list_names(
     keys = {_key(folder, name): name for name in names if _may_be_mail(os.path.basename(name))}
     known = {key: index.file(row, key) for key in keys}
     wanted = {*names, *(os.fsdecode(file.name) for file in known.values() if file)}
-    present: dict[int, _Sighting] = {}
+    present: dict[int, _Entry] = {}
     for part in folder.parts:
         if here := [name for at, name in map(os.path.split, wanted) if at == part]:
             with suppress(OSError):
-                present |= _look(folder, part, here)
+                present |= _stat_files(folder, part, here)
     for key, name in keys.items():
         if key in present:
-            _arrive(index, row, folder, key, present[key], known[key], now, None)
+            _set_present(index, row, folder, key, present[key], known[key], now, None)
         else:
             # Even one that went before we saw it may turn up elsewhere under the same name.
-            _depart(index, known[key] or IndexedFile(row, key, os.fsencode(name), 0, 0, 0, 0), now)
+            _set_gone(
+                index, known[key] or IndexedFile(row, key, os.fsencode(name), 0, 0, 0, 0), now
+            )
 
 
-def _look(folder: Folder, part: str, names: list[str] | None) -> dict[int, _Sighting]:
+def _stat_files(folder: Folder, part: str, names: list[str] | None) -> dict[int, _Entry]:
     found = {}
     with opened(folder.root, folder.name, part) as descriptor:
         for name in os.listdir(descriptor) if names is None else names:
@@ -78,29 +74,29 @@ def _may_be_mail(name: str) -> bool:
 
 def _key(folder: Folder, name: str) -> int:
     name = name.rpartition("/")[2]
-    return number(os.fsencode(name.partition(":")[0] if folder.maildir else name))
+    return key_of(os.fsencode(name.partition(":")[0] if folder.maildir else name))
 
 
-def _arrive(
+def _set_present(
     index: FolderIndex,
     row: int,
     folder: Folder,
     key: int,
-    sighting: _Sighting,
+    entry: _Entry,
     file: IndexedFile | None,
     now: float,
     first: float | None,
 ) -> None:
-    name, status = os.fsencode(sighting[0]), sighting[1]
+    name, status = os.fsencode(entry[0]), entry[1]
     training = folder.kind in ("ham", "spam")
     if file and file.size == status.st_size and not (training and file.time != status.st_mtime):
         retry = (file.skipped or "").startswith("unreadable")
         if (file.name, file.time, file.gone) == (name, status.st_mtime, None) and not retry:
             return
-        if not file.gone or _only_blinked(index, file, folder, now):
+        if not file.gone or _was_being_renamed(index, file, folder, now):
             file.name, file.time, file.gone = name, status.st_mtime, None
             file.skipped = None if retry else file.skipped
-            if not file.taught and not file.skipped:
+            if not file.learned and not file.skipped:
                 file.due = min(file.time, now) if file.lane == BACKLOG else now
             index.save(file)
             return
@@ -111,19 +107,19 @@ def _arrive(
     if folder.kind == "junk" and (first is None or now - file.time < DAY):
         file.lane = URGENT
     elif first is None:
-        file.lane = URGENT if not training and index.twins(file, folder.root, True) else NEWS
+        file.lane = URGENT if not training and index.other_copies(file, folder.root, True) else NEWS
     file.due = min(file.time, now)
     index.save(file)
 
 
-def _only_blinked(index: FolderIndex, file: IndexedFile, folder: Folder, now: float) -> bool:
-    if now - (file.gone or 0) > _BLINK or folder.kind in ("ham", "spam"):
+def _was_being_renamed(index: FolderIndex, file: IndexedFile, folder: Folder, now: float) -> bool:
+    if now - (file.gone or 0) > _RENAMING or folder.kind in ("ham", "spam"):
         return False
-    others = index.twins(file, folder.root, folder.kind != "junk")
-    return not any(now - max(other.found, other.gone or 0) < 2 * _BLINK for other in others)
+    others = index.other_copies(file, folder.root, folder.kind != "junk")
+    return not any(now - max(other.found, other.gone or 0) < 2 * _RENAMING for other in others)
 
 
-def _depart(index: FolderIndex, file: IndexedFile, now: float) -> None:
+def _set_gone(index: FolderIndex, file: IndexedFile, now: float) -> None:
     if file.gone is None:
         file.gone, file.due = now, None
         index.save(file)

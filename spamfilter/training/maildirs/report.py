@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from spamfilter.store import state_files
-from spamfilter.training import heartbeat as pulse
+from spamfilter.training import heartbeat
 from spamfilter.training.maildirs import index
 from spamfilter.training.settings import LearningSettings
 
@@ -37,7 +37,7 @@ class FolderReport(Struct, frozen=True):
     files: int
     taught: int
     waiting: int  # to be read
-    ripening: int  # will teach if they stay where they are
+    ripening: int  # too new: will be learned if they stay where they are
     skipped: int
 
 
@@ -59,7 +59,7 @@ class TrainerReport(Struct):
 
 
 def read_report(state_dir: Path, settings: LearningSettings) -> TrainerReport:
-    """Never raises. It counts every file on record, which takes about a second a million."""
+    """Never raises. It counts every file in the index, which takes about a second a million."""
     report = TrainerReport()
     if not settings.is_set:
         return report
@@ -70,7 +70,7 @@ def read_report(state_dir: Path, settings: LearningSettings) -> TrainerReport:
                     _read_index(report, database)
     except state_files.StateError as error:
         report.problems.append(str(error))
-    _read_pulse(report, state_dir, settings)
+    _read_heartbeat(report, state_dir, settings)
     return report
 
 
@@ -91,17 +91,17 @@ def _read_index(report: TrainerReport, database: sqlite3.Connection) -> None:
         report.problems.append(f"{os.fsdecode(path)}: {text}")
 
 
-def _read_pulse(report: TrainerReport, state_dir: Path, settings: LearningSettings) -> None:
-    beat = pulse.read(state_dir)
+def _read_heartbeat(report: TrainerReport, state_dir: Path, settings: LearningSettings) -> None:
+    beat = heartbeat.read(state_dir)
     if beat:
         report.heartbeat, report.reads = beat.time, beat.reads
-    if not pulse.is_running(state_dir):
+    if not heartbeat.is_running(state_dir):
         start = "trainer" if settings.separate_trainer else "serve"
         report.trainer = "stopped"
         report.problems.insert(
             0, f"no trainer is watching the folders. Start `spamfilter {start}`."
         )
-    elif beat and time.time() - beat.time > pulse.STALLED_SECONDS:
+    elif beat and time.time() - beat.time > heartbeat.STALLED_SECONDS:
         report.trainer = "stalled"
         silent = time.time() - beat.time
         report.problems.insert(

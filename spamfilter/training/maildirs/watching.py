@@ -12,7 +12,7 @@ from msgspec import Struct, field
 
 log = logging.getLogger(__name__)
 
-# inotify hears only what this host does to these.
+# inotify reports only what this host does to these.
 _SHARED = ("nfs", "cifs", "smb", "ceph", "fuse", "9p", "ocfs2", "gfs2", "lustre", "virtiofs", "afs")
 _NAMES = Mask.CREATE | Mask.DELETE | Mask.MOVED_FROM | Mask.MOVED_TO | Mask.ATTRIB
 _BRANCH = _NAMES | Mask.ONLYDIR | Mask.DONT_FOLLOW
@@ -57,7 +57,7 @@ class Watcher:
             self._inotify.close()
 
     def descriptors(self) -> list[int]:
-        """Readable when there is news."""
+        """Readable when there are events."""
         return [self._inotify.fd] if self._inotify else []
 
     def is_polled(self, path: str) -> bool:
@@ -95,18 +95,18 @@ class Watcher:
         self._urgent.discard(path)
         self._with_files.discard(path)
 
-    def news(self) -> FolderEvents:
+    def events(self) -> FolderEvents:
         """What has changed since the last call. It does not wait."""
-        news = FolderEvents()
+        events = FolderEvents()
         if self._inotify:
-            self._hear(self._inotify, news)
+            self._read_events(self._inotify, events)
         if self._stamps and time.monotonic() >= self._next_poll:
             self._next_poll = time.monotonic() + POLL_SECONDS
             if not self._turns:
                 self._turns.extend(self._stamps.keys() - self._urgent)
             turn = [self._turns.popleft() for _ in range(min(len(self._turns), _POLLED_AT_ONCE))]
-            news.stale = self.poll([*self._urgent, *turn])
-        return news
+            events.stale = self.poll([*self._urgent, *turn])
+        return events
 
     def poll(self, paths: list[str]) -> set[str]:
         """Those of `paths` that are polled and have changed."""
@@ -141,24 +141,24 @@ class Watcher:
             with suppress(OSError):  # the kernel drops the watch of a deleted directory
                 self._inotify.rm_watch(watch)
 
-    def _hear(self, inotify: Inotify, news: FolderEvents) -> None:
+    def _read_events(self, inotify: Inotify, events: FolderEvents) -> None:
         # The library reads ahead, so stopping early must be followed by another call soon.
         for _ in range(_EVENTS_AT_ONCE):
             if (event := inotify.sync_get()) is None:
                 return
             if Mask.Q_OVERFLOW in event.mask:
-                news.overflow = True
+                events.overflow = True
                 self._writing.clear()
             path = self._paths.get(event.watch.wd) if event.watch else None
             if path is None:
                 continue
             if event.mask & (Mask.ISDIR | Mask.IGNORED):
-                news.branches.add(path)
+                events.branches.add(path)
             elif event.name and path in self._with_files:
-                self._note(path, str(event.name), event.mask, news.files.setdefault(path, set()))
+                self._note(path, str(event.name), event.mask, events.files.setdefault(path, set()))
 
     def _note(self, path: str, name: str, mask: Mask, names: set[str]) -> None:
-        """A file that is being written is news only once it is closed."""
+        """A file that is being written is reported only once it is closed."""
         if Mask.MODIFY in mask:
             self._writing.add((path, name))
             names.discard(name)

@@ -116,7 +116,7 @@ def test_a_folder_swapped_for_a_link_is_not_followed(make_site):
     site.settle()
     outside = make_maildir(site.folder / "outside")
     (outside / "cur" / file.name).write_bytes(mail(2))
-    site.shift.folders.watcher.news = watching.FolderEvents  # the swap goes unheard
+    site.shift.folders.watcher.events = watching.FolderEvents  # the swap goes unnoticed
     site.box("Work").rename(site.folder / "away")
     site.box("Work").symlink_to(outside)
     assert site.settle(days=2).learned == (0, 0)
@@ -125,7 +125,7 @@ def test_a_folder_swapped_for_a_link_is_not_followed(make_site):
 def test_a_file_that_vanishes_is_counted(make_site):
     site = make_site().start()
     file = deliver(site.box(), mail(1), "S")
-    site.settle().shift.folders.watcher.news = watching.FolderEvents
+    site.settle().shift.folders.watcher.events = watching.FolderEvents
     file.unlink()
     assert site.settle(days=2).report.skipped["vanished"].count == 1
 
@@ -161,7 +161,7 @@ def test_lost_events_and_rescans_find_what_was_missed(make_site):
     site = make_site().start()
     watcher = site.shift.folders.watcher
     news = [watching.FolderEvents(overflow=True)]
-    watcher.news = lambda: news.pop() if news else watching.FolderEvents()
+    watcher.events = lambda: news.pop() if news else watching.FolderEvents()
     deliver(site.box(), mail(1), "S", age=2)
     assert site.settle().learned == (1, 0)
     deliver(site.box(), mail(2), "S", age=2)

@@ -1,0 +1,230 @@
+"""Turns a message that was seen in, or moved to, a folder of a mailbox into votes.
+
+A source of mail, such as the Maildirs, says where each copy lies and when it came there, and keeps
+what is noted about it. Nothing here depends on how the source stores mail.
+"""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from msgspec import Struct, field, structs
+from xxhash import xxh3_64_intdigest
+
+from spamfilter.errors import SpamfilterError
+from spamfilter.message.identity import identify
+from spamfilter.message.parse import parse
+from spamfilter.store.changes import Rank, Vote
+from spamfilter.store.history.records import SCANS
+from spamfilter.training import autolearn, delivery_headers
+from spamfilter.training.autolearn import MessageState, RecordedVerdict
+from spamfilter.training.folder_roles import FolderKind
+from spamfilter.training.learner import Learner
+from spamfilter.training.settings import LearningSettings
+
+# The `found` of a copy that no person put where it is, and which therefore shows no move.
+NEVER = -1.0
+# Workers write to the history twice a second, so a message can be here before its verdict is.
+# Another node's verdict takes about 1.5 s more.
+_HISTORY_LAG, _CLUSTER_LAG = 1.0, 3.0
+HISTORY_TIMEOUT = 20.0
+# A time of arrival may be cut to the second, and so lie before the scan that it followed.
+_ROUNDING = 1.5
+# One delivery can put a message in two folders, within the first of these times. A client that
+# moves mail by copying it deletes the old copy within the second.
+_ONE_DELIVERY, _ONE_MOVE = 2.0, 5.0
+_LATELY = 60.0
+
+
+class MessageCopy(Protocol):
+    """What a source keeps about one copy of a message. It must save the changes made to it."""
+
+    folder: int  # the source's number for the folder
+    time: float  # of its arrival, by the mail server. A move or a restore keeps it
+    size: int  # 0 if it was gone before the source could tell
+    found: float  # when it appeared in the folder; 0 if it was there before we looked
+    gone: float | None  # when it left the folder
+    due: float | None  # when to consider it again; to be cleared before each time
+    identity: bytes | None  # None until it is read
+    state_key: int | None  # of its MessageState
+    learned: bool
+
+
+class Sighting(Struct, frozen=True):
+    """A copy of a message, where it lies now."""
+
+    mailbox: str  # whose it is, or which training folder. Its votes have this as their source
+    kind: FolderKind
+    copy: MessageCopy
+    seen: bool  # its owner has opened it
+    read: Callable[[], bytes]  # called only when the message itself is needed
+    # The mailbox's other copies of this delivery, present or lately gone, in Junk or outside it.
+    other_copies: Callable[[bool], Sequence[MessageCopy]]
+
+
+class MessageStates(Protocol):
+    def state(self, key: int) -> MessageState | None: ...
+    def save_state(self, key: int, state: MessageState) -> None: ...
+
+
+class Batch(Struct):
+    votes: list[Vote] = field(default_factory=list)
+    written_to: list[str] = field(default_factory=list)
+    junked: list[str] = field(default_factory=list)  # known correspondents who sent spam
+
+
+def key_of(*parts: bytes) -> int:
+    """A hash that SQLite can hold."""
+    return xxh3_64_intdigest(b"\0".join(parts)) >> 1
+
+
+class MailboxVoter:
+    """Adds votes to a batch. Apply the batch before committing the states and the copies.
+
+    `clock_lead` gives the seconds by which `now` and `found` are ahead of the mail server's clock.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        states: MessageStates,
+        settings: LearningSettings,
+        clock_lead: Callable[[], float],
+    ) -> None:
+        self.history_lag = _CLUSTER_LAG if learner.site.cluster.redis else _HISTORY_LAG
+        self._learner = learner
+        self._states = states
+        self._settings = settings
+        self._clock_lead = clock_lead
+
+    def in_mailbox(self, sighting: Sighting, batch: Batch, now: float) -> None:
+        """Votes if the message is to be learned now. Sets the copy's `due` if it may be later."""
+        copy = sighting.copy
+        raw = _identify(sighting, batch) if copy.identity is None else None
+        state = self._follow(sighting, raw, now)
+        if state is None:
+            return
+        # In a mailbox that has only just been found, a copy may still be newer than its verdict.
+        waited = now - copy.found if copy.found > 0 else abs(self.age(copy, now))
+        if state.verdict is None and waited < HISTORY_TIMEOUT:
+            if waited < self.history_lag:
+                copy.due = now + 0.25
+                return
+            copy.due = now + waited
+        # Whatever its time says, a copy did not arrive after we had seen it.
+        found = copy.found if copy.found > 0 else math.inf
+        arrived = min(copy.time, found)
+        label = autolearn.lesson(state, sighting.seen, arrived)
+        if label is None or copy.learned:
+            return
+        if (due := label.due + min(self._clock_lead(), found - arrived)) > now:
+            copy.due = min(due, copy.due or due)
+            return
+        pending = self._learner.draft(
+            raw or sighting.read(),
+            *(label.spam, sighting.mailbox, label.rank),
+            arrived=copy.time,
+            cast=min(label.cast, now),
+        )
+        batch.votes.append(structs.replace(self._learner.complete(pending), mistake=label.mistake))
+        copy.learned, copy.due = True, None
+        if label.spam and label.mistake:
+            batch.junked += [
+                # Another node's findings hold no address.
+                finding.detail or parse(sighting.read()).sender.address
+                for finding in pending.findings or ()
+                if finding.name == "sender:correspondent"
+            ]
+
+    def in_training_folder(self, sighting: Sighting, batch: Batch, now: float, few: bool) -> None:
+        """Votes at once. With `few`, the message is one of a handful that someone picked out."""
+        copy, spam, raw = sighting.copy, sighting.kind == "spam", sighting.read()
+        copy.identity = identify(raw)
+        copy.state_key = key_of(copy.identity)
+        state = self._states.state(copy.state_key)
+        if state is None or (state.junk != spam and copy.found > state.found):
+            state = MessageState(spam, copy.folder, max(copy.found, 0.0))
+        self._states.save_state(copy.state_key, state)
+        # Putting it here is an act of that moment. A restored copy keeps its time, and is none.
+        cast = max(min(copy.time, now), state.found if state.junk == spam else 0.0)
+        pending = self._learner.draft(
+            raw, spam, sighting.mailbox, Rank.EXPLICIT, arrived=copy.time, cast=cast, judge=few
+        )
+        batch.votes.append(self._learner.complete(pending))
+
+    def age(self, copy: MessageCopy, now: float) -> float:
+        """By the mail server's clock, which gave the copy its time."""
+        return now - self._clock_lead() - copy.time
+
+    def _follow(self, sighting: Sighting, raw: bytes | None, now: float) -> MessageState | None:
+        """Saves and gives the message's new state. None if this copy says nothing, or not yet."""
+        copy = sighting.copy
+        assert copy.identity is not None and copy.state_key is not None
+        before = self._states.state(copy.state_key) or self._first_state(sighting, raw)
+        state = autolearn.follow(before, sighting.kind == "junk", copy.folder, copy.found)
+        rescued = state and state.found != before.found and not state.junk
+        if rescued and not _was_taken_out(sighting):
+            state = None
+            if now < copy.found + _ONE_MOVE:
+                copy.due = now + 0.25
+            else:
+                copy.found = NEVER
+        if state and state.verdict is None:
+            state = structs.replace(state, verdict=self._verdict(copy.identity, copy.time))
+        self._states.save_state(copy.state_key, state or before)
+        return state
+
+    def _first_state(self, sighting: Sighting, raw: bytes | None) -> MessageState:
+        copy, junk = sighting.copy, sighting.kind == "junk"
+        if copy.found > 0:
+            # It may have been moved here before its turn to be read came.
+            for other in sighting.other_copies(not junk):
+                unread = other.identity is None and other.size in (0, copy.size)
+                if unread and (other.gone or other.found < copy.found):
+                    found = other.found if other.found < copy.found else 0.0
+                    return MessageState(not junk, other.folder, max(found, 0.0))
+        head = delivery_headers.head_of(raw or b"")
+        steered = junk and delivery_headers.is_addressed_to_junk(head, self._settings)
+        # A delivery is later than any `forget` before it. A restored copy keeps its time.
+        delivered = copy.found > 0 and self.age(copy, copy.found) < _LATELY
+        moved = copy.found if delivered else 0.0
+        return MessageState(junk, copy.folder, max(copy.found, 0.0), moved=moved, steered=steered)
+
+    def _verdict(self, identity: bytes, arrived: float) -> RecordedVerdict | None:
+        """The verdict on this delivery. Later ones are about copies, which anyone can send."""
+        history = self._learner.history
+        scans = history.query(SCANS, identity)
+        if history.problem:
+            raise SpamfilterError(history.problem)  # or flagged mail would pass for unscanned
+        elsewhere = self._learner.elsewhere(identity)
+        scans = sorted([*scans, *((r, r.time, r.score) for r in elsewhere)], key=lambda s: s[1])
+        if not scans:
+            return None
+        before = [scan for scan in scans if scan[1] <= arrived + _ROUNDING] or scans[:1]
+        # Of copies that came together, this may be any, so the most severe verdict counts.
+        together = [scan for scan in before if scan[1] >= before[-1][1] - _ROUNDING]
+        chosen = max(together, key=lambda scan: scan[2])[0]
+        record = history.get(chosen) if isinstance(chosen, int) else chosen
+        return RecordedVerdict.of(record.detail.verdict) if record else None
+
+
+def _identify(sighting: Sighting, batch: Batch) -> bytes:
+    copy, raw = sighting.copy, sighting.read()
+    copy.identity = identify(raw)
+    stamp = delivery_headers.stamp(delivery_headers.head_of(raw))
+    copy.state_key = key_of(os.fsencode(sighting.mailbox), copy.identity, stamp)
+    if sighting.kind == "sent":
+        batch.written_to += delivery_headers.written_to(parse(raw))
+    return raw
+
+
+def _was_taken_out(sighting: Sighting) -> bool:
+    """Whether it came from Junk, and not from a delivery rule that put it in both folders."""
+    found, in_junk = sighting.copy.found, sighting.other_copies(True)
+    if any(other.gone and other.gone > found - _LATELY for other in in_junk):
+        return True
+    if any(not other.gone and found - other.found < _ONE_DELIVERY for other in in_junk):
+        return False
+    outside = sighting.other_copies(False)
+    return all(other.gone and other.gone <= found - _LATELY for other in outside)
