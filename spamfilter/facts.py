@@ -24,7 +24,7 @@ class Envelope(Struct, frozen=True):
 class Finding(Struct, frozen=True):
     """One result of a lookup or a list, such as `spf:pass`.
 
-    Its name is a sign that feature rules score, and a feature that the models learn. A finding
+    Its name is a signal that feature rules score, and a feature that the models learn. A finding
     with `points`, such as one from an operator's own list, is instead a test by that name.
     """
 
@@ -36,5 +36,5 @@ class Finding(Struct, frozen=True):
 
 class Facts(Struct, frozen=True):
     envelope: Envelope = Envelope()
-    client: Client | None = None  # the true client, behind any trusted relays
+    client: Client | None = None  # the originating client, behind any trusted relays
     findings: tuple[Finding, ...] = ()

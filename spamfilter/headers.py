@@ -212,10 +212,10 @@ def _in_tenths(verdict: Verdict) -> Iterator[tuple[Hit, int]]:
     hits.sort(key=_points, reverse=True)
     exact = [hit.points * 10 for hit in hits]
     tenths = list(map(round, exact))
-    # What rounding lost goes to the tests that it wronged most, so 2.5 points still print as 2.5.
+    # What rounding lost goes to the tests that it moved most, so 2.5 points still print as 2.5.
     if lost := round(float(printed_score(verdict)) * 10) - sum(tenths):
-        wronged = list(map(sub, exact, tenths))
-        for at in sorted(range(len(hits)), key=wronged.__getitem__, reverse=lost > 0)[: abs(lost)]:
+        errors = list(map(sub, exact, tenths))
+        for at in sorted(range(len(hits)), key=errors.__getitem__, reverse=lost > 0)[: abs(lost)]:
             tenths[at] += 1 if lost > 0 else -1
     return zip(hits, tenths, strict=True)
 

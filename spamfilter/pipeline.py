@@ -8,10 +8,9 @@ import math
 import os
 import time
 import traceback
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Awaitable, Callable, Mapping
 from json.encoder import encode_basestring_ascii
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -24,9 +23,9 @@ from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
 from spamfilter.monitoring import crashes, logs, metrics
-from spamfilter.policy import Policy
+from spamfilter.policy import Action, Decision, Policy, for_one_copy
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import Steps, finish, scanning
+from spamfilter.scan import CLUES, scan
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.verdict import Verdict
 
@@ -34,8 +33,7 @@ if TYPE_CHECKING:
     from spamfilter.store.history.records import Recorder
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
-Scorer: TypeAlias = Callable[[Message, Facts, Ruleset, Model, float], Steps[Verdict]]
-Run: TypeAlias = Callable[[Steps[None], int], Awaitable[None]]  # given the size of the message too
+_Result = TypeVar("_Result")
 
 # For parsing and scoring; lookups have a deadline of their own. Together they stay well
 # inside the 100 s that Postfix gives a filter before the queue.
@@ -58,9 +56,15 @@ class ScanOutcome(Struct):
     verdict: Verdict | None = None
     failure: str = ""
     fields: headers.Fields = ()
-    seconds: float = 0.0  # of its own steps and lookups
+    seconds: float = 0.0  # spent on parsing, lookups and scoring
     subject_tag: str = ""  # to be put before the subject, as it is to be written
-    reject: bool = False  # to be obeyed only while the sender is still connected
+    decisions: dict[str, Decision] = {}  # by recipient; the fields above are for one copy to all
+
+    @property
+    def reject(self) -> bool:
+        """Whether to refuse the message as a whole, if the sender is still connected."""
+        decisions = self.decisions.values()
+        return bool(decisions) and for_one_copy(decisions).action is Action.REJECT
 
     @property
     def stamped(self) -> bytes:
@@ -100,15 +104,11 @@ class _Overdue(BaseException):
     """Not an Exception, so that no parser's handling of bad input can swallow it."""
 
 
-async def run_alone(steps: Steps[None], size: int) -> None:
-    finish(steps)
-
-
 class Pipeline:
     """Scans with one set of rules and settings, and with the newest model.
 
     Facts come from `lookup`, or else from `offline`. Without `recorder` nothing is kept or counted.
-    `run` takes each message through its steps.
+    `make_room` is told each message's size before the scan copies it.
     """
 
     def __init__(
@@ -121,8 +121,8 @@ class Pipeline:
         *,
         lookup: Lookup | None = None,
         recorder: "Recorder | None" = None,
-        scorer: Scorer = scanning,
-        run: Run = run_alone,
+        clues: int = CLUES,
+        make_room: Callable[[int], None] | None = None,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
         self.threshold = policy.default.threshold
@@ -130,8 +130,9 @@ class Pipeline:
             written.encode() for tag in policy.settings.tags for written in headers.spellings(tag)
         }
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
-        self._senders, self._scorer, self._run = senders, scorer, run
+        self._senders, self._clues, self._make_room = senders, clues, make_room
         self._host = os.uname().nodename
+        self._run = None  # unused; see daemon/batching.py
         self._due = math.inf
 
     async def process(
@@ -142,82 +143,75 @@ class Pipeline:
         A `trial` is neither recorded nor counted, and its verdict has more clues.
         """
         recorder = None if trial else self._recorder
-        scorer = partial(scanning, clues=TRIAL_CLUES) if trial else self._scorer
         outcome = ScanOutcome(raw, envelope, via, self.threshold)
         if self.policy.settings.skip_authenticated and is_user(envelope, self._senders):
             outcome.failure = SKIPPED
             if recorder:
                 metrics.SKIPPED.add()
             return outcome
-        steps = self._guarded(outcome, scorer, recorder)
-        if self._lookup:
-            next(steps, None)  # parses at once, since the lookups are the longest wait
-        if self._lookup and outcome.message:
-            started = time.monotonic()
-            try:
-                outcome.facts = await self._lookup(outcome.message, envelope)
-            except Exception as error:
-                self._give_up(outcome, error, recorder)
-            outcome.seconds += time.monotonic() - started
-        if not outcome.failure:
-            await self._run(steps, len(raw))
+        try:
+            await self._scan(outcome, TRIAL_CLUES if trial else self._clues)
+            if recorder and outcome.message and outcome.facts and outcome.verdict:
+                recorder.record(outcome.message, outcome.facts, outcome.verdict, outcome.seconds)
+        except (Exception, _Overdue) as error:
+            self._give_up(outcome, error, recorder)
         if recorder:
             metrics.MESSAGES.add(outcome.label)
             metrics.MESSAGE_BYTES.add(amount=len(raw))
             metrics.SCAN_SECONDS.observe(outcome.seconds)
         return outcome
 
-    def _steps(self, outcome: ScanOutcome, scorer: Scorer, snapshot: Model) -> Steps[None]:
-        """Fills in `outcome`. The first step is parsing, after which it may be given its facts."""
-        message = outcome.message = parse(outcome.raw, self._tags)
-        yield
+    async def _scan(self, outcome: ScanOutcome, clues: int) -> None:
+        """Fills in `outcome`: parses, waits for the lookups, and scores."""
+        raw, timeout = outcome.raw, DEADLINE_SECONDS
+        key = crashes.key_of(raw)
+        if crashes.is_fatal(key):
+            raise SpamfilterError("processes have died in scanning this message")
+        if self._make_room:
+            self._make_room(len(raw))
+        message = self._guarded(lambda: parse(raw, self._tags), outcome, key, timeout)
+        outcome.message = message
+        timeout -= outcome.seconds
+        if self._lookup:
+            started = time.monotonic()
+            try:
+                outcome.facts = await self._lookup(message, outcome.envelope)
+            finally:
+                outcome.seconds += time.monotonic() - started
+        model = self.tables.current()
+        self._guarded(lambda: self._score(outcome, message, model, clues), outcome, key, timeout)
+
+    def _score(self, outcome: ScanOutcome, message: Message, model: Model, clues: int) -> None:
+        def scan_for(facts: Facts, recipients: Mapping[str, float]) -> dict[str, Verdict]:
+            return scan(message, facts, self.ruleset, model, recipients, clues)
+
         facts = outcome.facts = outcome.facts or self._offline(message, outcome.envelope)
-
-        def score(facts: Facts, threshold: float) -> Steps[Verdict]:
-            return scorer(message, facts, self.ruleset, snapshot, threshold)
-
         bounces_to = self.policy.settings.recipients and return_path(message, facts.envelope)
-        author = message.sender.address
-        decision = yield from self.policy.decide(facts, author, bounces_to or "", score)
-        yield
-        verdict = decision.verdict
-        tag_fields, outcome.subject_tag = headers.tagging(message, decision.tag)
+        may_reject = not is_relayed(facts)  # a relay of ours could only bounce the message
+        outcome.decisions = self.policy.decide(
+            facts, message.sender.address, bounces_to or "", may_reject, scan_for
+        )
+        outcome.facts, verdict, tag, _ = for_one_copy(outcome.decisions.values())
+        outcome.verdict, outcome.threshold = verdict, verdict.threshold
+        tag_fields, outcome.subject_tag = headers.tagging(message, tag)
         outcome.fields = headers.verdict_fields(verdict, self._host) + tag_fields
-        outcome.facts, outcome.verdict = decision.facts, verdict
-        outcome.threshold = verdict.threshold
-        # The host that we would refuse could only bounce the message.
-        outcome.reject = decision.reject and not is_relayed(facts)
 
     def _guarded(
-        self, outcome: ScanOutcome, scorer: Scorer, recorder: "Recorder | None"
-    ) -> Steps[None]:
-        """`_steps` and the record, never raising. Time between two steps counts for nothing.
+        self, step: Callable[[], _Result], outcome: ScanOutcome, key: int, timeout: float
+    ) -> _Result:
+        """Runs `step` for `timeout` seconds at most, and has a crash in it blamed on the message.
 
-        The deadline may strike anywhere in a step, so what outlasts the message is kept outside.
+        The deadline may strike anywhere in `step`, so it must change nothing but the outcome.
         """
-        left, more = DEADLINE_SECONDS, True
-        key = crashes.key_of(outcome.raw)
+        started = time.monotonic()
         try:
-            if crashes.is_fatal(key):
-                raise SpamfilterError("processes have died in scanning this message")
-            steps = self._steps(outcome, scorer, self.tables.current())
-            while more:
-                started = time.monotonic()
-                try:
-                    crashes.hold(key)
-                    self._due = started + left
-                    more = next(steps, False) is None
-                finally:
-                    self._due = math.inf
-                    crashes.hold(0)
-                    spent = time.monotonic() - started
-                    left -= spent
-                    outcome.seconds += spent
-                yield
-            if recorder and outcome.message and outcome.facts and outcome.verdict:
-                recorder.record(outcome.message, outcome.facts, outcome.verdict, outcome.seconds)
-        except (Exception, _Overdue) as error:
-            self._give_up(outcome, error, recorder)
+            crashes.hold(key)
+            self._due = started + timeout
+            return step()
+        finally:
+            self._due = math.inf
+            crashes.hold(0)
+            outcome.seconds += time.monotonic() - started
 
     def _give_up(
         self, outcome: ScanOutcome, error: BaseException, recorder: "Recorder | None"
@@ -225,7 +219,7 @@ class Pipeline:
         cause = "timeout" if isinstance(error, _Overdue) else "error"
         outcome.fields = headers.unscanned_fields(cause, self._host)
         outcome.verdict, outcome.failure = None, _describe(error)
-        outcome.threshold, outcome.subject_tag, outcome.reject = self.threshold, "", False
+        outcome.threshold, outcome.subject_tag, outcome.decisions = self.threshold, "", {}
         if recorder:
             metrics.UNSCANNED.add(cause)
             recorder.record_unscanned()

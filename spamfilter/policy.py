@@ -1,11 +1,8 @@
-"""What each recipient wants done with a message, and what follows when there are several.
-
-One copy goes to all of them, so the most lenient result applies: the verdict that is furthest
-below its threshold, and a tag or a rejection only if every recipient asks for one.
-"""
+"""What each recipient wants done with a message, and what follows when one copy serves all."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum
 from functools import cached_property
 from itertools import groupby
 from typing import Annotated, NamedTuple, Self
@@ -83,6 +80,20 @@ class PolicySettings(Struct, frozen=True, dict=True):
         return frozenset(filter(None, tags))
 
 
+class Action(Enum):
+    DELIVER = "deliver"
+    REJECT = "reject"  # to be obeyed only while the sender is still connected
+
+
+class Decision(NamedTuple):
+    """What is to become of a message for one recipient."""
+
+    facts: Facts  # with the allow or block entry that the verdict rests on
+    verdict: Verdict
+    tag: str  # empty on ham
+    action: Action
+
+
 class RecipientPolicy(NamedTuple):
     """A recipient's settings, with nothing left out."""
 
@@ -91,67 +102,80 @@ class RecipientPolicy(NamedTuple):
     reject_above: float
     lists: tuple[SenderLists, ...] = ()  # the narrowest entry's first
 
-    def refuses(self, verdict: Verdict) -> bool:
-        return verdict.spam and verdict.score > self.reject_above
-
-
-class Decision(NamedTuple):
-    facts: Facts  # with the listing that the verdict rests on
-    verdict: Verdict
-    tag: str  # empty on ham
-    reject: bool
+    def decide(self, facts: Facts, verdict: Verdict, may_reject: bool) -> Decision:
+        if not verdict.spam:
+            return Decision(facts, verdict, "", Action.DELIVER)
+        reject = may_reject and verdict.score > self.reject_above
+        return Decision(facts, verdict, self.tag, Action.REJECT if reject else Action.DELIVER)
 
 
 class Policy:
     def __init__(self, settings: PolicySettings, threshold: float) -> None:
         self.settings = settings
         self.default = RecipientPolicy(threshold, settings.subject_tag, settings.reject_above)
-        self._terms: dict[ListEntry | None, RecipientPolicy] = {None: self.default}
+        self._by_entry: dict[ListEntry | None, RecipientPolicy] = {None: self.default}
         self._index = ListIndex(())
         widest_first = sorted(settings.recipients, key=lambda entry: entry.rank)
         for _, equals in groupby(widest_first, key=lambda entry: entry.rank):
             for entry in equals:
-                wider = self._terms[self._index.address(entry.patterns[0])]
-                self._terms[entry] = _narrowed(wider, settings.recipients[entry])
-            self._index = ListIndex(filter(None, self._terms))
+                wider = self._by_entry[self._index.address(entry.patterns[0])]
+                self._by_entry[entry] = _narrowed(wider, settings.recipients[entry])
+            self._index = ListIndex(filter(None, self._by_entry))
 
-    def terms(self, recipient: str) -> RecipientPolicy:
+    def of(self, recipient: str) -> RecipientPolicy:
         """An entry for name@example.org also covers name+detail@example.org."""
         local, _, domain = recipient.rpartition("@")
         found = [self._index.address(recipient)]
         if "+" in local:
             found.append(self._index.address(f"{local.partition('+')[0]}@{domain}"))
-        return self._terms[max(filter(None, found), key=lambda entry: entry.rank, default=None)]
+        return self._by_entry[max(filter(None, found), key=lambda entry: entry.rank, default=None)]
 
     def decide(
         self,
         facts: Facts,
         author: str,
         return_path: str,
-        score: Callable[[Facts, float], Generator[None, None, Verdict]],
-    ) -> Generator[None, None, Decision]:
-        """Takes the steps of `score`, once for each thing that the recipients' lists say."""
-        recipients = facts.envelope.recipients if self.settings.recipients else ()
-        if not recipients:
-            terms = self.default
-            verdict = yield from score(facts, terms.threshold)
-            return Decision(facts, verdict, terms.tag * verdict.spam, terms.refuses(verdict))
-        scans: dict[str, tuple[Facts, Verdict]] = {}
-        each = []
-        listed = [(_listing(t, facts, author, return_path), t) for t in self._all(recipients)]
-        # Sorted, so that not even the entry that an explanation quotes depends on their order.
-        for listing, terms in sorted(listed, key=lambda pair: pair[0]):
-            if listing.sign not in scans:
-                known = _with_listing(facts, listing)
-                scans[listing.sign] = known, (yield from score(known, terms.threshold))
-            known, verdict = scans[listing.sign]
-            verdict = structs.replace(verdict, threshold=terms.threshold)
-            each.append(Decision(known, verdict, terms.tag * verdict.spam, terms.refuses(verdict)))
-        lenient = min(each, key=lambda d: (d.verdict.score - d.verdict.threshold, d.verdict.score))
-        return lenient._replace(tag=min(d.tag for d in each), reject=all(d.reject for d in each))
+        may_reject: bool,
+        scan: Callable[[Facts, Mapping[str, float]], Mapping[str, Verdict]],
+    ) -> dict[str, Decision]:
+        """The decision for each recipient, or for "" if the envelope names none.
 
-    def _all(self, recipients: Iterable[str]) -> set[RecipientPolicy]:
-        return set(map(self.terms, recipients))
+        `scan` takes thresholds and gives verdicts, both by recipient.
+        """
+        decisions = {}
+        for known, policies in self._groups(facts, author, return_path):
+            verdicts = scan(known, {to: policy.threshold for to, policy in policies.items()})
+            for to, policy in policies.items():
+                decisions[to] = policy.decide(known, verdicts[to], may_reject)
+        return decisions
+
+    def _groups(
+        self, facts: Facts, author: str, return_path: str
+    ) -> list[tuple[Facts, dict[str, RecipientPolicy]]]:
+        """Recipients whose allow and block lists agree on the sender share facts, and one scan."""
+        recipients = facts.envelope.recipients
+        if not (recipients and self.settings.recipients):
+            return [(facts, dict.fromkeys(recipients or ("",), self.default))]
+        policies = {to: self.of(to) for to in recipients}
+        listings = {p: _listing(p, facts, author, return_path) for p in set(policies.values())}
+        groups: dict[str, tuple[Facts, dict[str, RecipientPolicy]]] = {}
+        # Sorted, so that not even the entry that an explanation quotes depends on their order.
+        for to, policy in sorted(policies.items(), key=lambda pair: listings[pair[1]]):
+            listing = listings[policy]
+            if listing.sign not in groups:
+                groups[listing.sign] = _with_listing(facts, listing), {}
+            groups[listing.sign][1][to] = policy
+        return list(groups.values())
+
+
+def for_one_copy(decisions: Collection[Decision]) -> Decision:
+    """When all recipients get the same copy, the most lenient result applies: the verdict that is
+    furthest below its threshold, and a tag or a rejection only if every recipient asks for one."""
+    if len(decisions) == 1:
+        return next(iter(decisions))
+    best = min(decisions, key=lambda d: (d.verdict.score - d.verdict.threshold, d.verdict.score))
+    action = Action.REJECT if all(d.action is Action.REJECT for d in decisions) else Action.DELIVER
+    return best._replace(tag=min(d.tag for d in decisions), action=action)
 
 
 def _narrowed(wider: RecipientPolicy, own: RecipientSettings) -> RecipientPolicy:
@@ -164,11 +188,11 @@ def _narrowed(wider: RecipientPolicy, own: RecipientSettings) -> RecipientPolicy
     )
 
 
-def _listing(terms: RecipientPolicy, facts: Facts, author: str, return_path: str) -> Listing:
+def _listing(policy: RecipientPolicy, facts: Facts, author: str, return_path: str) -> Listing:
     """What the narrowest list that allows or blocks says. The site's own is in `facts`."""
     authenticated = any(finding.name == "sender:authenticated" for finding in facts.findings)
     client = facts.client.address if facts.client else ""
-    said = [lists.judge(author, authenticated, return_path, client) for lists in terms.lists]
+    said = [lists.judge(author, authenticated, return_path, client) for lists in policy.lists]
     said += [Listing(f.name, f.detail) for f in facts.findings if f.name in _LISTINGS]
     return min(
         filter(None, said), key=lambda one: one.sign == "sender:unproven", default=Listing("", "")

@@ -1,7 +1,6 @@
 """The one scan. Every interface, `evaluate` and training included, goes through it."""
 
-from collections.abc import Generator
-from typing import TypeAlias, TypeVar
+from collections.abc import Mapping
 
 from msgspec import Struct
 
@@ -17,23 +16,19 @@ from spamfilter.models.sample import Sample
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Clue, Hit, Verdict
 
-_Result = TypeVar("_Result")
-# Work that pauses between its stages, so that a busy worker can take one stage for several messages
-# in a row, while its code and tables are in the processor's cache.
-Steps: TypeAlias = Generator[None, None, _Result]
-
-CORRECTION_MARGIN = 3.0  # points beyond the threshold, so that a recipient's own is passed too
+CLUES = 6  # how many features a verdict lists, unless the caller asks for another number
+CORRECTION_MARGIN = 3.0  # points by which a correction takes a message past the threshold
 DECISIVE_POINTS = 100.0
 
-# Passages are read only where they could matter, which spares most mail the work: where the content
-# has earned fewer points than the first figure, and all else at least the second.
+# Text windows are scored only where they could matter, which spares most mail the work: where the
+# content has earned fewer points than the first figure, and all else at least the second.
 PLAINLY_SPAM, PLAINLY_HAM = 3.0, -2.0
-SURELY_SPAM = 10.0  # nor are they read in a message that has so many points already
-PASSAGE_DISCOUNT = 1.5  # points, since the worst of several passages looks bad by chance alone
+SURELY_SPAM = 10.0  # nor are they scored in a message that has so many points already
+WINDOW_DISCOUNT = 1.5  # points, since the worst of several windows looks bad by chance alone
 
 
 class Evidence(Struct, frozen=True):
-    """All that a scan finds before the learned models have a say."""
+    """All that a scan finds without the learned models."""
 
     message: Message
     facts: Facts
@@ -42,44 +37,26 @@ class Evidence(Struct, frozen=True):
     fixed: frozenset[str]  # the hits that tuning must leave alone
 
 
-def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
-    return finish(examining(message, facts, ruleset))
-
-
-def weigh(evidence: Evidence, snapshot: Model, threshold: float, clues: int = 6) -> Verdict:
-    """The verdict, with the `clues` weightiest features."""
-    return finish(weighing(evidence, snapshot, threshold, clues))
-
-
-def finish(steps: Steps[_Result]) -> _Result:
-    try:
-        while True:
-            next(steps)
-    except StopIteration as done:
-        result: _Result = done.value
-        return result
-
-
-def scanning(
+def scan(
     message: Message,
     facts: Facts,
     ruleset: Ruleset,
-    snapshot: Model,
-    threshold: float,
-    clues: int = 6,
-) -> Steps[Verdict]:
-    evidence = yield from examining(message, facts, ruleset)
-    yield
-    return (yield from weighing(evidence, snapshot, threshold, clues))
+    model: Model,
+    recipients: Mapping[str, float],
+    clues: int = CLUES,
+) -> dict[str, Verdict]:
+    """The verdict for each of `recipients`, which gives each address's threshold."""
+    evidence = examine(message, facts, ruleset)
+    verdicts = {each: weigh(evidence, model, each, clues) for each in set(recipients.values())}
+    return {address: verdicts[threshold] for address, threshold in recipients.items()}
 
 
-def examining(message: Message, facts: Facts, ruleset: Ruleset) -> Steps[Evidence]:
+def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
+    """Finds the message's features, and the rules that match."""
     results = {f.name: f.detail for f in facts.findings if f.points is None}
-    signs = find_signals(message)
-    yield
-    features = with_signs(message, signs, [*results])
-    yield
-    hits = ruleset.match(message, signs | results)
+    signals = find_signals(message)
+    features = with_signs(message, signals, [*results])
+    hits = ruleset.match(message, signals | results)
     tests = [
         Hit(f.name, f.points, f.description, f.detail)
         for f in facts.findings
@@ -89,20 +66,20 @@ def examining(message: Message, facts: Facts, ruleset: Ruleset) -> Steps[Evidenc
     return Evidence(message, facts, features, hits + tests, fixed)
 
 
-def weighing(evidence: Evidence, snapshot: Model, threshold: float, clues: int) -> Steps[Verdict]:
-    hits = [hit if hit.name in evidence.fixed else _tuned(hit, snapshot) for hit in evidence.hits]
-    judgement = snapshot.judge(evidence.features.ids)
-    if judgement:
-        hits += judgement.hits()
+def weigh(evidence: Evidence, model: Model, threshold: float, clues: int = CLUES) -> Verdict:
+    """Adds up the points of rules, models and corrections, and lists the `clues` top features."""
+    hits = [hit if hit.name in evidence.fixed else _tuned(hit, model) for hit in evidence.hits]
+    prediction = model.judge(evidence.features.ids)
+    if prediction:
+        hits += prediction.hits()
     score = sum([hit.points for hit in hits], 0.0)
-    yield
-    if judgement and (passage := _spam_passage(evidence.message, snapshot, judgement, score)):
-        hits.append(passage)
-        score += passage.points
-    if correction := _correction(evidence, snapshot, score, threshold):
+    if prediction and (window := _spam_window(evidence.message, model, prediction, score)):
+        hits.append(window)
+        score += window.points
+    if correction := _correction(evidence, model, score, threshold):
         hits.append(correction)
         score += correction.points
-    found = _clues(judgement, evidence.features, clues) if judgement and clues else ()
+    found = _clues(prediction, evidence.features, clues) if prediction and clues else ()
     return Verdict(score, threshold, tuple(hits), found)
 
 
@@ -127,31 +104,31 @@ def _results(evidence: Evidence) -> tuple[str, ...]:
     return tuple(finding.name for finding in evidence.facts.findings if finding.points is None)
 
 
-def _tuned(hit: Hit, snapshot: Model) -> Hit:
-    shift = snapshot.rule_shift(hit.name)
+def _tuned(hit: Hit, model: Model) -> Hit:
+    shift = model.rule_shift(hit.name)
     return Hit(hit.name, hit.points + shift, hit.description, hit.excerpt) if shift else hit
 
 
-def _spam_passage(message: Message, snapshot: Model, whole: Prediction, score: float) -> Hit | None:
+def _spam_window(message: Message, model: Model, whole: Prediction, score: float) -> Hit | None:
     """Gives back the points that padding took from the text."""
     content = whole.content_points
     if content > PLAINLY_SPAM or score - content < PLAINLY_HAM or score >= SURELY_SPAM:
         return None
     found = text_windows(message)
-    best = max(snapshot.content_points(found)) if found else 0.0
-    points = best - content - PASSAGE_DISCOUNT
+    best = max(model.content_points(found)) if found else 0.0
+    points = best - content - WINDOW_DISCOUNT
     if best <= 0 or points <= 0:
         return None
     return Hit("SPAM_PASSAGE", points, "Part of the text reads as spam, more than the whole does")
 
 
-def _correction(evidence: Evidence, snapshot: Model, score: float, threshold: float) -> Hit | None:
+def _correction(evidence: Evidence, model: Model, score: float, threshold: float) -> Hit | None:
     """The points that take a near copy of a corrected message well to the right side."""
-    known, message = snapshot.corrections, evidence.message
+    known, message = model.corrections, evidence.message
     if not (len(known) and known.may_cover(fingerprint.anchors(message))):
         return None
     spam = known.verdict(fingerprint.fingerprint(message, findings=_results(evidence)))
-    # GTUBE and the operator's allow and block lists outrank what users taught.
+    # GTUBE and the operator's allow and block lists outrank users' corrections.
     if spam is None or any(abs(hit.points) >= DECISIVE_POINTS for hit in evidence.hits):
         return None
     if spam:
@@ -161,8 +138,8 @@ def _correction(evidence: Evidence, snapshot: Model, score: float, threshold: fl
     return Hit("CORRECTED_HAM", points, "A near copy of mail that someone marked as not spam")
 
 
-def _clues(judgement: Prediction, features: Features, count: int) -> tuple[Clue, ...]:
-    ids, points = judgement.feature_points()
+def _clues(prediction: Prediction, features: Features, count: int) -> tuple[Clue, ...]:
+    ids, points = prediction.feature_points()
     # A few to spare, as the fields that we make up are in every message and tell a reader nothing.
     top = abs(points).argsort()[: -count - 5 : -1]
     places = (features.terms == ids.take(top)[:, None]).argmax(1).tolist()

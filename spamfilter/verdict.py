@@ -13,7 +13,7 @@ class Hit(Struct, frozen=True):
 
 
 class Clue(Struct, frozen=True):
-    """A feature that weighed with the models. A positive weight speaks for spam."""
+    """A feature that moved the models' score. A positive weight speaks for spam."""
 
     name: str
     weight: float

@@ -12,7 +12,6 @@ from spamfilter.config import Config
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Client, Envelope, Facts, Finding
 from spamfilter.monitoring import metrics
-from spamfilter.scan import scanning
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.history.records import History, Recorder
 
@@ -44,8 +43,11 @@ def fail(message, *_):
     raise ValueError(message.text)
 
 
-def test_a_failed_scan_is_marked_counted_and_keeps_no_arriving_verdict(assemble, config):
-    pipeline = assemble(scorer=fail, recorder=Recorder(config.state_dir, config.history))
+def test_a_failed_scan_is_marked_counted_and_keeps_no_arriving_verdict(
+    assemble, config, monkeypatch
+):
+    monkeypatch.setattr(module, "scan", fail)
+    pipeline = assemble(recorder=Recorder(config.state_dir, config.history))
     before = metrics.MESSAGES.read("unscanned")
     outcome = pipeline.process_offline(MAIL, Envelope(), "smtp")
     assert outcome.verdict is None and outcome.summary()["score"] is None
@@ -66,11 +68,12 @@ def test_a_scan_that_never_ends_is_cut_off(assemble, alarm, monkeypatch):
                 pass
 
     monkeypatch.setattr(module, "DEADLINE_SECONDS", 0.2)
-    alarm(pipeline := assemble(scorer=spin))
+    monkeypatch.setattr(module, "scan", spin)
+    alarm(pipeline := assemble())
     assert b"unscanned=timeout" in pipeline.process_offline(MAIL, Envelope(), "smtp").stamped
 
 
-def test_the_deadline_does_not_strike_in_the_record(assemble, config, monkeypatch):
+def test_the_deadline_does_not_strike_in_the_history(assemble, config, monkeypatch):
     recorder, running = Recorder(config.state_dir, config.history), []
     pipeline = assemble(recorder=recorder)
     monkeypatch.setattr(recorder, "record", lambda *_: running.append(pipeline.enforce_deadline()))
@@ -93,23 +96,20 @@ def test_waiting_for_lookups_is_not_charged_to_the_deadline(assemble, monkeypatc
     assert "LISTED" in [hit.name for hit in outcome.verdict.hits]
 
 
-def test_the_steps_of_other_messages_are_not_charged_to_this_one(assemble, monkeypatch):
-    clock = [0.0]
+@pytest.mark.parametrize(("seconds", "label"), [(4, "ham"), (6, "unscanned")])
+def test_parsing_and_scoring_share_the_deadline(assemble, monkeypatch, seconds, label):
+    clock, pipeline = [0.0], assemble()
 
-    async def run(steps, size):
-        for _ in steps:
-            clock[0] += 30
-            assert not pipeline.enforce_deadline()
-
-    def scorer(*arguments):
-        clock[0] += 1
+    def slow(step, *arguments):
+        clock[0] += seconds
         assert pipeline.enforce_deadline()
-        return scanning(*arguments)
+        return step(*arguments)
 
-    pipeline = assemble(run=run, scorer=scorer)
+    for name in ("parse", "scan"):
+        monkeypatch.setattr(module, name, partial(slow, getattr(module, name)))
     monkeypatch.setattr(module, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     outcome = pipeline.process_offline(MAIL, Envelope(), "smtp")
-    assert (outcome.label, outcome.seconds) == ("ham", 1)
+    assert (outcome.label, outcome.seconds) == (label, 2 * seconds)
 
 
 def test_a_fault_in_the_lookups_leaves_the_message_unscanned(assemble):

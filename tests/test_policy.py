@@ -8,7 +8,8 @@ from spamfilter.checks.offline import offline_facts
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope, Finding
-from spamfilter.scan import scanning
+from spamfilter.policy import Action
+from spamfilter.scan import scan
 from spamfilter.store.history.records import History, Recorder
 from spamfilter.verdict import Hit, Verdict
 from testkit.daemon import GTUBE, letter, spamfilter
@@ -25,25 +26,28 @@ MORE = """
 
 
 @pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("policy")
-    (path := folder / "config.yaml").write_text("state_dir: state")
-    ruleset = load_ruleset(settings.load(path))
+def ruleset(tmp_path_factory):
+    return load_ruleset(settings.Config(state_dir=tmp_path_factory.mktemp("rules")))
 
+
+@pytest.fixture
+def build(ruleset, tmp_path, monkeypatch):
     def build(text=POLICY + MORE, points=None, **options):
         """With `points`, that is the score of every message, plus what the lists add."""
 
-        def scorer(*arguments):
-            verdict = yield from scanning(*arguments)
+        def fixed(verdict):
             hits = [hit for hit in verdict.hits if "LIST" in hit.name]
             hits.append(Hit("FIXED", points, "A test"))
-            return Verdict(sum(hit.points for hit in hits), arguments[-1], tuple(hits))
+            return Verdict(sum(hit.points for hit in hits), verdict.threshold, tuple(hits))
 
+        if points is not None:
+            monkeypatch.setattr(
+                "spamfilter.pipeline.scan",
+                lambda *arguments: {to: fixed(each) for to, each in scan(*arguments).items()},
+            )
+        path = tmp_path / "config.yaml"
         path.write_text("state_dir: state\n" + text, encoding="utf-8")
-        config = settings.load(path)
-        return make_pipeline(
-            config, ruleset, scorer=scanning if points is None else scorer, **options
-        )
+        return make_pipeline(settings.load(path), ruleset, **options)
 
     return build
 
@@ -94,6 +98,25 @@ def test_the_narrowest_entry_and_the_most_lenient_recipient(build, points, recip
         outcome = process(pipeline, *order)
         assert result(outcome) == expected
         assert f"required={expected[0]:.1f}".encode() in outcome.stamped
+
+
+def test_each_recipient_has_a_verdict_and_an_action(build):
+    wanted = {
+        "x@example.net": (6, 16, Action.REJECT),
+        "wide@example.net": (6, 16, Action.DELIVER),
+        "x@example.com": (5, 16, Action.REJECT),
+        "picky@example.net": (6, 116, Action.REJECT),
+    }
+    outcome = process(build(points=16), *wanted)
+    decisions = outcome.decisions.items()
+    assert {to: (d.verdict.threshold, d.verdict.score, d.action) for to, d in decisions} == wanted
+    assert not outcome.reject
+
+
+def test_a_scan_that_fails_after_the_decision_refuses_nothing(build, monkeypatch):
+    monkeypatch.setattr("spamfilter.headers.verdict_fields", None)
+    outcome = process(build(points=999), "x@example.net")
+    assert (outcome.label, outcome.reject) == ("unscanned", False)
 
 
 def test_ham_is_never_refused(build):

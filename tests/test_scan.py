@@ -110,3 +110,11 @@ def test_a_correction_outranks_the_models_but_not_gtube():
     copy = verdict(mail(body, sender="another@example.com"), model)
     assert copy.spam and "CORRECTED_SPAM" in names(copy)
     assert verdict(mail(GTUBE), model).spam
+
+
+def test_a_correction_passes_each_recipients_own_threshold():
+    model, raw = trained(), mail(text(999, False))
+    model.learn(scan.lesson(examine(raw), True, 0, correction=True))
+    recipients = {"ann@example.net": 5.0, "bob@example.net": 12.0}
+    verdicts = scan.scan(parse(raw.encode()), Facts(), rules(), model, recipients)
+    assert {to: each.threshold for to, each in verdicts.items() if each.spam} == recipients

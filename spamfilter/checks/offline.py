@@ -1,8 +1,8 @@
-"""The facts that need no DNS: the true client, trusted servers' results and the sender lists."""
+"""The facts that need no waiting: the originating client, trusted results and the sender lists."""
 
 from collections.abc import Callable
 
-from spamfilter.checks.auth.authres import read_reports
+from spamfilter.checks.auth.authres import trusted_results
 from spamfilter.checks.auth.results import AuthResults, describe, is_authenticated
 from spamfilter.checks.origin import Origin, find_origin, return_path
 from spamfilter.checks.settings import SenderSettings
@@ -19,12 +19,10 @@ def offline_facts(
     written_to: WrittenTo | None = None,
 ) -> Facts:
     origin = find_origin(message, envelope, senders)
-    proof = read_reports(message, origin, senders) if senders.trusted_verifiers else None
-    if proof is None and senders.lists is None:
+    if not (senders.trusted_verifiers or senders.lists):
         return Facts(envelope, origin.client)
-    findings = sender_findings(
-        message, envelope, origin, proof or AuthResults(), senders, written_to
-    )
+    auth = trusted_results(message, origin, senders)
+    findings = sender_findings(message, envelope, origin, auth, senders, written_to)
     return Facts(envelope, origin.client, tuple(findings))
 
 
@@ -32,14 +30,14 @@ def sender_findings(
     message: Message,
     envelope: Envelope,
     origin: Origin,
-    proof: AuthResults,
+    auth: AuthResults,
     senders: SenderSettings,
     written_to: WrittenTo | None,
 ) -> list[Finding]:
-    """What `proof` shows, and what follows from it for the author."""
-    found = describe(proof, message)
+    """What `auth` shows, and what follows from it for the author."""
+    found = describe(auth, message)
     author = message.sender.address
-    authenticated = is_authenticated(proof, message)
+    authenticated = is_authenticated(auth, message)
     if authenticated:
         found.append(Finding("sender:authenticated", author))
         if written_to and written_to(author):

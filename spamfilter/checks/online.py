@@ -1,4 +1,4 @@
-"""The checks that need DNS, run together under one deadline."""
+"""The DNS check: SPF, DKIM, DMARC, ARC and the DNS lists, all asked at once."""
 
 import asyncio
 from collections import Counter
@@ -21,7 +21,7 @@ from spamfilter.message.received import is_public
 from spamfilter.message.types import Message
 from spamfilter.rules.sender_lists import canonical
 
-# Seconds. Five minutes cost a list 576 questions a day from each worker.
+# Seconds. Five minutes cost a list 576 queries a day from each worker.
 PROBE_INTERVAL = 300
 RETRY_INTERVAL = 60  # for a suspended list
 
@@ -29,7 +29,7 @@ IP = IPv4Address | IPv6Address
 _TRANSLATED = IPv6Network("64:ff9b::/96")  # IPv4 clients of a server with only IPv6 (RFC 6052)
 
 
-class Online:
+class DnsCheck:
     def __init__(self, dns: DnsSettings, senders: SenderSettings, counts: Counter[str]) -> None:
         self._senders = senders
         self._resolver = Resolver(dns, counts)
@@ -38,13 +38,13 @@ class Online:
         self._probed = asyncio.Event()
         self._prober = asyncio.create_task(self._keep_probing()) if self.zones else None
 
-    async def check(
-        self, message: Message, envelope: Envelope, origin: Origin, proof: AuthResults
+    async def run(
+        self, message: Message, envelope: Envelope, origin: Origin, auth: AuthResults, due: float
     ) -> list[Finding]:
-        """Fills in what `proof` lacks, and returns the lists' findings."""
+        """Fills in what `auth` lacks, and returns the lists' findings."""
         ip = _mail_server(origin)
-        with MessageResolver(self._resolver) as dns:
-            authentication = _Authentication(dns, message, envelope, origin, ip, proof)
+        with MessageResolver(self._resolver, due) as dns:
+            authentication = _Authentication(dns, message, envelope, origin, ip, auth)
             listing = self._start_lists(dns, message, ip) if self.zones else []
             await authentication.finish(self._senders)
             if listing:
@@ -53,7 +53,7 @@ class Online:
                 finding for zone, asked in listing for finding in await zone.finish(dns, asked)
             ]
         self._resolver.counts["late"] += dns.late
-        return found
+        return [Finding("sender:submitted"), *found] if origin.submitted else found
 
     async def probe(self, zones: list[Zone]) -> None:
         try:
@@ -100,7 +100,7 @@ def _mail_server(origin: Origin) -> IP | None:
 
 
 class _Authentication:
-    """SPF, DKIM, DMARC and ARC for one message. Making it sends every first question."""
+    """SPF, DKIM, DMARC and ARC for one message. Making it sends every first query."""
 
     def __init__(
         self,
@@ -109,70 +109,68 @@ class _Authentication:
         envelope: Envelope,
         origin: Origin,
         ip: IP | None,
-        proof: AuthResults,
+        auth: AuthResults,
     ) -> None:
-        self._dns, self._message, self._ip, self._proof = dns, message, ip, proof
+        self._dns, self._message, self._ip, self._proof = dns, message, ip, auth
         self._author = author_domain(message)
         self._helo = canonical(origin.client.helo) if origin.client else ""
         self._sender = return_path(message, envelope, origin)
-        self._signatures = dkim.signatures(message) if proof.dkim is None else []
-        self._sets = arc_sets(message, origin) if proof.vouched or not proof.arc else []
-        self._chain = Chain(message, self._sets) if self._sets and not proof.arc else None
+        self._signatures = dkim.signatures(message) if auth.dkim is None else []
+        self._sets = arc_sets(message, origin) if auth.vouched or not auth.arc else []
+        self._chain = Chain(message, self._sets) if self._sets and not auth.arc else None
         names = [signature.key_name for signature in self._signatures]
         names += self._chain.key_names if self._chain else ()
         self._dmarc = Dmarc(dns, self._author)
-        signatures = proof.dkim or self._signatures
+        signatures = auth.dkim or self._signatures
         if self._needs_dmarc(bool(signatures)):
-            sender = proof.spf.domain or sender_domain(self._sender or "", self._helo)
+            sender = auth.spf.domain or sender_domain(self._sender or "", self._helo)
             self._dmarc.start([signature.domain for signature in signatures], sender)
-        if ip and not proof.spf.result:
+        if ip and not auth.spf.result:
             names += {sender_domain(self._sender or "", self._helo), self._helo}
         for name in names:
             if name and not name.startswith("["):
                 dns.ask(name, "TXT")
 
     async def finish(self, senders: SenderSettings) -> None:
-        dns, message, proof = self._dns, self._message, self._proof
-        ip = None if proof.spf.result else self._ip
+        dns, message, auth = self._dns, self._message, self._proof
+        ip = None if auth.spf.result else self._ip
         if ip and self._sender is not None:
-            proof.spf = await self._spf(ip, self._sender)
+            auth.spf = await self._spf(ip, self._sender)
         signed = Signed(message)
-        if proof.dkim is None:
-            proof.dkim = [
+        if auth.dkim is None:
+            auth.dkim = [
                 AuthResult(result, signature.domain)
                 for signature in self._signatures
                 if (result := await dkim.verify(dns, signed, signature)) != "testing"
             ]
-        if self._needs_dmarc(bool(proof.dkim)):
-            proof.dmarc, proof.policy = await self._dmarc.check(proof)
-        await self._dmarc.align(proof)
+        if self._needs_dmarc(bool(auth.dkim)):
+            auth.dmarc, auth.policy = await self._dmarc.check(auth)
+        await self._dmarc.align(auth)
         if self._sets is None:
-            proof.arc = "fail"
+            auth.arc = "fail"
         elif self._chain:
-            proof.arc = await self._chain.verify(dns, signed)
-        if self._sets and proof.arc in ("pass", ""):
-            await self._find_voucher(self._sets, senders)
+            auth.arc = await self._chain.verify(dns, signed)
+        if self._sets and auth.arc in ("pass", ""):
+            await self._find_trusted_sealer(self._sets, senders)
         if ip and self._sender != "" and self._helo:  # last, as nothing depends on it
-            proof.helo = await self._spf(ip, "")
+            auth.helo = await self._spf(ip, "")
 
     def _needs_dmarc(self, is_signed: bool) -> bool:
         # Mail that has neither a client nor a signature can neither pass nor fail.
         judged = self._ip or is_signed or self._proof.spf.result
         return bool(judged and self._author and not self._proof.dmarc.result)
 
-    async def _find_voucher(self, sets: list[ArcSet], senders: SenderSettings) -> None:
-        proof = self._proof
-        proof.vouched = ""
+    async def _find_trusted_sealer(self, sets: list[ArcSet], senders: SenderSettings) -> None:
+        auth = self._proof
+        auth.vouched = ""
         for sealer, saw in sealed_results(self._message, sets, senders):
             certain = await self._dmarc.align(saw)
             authenticated = is_authenticated(saw, self._message)
-            if authenticated and proof.arc:
-                proof.vouched = sealer
+            if authenticated and auth.arc:
+                auth.vouched = sealer
                 return
-            if (authenticated or not certain) and proof.dmarc.result == "fail":
-                proof.dmarc = (
-                    AuthResult()
-                )  # the answer that is missing might have cleared the author
+            if (authenticated or not certain) and auth.dmarc.result == "fail":
+                auth.dmarc = AuthResult()  # the missing answer might have cleared the author
 
     async def _spf(self, ip: IP, sender: str) -> AuthResult:
         result = await check_spf(self._dns, ip, sender, self._helo)

@@ -1,4 +1,4 @@
-"""The true client: the last host, outside our own side, that held the message."""
+"""The originating client: the last host, outside our own side, that held the message."""
 
 import re
 from contextlib import suppress
@@ -25,7 +25,7 @@ class Origin(Struct, frozen=True):
 
 def find_origin(message: Message, envelope: Envelope, senders: SenderSettings) -> Origin:
     """Follows the message back from the mail server's client for as long as the hosts are ours."""
-    given = _stranger(envelope.client, senders) if envelope.client else None
+    given = _outside_client(envelope.client, senders) if envelope.client else None
     number = 0
     for number, hop in enumerate(chain(message.hops, map(read_hop, message.earlier)), 1):
         logged_in = is_login(hop.protocol)
@@ -46,7 +46,7 @@ def find_origin(message: Message, envelope: Envelope, senders: SenderSettings) -
 def is_user(envelope: Envelope, senders: SenderSettings) -> bool:
     """A relay's login says nothing of those whose mail it passes on."""
     if envelope.login and envelope.client:
-        return not senders.relays.client(_spelled(envelope.client).address)
+        return not senders.relays.client(_normalised(envelope.client).address)
     return bool(envelope.login)
 
 
@@ -57,13 +57,13 @@ def _has_queue_id(message: Message, number: int, queue_id: str) -> bool:
     return not queue_id or bool(found and found[1] == queue_id.encode(errors="replace"))
 
 
-def _stranger(client: Client, senders: SenderSettings) -> Client | None:
+def _outside_client(client: Client, senders: SenderSettings) -> Client | None:
     """The mail server's client, unless it is one of ours."""
-    client = _spelled(client)
+    client = _normalised(client)
     return client if client.address and _is_outside(client.address, senders) else None
 
 
-def _spelled(client: Client) -> Client:
+def _normalised(client: Client) -> Client:
     """With its address as in a Hop, which has no scope such as %eth0."""
     if ":" in client.address:
         with suppress(ValueError):
@@ -96,8 +96,8 @@ def own_fields(message: Message, origin: Origin) -> int:
 
 def is_relayed(facts: Facts) -> bool:
     """Whether a host of ours, such as a backup MX, had already accepted the message."""
-    true, connected = facts.client, facts.envelope.client
-    return bool(true and connected and true.address != _spelled(connected).address)
+    first, connected = facts.client, facts.envelope.client
+    return bool(first and connected and first.address != _normalised(connected).address)
 
 
 def return_path(message: Message, envelope: Envelope, origin: Origin | None = None) -> str | None:

@@ -1,28 +1,36 @@
-"""All lookups for a message, behind one call."""
+"""Runs all the checks that have to wait for an answer, together and under one deadline."""
 
 import asyncio
 from collections import Counter
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Protocol
 
-from spamfilter.checks.auth.authres import read_reports
+from spamfilter.checks.auth.authres import trusted_results
 from spamfilter.checks.auth.results import AuthResults
 from spamfilter.checks.dns.list_state import ListState
-from spamfilter.checks.offline import WrittenTo, offline_facts, sender_findings
-from spamfilter.checks.origin import find_origin
+from spamfilter.checks.offline import WrittenTo, sender_findings
+from spamfilter.checks.origin import Origin, find_origin
 from spamfilter.checks.settings import DnsSettings, SenderSettings
 from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.types import Message
 
 if TYPE_CHECKING:
-    from spamfilter.checks.online import Online
+    from spamfilter.checks.online import DnsCheck
 
-__all__ = ["Checker", "ListState"]
+
+class Check(Protocol):
+    async def run(
+        self, message: Message, envelope: Envelope, origin: Origin, auth: AuthResults, due: float
+    ) -> list[Finding]:
+        """Returns what it has found by `due`, a time of the loop's clock. It may add to `auth`."""
+
+    def close(self) -> None: ...
 
 
 class Checker:
     """Make it inside the running loop, and close it there.
 
-    `counts` holds how many questions were `answered`, `failed` or `cached`, and how many messages
+    `counts` holds how many DNS queries were `answered`, `failed` or `cached`, and how many messages
     were `late`: cut short by the deadline.
     """
 
@@ -30,51 +38,49 @@ class Checker:
         self, dns: DnsSettings, senders: SenderSettings, written_to: WrittenTo | None = None
     ) -> None:
         self.counts: Counter[str] = Counter()
-        self._senders = senders
-        self._written_to = written_to
+        self.checks: list[Check] = []
+        self._timeout, self._senders, self._written_to = dns.deadline, senders, written_to
         self._busy = 0
-        self._online: Online | None = None
+        self._dns: DnsCheck | None = None
         if dns.enabled:
             # Here, so that a filter without DNS never loads the DNS and signature libraries.
             from spamfilter.checks import online
 
-            self._online = online.Online(dns, senders, self.counts)
+            self._dns = online.DnsCheck(dns, senders, self.counts)
+            self.checks.append(self._dns)
 
     @property
     def lists(self) -> list[ListState]:
-        return [zone.state for zone in self._online.zones] if self._online else []
+        return [zone.state for zone in self._dns.zones] if self._dns else []
 
     async def probe(self) -> list[ListState]:
         """Tests each DNS list now. This also happens by itself, at the start and then regularly."""
-        if self._online:
-            await self._online.probe(self._online.zones)
+        if self._dns:
+            await self._dns.probe(self._dns.zones)
         return self.lists
 
     async def facts(self, message: Message, envelope: Envelope) -> Facts:
         """Waits `dns.deadline` at most, and never raises for DNS trouble."""
         senders = self._senders
-        if not self._online:
-            return offline_facts(message, envelope, senders, self._written_to)
         origin = find_origin(message, envelope, senders)
-        proof = (
-            read_reports(message, origin, senders) if senders.trusted_verifiers else AuthResults()
-        )
+        auth = trusted_results(message, origin, senders)
+        due = asyncio.get_running_loop().time() + self._timeout
+        runs = [check.run(message, envelope, origin, auth, due) for check in self.checks]
         self._busy += 1
         try:
-            listed = await self._online.check(message, envelope, origin, proof)
+            # A task would begin only at the loop's next turn, so a lone check gets none.
+            results = [await runs[0]] if len(runs) == 1 else await asyncio.gather(*runs)
         finally:
             self._busy -= 1
-        found = sender_findings(message, envelope, origin, proof, senders, self._written_to)
-        if origin.submitted:
-            found.append(Finding("sender:submitted"))
-        return Facts(envelope, origin.client, (*found, *listed))
+        found = sender_findings(message, envelope, origin, auth, senders, self._written_to)
+        return Facts(envelope, origin.client, tuple(chain(found, *results)))
 
     async def close(self) -> None:
-        """Lets the messages under way finish first. Any later one gets no DNS lookups."""
-        online, self._online = self._online, None
-        if online:
-            try:
-                while self._busy:
-                    await asyncio.sleep(0.02)
-            finally:
-                online.close()
+        """Lets the messages under way finish first. Any later one gets no checks."""
+        checks, self.checks, self._dns = self.checks, [], None
+        try:
+            while self._busy:
+                await asyncio.sleep(0.02)
+        finally:
+            for check in checks:
+                check.close()

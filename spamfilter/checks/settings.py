@@ -124,7 +124,7 @@ class DnsSettings(Struct, frozen=True):
 
 
 class SenderSettings(Struct, frozen=True, dict=True):
-    # Hosts that pass mail on to you, such as a backup MX. The true client is the one before them.
+    # Hosts that pass mail on to you, such as a backup MX. The host before them is the one checked.
     trusted_relays: tuple[Network, ...] = ()
     trust_private: bool = True  # false: a private address is a relay only if it is named above
     # Your own servers whose Authentication-Results are believed, by the name that they write there.

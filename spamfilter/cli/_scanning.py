@@ -34,12 +34,12 @@ def scan_options(command: Callable[..., None]) -> Callable[..., None]:
         if helo and not client:
             raise click.UsageError("--helo needs --client")
         try:
-            said = described_envelope(
+            envelope = described_envelope(
                 client=client, helo=helo, mail_from=mail_from, rcpt_to=rcpt_to
             )
         except ValueError as error:
             raise click.UsageError(f"--{error}") from None
-        command(envelope=said, **rest)
+        command(envelope=envelope, **rest)
 
     return with_envelope
 

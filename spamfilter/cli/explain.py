@@ -33,13 +33,13 @@ MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
     default=16,
     metavar="N",
     show_default=True,
-    help="How many of the weightiest features to show.",
+    help="How many of the strongest features to show.",
 )
 @scan_options
 def command(
     paths: tuple[str, ...], wanted: str | None, features: int, dns: bool, envelope: Envelope
 ) -> None:
-    """Show why a message scores as it does: tests, matched text and the weightiest features."""
+    """Show why a message scores as it does: tests, matched text and the strongest features."""
     from spamfilter.store.history.records import History
 
     if wanted is not None and paths:

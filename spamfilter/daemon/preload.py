@@ -26,7 +26,6 @@ parse.preload()
 def preload(config: Config, ruleset: Ruleset) -> None:
     """The part that depends on the settings."""
     if config.dns.enabled:
-        import_module("spamfilter.checks.runner")
         import_module("spamfilter.checks.online")
         import_module("dns.asyncresolver")
         import_module("dns.asyncbackend").get_backend("asyncio")

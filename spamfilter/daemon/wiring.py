@@ -10,11 +10,11 @@ from spamfilter.cluster.correspondents import written_to
 from spamfilter.config import Config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
-from spamfilter.pipeline import Lookup, Pipeline, Run, ScanOutcome, Scorer, run_alone
+from spamfilter.pipeline import Lookup, Pipeline, ScanOutcome
 from spamfilter.policy import Policy
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import scanning
+from spamfilter.scan import CLUES
 from spamfilter.store.model_reader import ModelReader
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def load_ruleset(config: Config) -> Ruleset:
 
 def make_checker(config: Config) -> "Checker":
     """Call it inside the running loop."""
-    from spamfilter.checks.runner import Checker  # DNS and cryptography are slow to import
+    from spamfilter.checks.runner import Checker  # asyncio is slow to import
 
     return Checker(config.dns, config.senders, written_to(config))
 
@@ -41,8 +41,8 @@ def make_pipeline(
     *,
     lookup: Lookup | None = None,
     recorder: "Recorder | None" = None,
-    scorer: Scorer = scanning,
-    run: Run = run_alone,
+    clues: int = CLUES,
+    make_room: Callable[[int], None] | None = None,
 ) -> Pipeline:
     return Pipeline(
         ruleset,
@@ -52,8 +52,8 @@ def make_pipeline(
         config.senders,
         lookup=lookup,
         recorder=recorder,
-        scorer=scorer,
-        run=run,
+        clues=clues,
+        make_room=make_room,
     )
 
 
@@ -62,9 +62,7 @@ def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pi
     """A pipeline that records nothing, and its `process` for code with no event loop."""
     if dns and not config.dns.enabled:
         raise SpamfilterError("the settings forbid lookups. Set dns.enabled to true.")
-    assemble = partial(
-        make_pipeline, config, load_ruleset(config), scorer=partial(scanning, clues=clues)
-    )
+    assemble = partial(make_pipeline, config, load_ruleset(config), clues=clues)
     if not dns:
         pipeline = assemble()
         yield pipeline, pipeline.process_offline

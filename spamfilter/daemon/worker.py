@@ -14,7 +14,6 @@ from typing import Any
 from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc
-from spamfilter.daemon.batching import Batcher
 from spamfilter.daemon.child import GRACE_SECONDS
 from spamfilter.daemon.wiring import make_checker, make_pipeline
 from spamfilter.listeners import lmtp, smtp
@@ -43,7 +42,7 @@ LISTENERS: Mapping[str, Any] = {
 
 TICK_SECONDS = 0.5
 # A busy worker records its verdicts between ticks too: a whole tick's would hold up mail for 10 ms.
-LOOKS_A_TICK, BATCH = 5, 128
+POLLS_PER_TICK, FLUSH_AT = 5, 128
 # The scan deadline cannot interrupt a library's C code. A worker whose loop stands still for this
 # long is ended by its own alarm, and replaced.
 STUCK_SECONDS = 60
@@ -61,17 +60,17 @@ def mail_listeners(config: Config) -> dict[str, Any]:
 async def work(
     config: Config, ruleset: Ruleset, sockets: Mapping[str, list[socket.socket]], teach: Teach
 ) -> AsyncIterator[None]:
-    """Serves mail until the block ends, then finishes the messages in hand."""
+    """Serves mail until the block ends, then finishes the messages under way."""
     gc.set_threshold(COLLECT_AFTER)
-    async with _scanning(config, ruleset) as pipeline:
+    async with _open_pipeline(config, ruleset) as pipeline:
         serve = {**LISTENERS, "spamd": partial(spamd.serve, teach=teach)}
         listeners = [
             await serve[name](bound, getattr(config, name), pipeline)
             for name, bound in sockets.items()
         ]
         yield
-        patience = GRACE_SECONDS - 6  # the last flush of the record may wait for 5
-        await asyncio.gather(*(listener.drain(patience) for listener in listeners))
+        timeout = GRACE_SECONDS - 6  # the last flush of the history may wait for 5
+        await asyncio.gather(*(listener.drain(timeout) for listener in listeners))
 
 
 @asynccontextmanager
@@ -81,28 +80,27 @@ async def answer_http(
     """The HTTP process, which scans what the API is given just as a worker would."""
     BUDGET.fit_descriptors()
     async with (
-        _scanning(config, ruleset) as pipeline,
+        _open_pipeline(config, ruleset) as pipeline,
         serve_http(sockets, config, Services(pipeline, teach), BUDGET.max_connections),
     ):
         yield pipeline.tables
 
 
 @asynccontextmanager
-async def _scanning(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipeline]:
-    """A pipeline that looks up, records and keeps to its deadline."""
+async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipeline]:
+    """A pipeline with its checks, its history and the timer that enforces its deadline."""
     malloc.keep_freed()
     async with AsyncExitStack() as stack:
         recorder = Recorder(config.state_dir, config.history)
-        checker = make_checker(config) if config.dns.enabled else None
-        lookup = checker.facts if checker else None
+        checker = make_checker(config)
+        lookup = checker.facts if checker.checks else None
         pipeline = make_pipeline(
-            config, ruleset, lookup=lookup, recorder=recorder, run=Batcher().run
+            config, ruleset, lookup=lookup, recorder=recorder, make_room=malloc.make_room
         )
-        stack.callback(_report, pipeline.tables, recorder, checker)
+        stack.callback(_update_metrics, pipeline.tables, recorder, checker)
         stack.callback(recorder.close)
-        if checker:
-            stack.push_async_callback(checker.close)
-        stack.callback(asyncio.create_task(_keep_house(pipeline.tables, recorder, checker)).cancel)
+        stack.push_async_callback(checker.close)
+        stack.callback(asyncio.create_task(_upkeep(pipeline.tables, recorder, checker)).cancel)
 
         # This timer counts CPU time, so it never wakes an idle worker.
         signal.signal(signal.SIGPROF, lambda *_: _watch_scan(pipeline))
@@ -117,29 +115,28 @@ def _watch_scan(pipeline: Pipeline) -> None:
         signal.alarm(STUCK_SECONDS)
 
 
-async def _keep_house(tables: ModelReader, recorder: Recorder, checker: Checker | None) -> None:
-    for look in cycle(range(LOOKS_A_TICK)):
+async def _upkeep(models: ModelReader, recorder: Recorder, checker: Checker) -> None:
+    for poll in cycle(range(POLLS_PER_TICK)):
         signal.alarm(STUCK_SECONDS)
         try:
-            if not look or recorder.waiting >= BATCH:
+            if not poll or recorder.waiting >= FLUSH_AT:
                 recorder.flush()
-            if not look:
+            if not poll:
                 malloc.give_back()
-                tables.refresh()  # so that damage shows before the next message does
-                _report(tables, recorder, checker)
+                models.refresh()  # so that damage shows before the next message does
+                _update_metrics(models, recorder, checker)
         except Exception:  # if this task ended, the alarm would take a sound worker for stuck
             log.exception("fault in a worker's housekeeping")
             await asyncio.sleep(STUCK_SECONDS / 2)
-        await asyncio.sleep(TICK_SECONDS / LOOKS_A_TICK)
+        await asyncio.sleep(TICK_SECONDS / POLLS_PER_TICK)
 
 
-def _report(tables: ModelReader, recorder: Recorder, checker: Checker | None) -> None:
-    metrics.MODEL_UNREADABLE.set(bool(tables.problem))
+def _update_metrics(models: ModelReader, recorder: Recorder, checker: Checker) -> None:
+    metrics.MODEL_UNREADABLE.set(bool(models.problem))
     metrics.HISTORY_FAILING.set(bool(recorder.problem))
     metrics.HISTORY_DROPPED.follow(recorder.dropped)
-    if checker:
-        for result in metrics.DNS_LOOKUPS.slots:
-            metrics.DNS_LOOKUPS.follow(checker.counts[result], result)
-        metrics.DNS_LATE.follow(checker.counts["late"])
-        for state in checker.lists:
-            metrics.DNS_LIST_SUSPENDED.set(state.working is False, state.name.lower())
+    for result in metrics.DNS_LOOKUPS.slots:
+        metrics.DNS_LOOKUPS.follow(checker.counts[result], result)
+    metrics.DNS_LATE.follow(checker.counts["late"])
+    for state in checker.lists:
+        metrics.DNS_LIST_SUSPENDED.set(state.working is False, state.name.lower())

@@ -1,4 +1,4 @@
-"""Which message each process has in hand, so that one that crashes a library is given up on.
+"""Which message each process is working on, so that one that crashes a library is given up on.
 
 Else it would end a worker at each attempt until the mail server bounced it, and the trainer would
 never get past its file. Outside the daemon nothing is shared, and no message is given up on.
@@ -16,16 +16,16 @@ from spamfilter.monitoring.metrics import ROWS
 DEATHS = 2
 _REMEMBERED = 500  # the latest deaths
 
-_in_hand = memoryview(bytearray(8 * ROWS)).cast("Q")  # a key for each process, or 0
+_current = memoryview(bytearray(8 * ROWS)).cast("Q")  # a key for each process, or 0
 _blamed = memoryview(bytearray(8)).cast("Q")  # keys, the latest first
 _row = 0
 
 
 def share() -> None:
     """Makes the mapping that later children inherit."""
-    global _in_hand, _blamed
+    global _current, _blamed
     table = memoryview(mmap.mmap(-1, 8 * (ROWS + _REMEMBERED))).cast("Q")
-    _in_hand, _blamed = table[:ROWS], table[ROWS:]
+    _current, _blamed = table[:ROWS], table[ROWS:]
 
 
 def use_row(row: int) -> None:
@@ -42,7 +42,7 @@ def key_of(raw: bytes) -> int:
 
 def hold(key: int) -> None:
     """Says what this process is working on: nothing, if 0."""
-    _in_hand[_row] = key
+    _current[_row] = key
 
 
 def is_fatal(key: int) -> bool:
@@ -50,7 +50,7 @@ def is_fatal(key: int) -> bool:
 
 
 def blame(row: int) -> None:
-    """Notes what the process of `row`, which has ended, had in hand."""
-    if key := _in_hand[row]:
+    """Notes what the process of `row`, which has ended, was working on."""
+    if key := _current[row]:
         _blamed[1:] = _blamed[:-1]
-        _blamed[0], _in_hand[row] = key, 0
+        _blamed[0], _current[row] = key, 0

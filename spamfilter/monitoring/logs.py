@@ -39,7 +39,7 @@ def write(line: bytes) -> None:
             return
         if _waiting is None:
             queue: Queue[bytes] = Queue()
-            threading.Thread(target=_catch_up, args=(queue,), daemon=True).start()
+            threading.Thread(target=_write_waiting, args=(queue,), daemon=True).start()
             _waiting = queue
         if _waiting.qsize() < MAX_WAITING:
             _waiting.put(line)
@@ -60,7 +60,7 @@ def _is_behind() -> bool:
     return _waiting is not None and _waiting.unfinished_tasks > 0
 
 
-def _catch_up(queue: Queue[bytes]) -> None:
+def _write_waiting(queue: Queue[bytes]) -> None:
     while True:
         line = queue.get()
         with suppress(OSError):
@@ -72,7 +72,7 @@ def _catch_up(queue: Queue[bytes]) -> None:
         queue.task_done()
 
 
-def _forget() -> None:
+def _reset_in_child() -> None:
     global _waiting
     _waiting = None  # the lines and the thread are the parent's
 
@@ -85,4 +85,4 @@ class _Handler(logging.Handler):
             self.handleError(record)
 
 
-os.register_at_fork(after_in_child=_forget)
+os.register_at_fork(after_in_child=_reset_in_child)

@@ -1,13 +1,14 @@
 import asyncio
 import subprocess
 import sys
-import time
 from ipaddress import ip_address
 
 import pytest
 
 from spamfilter.checks.dns import resolver, transport
-from spamfilter.facts import Client, Envelope
+from spamfilter.checks.runner import Checker
+from spamfilter.checks.settings import DnsSettings, SenderSettings
+from spamfilter.facts import Client, Envelope, Finding
 from testkit.dns import REFUSED, SERVFAIL, SILENT
 from testkit.lookups import arrived, checking, found, mail, names, received
 from testkit.signing import publish_keys, sign
@@ -56,9 +57,7 @@ def test_questions_are_shared_and_cached_until_their_ttl_ends(server):
             assert all("spf:pass" in result for result in results)
             assert server.questions.count(("example.org", "TXT")) == 1
             server.records.clear()
-            deadline = time.monotonic() + 60
             while "spf:pass" in await names(checker, arrived(mail())):
-                assert time.monotonic() < deadline
                 await asyncio.sleep(0.1)
             assert server.questions.count(("example.org", "TXT")) == 2
 
@@ -140,7 +139,7 @@ def test_a_cancelled_message_does_not_disturb_one_that_shares_its_questions(serv
 
 def test_the_caches_are_bounded(server, monkeypatch):
     monkeypatch.setattr(resolver, "CACHE_BYTES", 5_000)
-    monkeypatch.setattr(transport, "CHANNEL_QUESTIONS", 7)
+    monkeypatch.setattr(transport, "CHANNEL_QUERIES", 7)
     server.add("example.org", "TXT", SPF)
 
     async def run():
@@ -156,7 +155,7 @@ def test_the_caches_are_bounded(server, monkeypatch):
 
 
 def test_questions_are_capped_per_message(server, monkeypatch):
-    monkeypatch.setattr(resolver, "MAX_QUESTIONS", 6)
+    monkeypatch.setattr(resolver, "MAX_QUERIES", 6)
     server.add("example.org", "TXT", "v=spf1 mx -all")
     server.add("example.org", "MX", *(f"mx{number}.example.org" for number in range(10)))
     assert found(server, arrived(mail()), "spf") == set()
@@ -191,10 +190,36 @@ def test_an_envelope_that_the_sender_wrote_proves_nothing(server, name):
     assert found(server, received() + field + mail(), "sender") == set()
 
 
+def test_checks_run_together_under_one_deadline_without_dns():
+    class Waiting:
+        def __init__(self, name, together):
+            self.name, self.together = name, together
+
+        async def run(self, message, envelope, origin, auth, due):
+            deadlines.append(due)
+            await self.together.wait()
+            return [Finding(self.name)]
+
+        def close(self):
+            closed.append(self.name)
+
+    async def run():
+        checker = Checker(DnsSettings(enabled=False), SenderSettings())
+        together = asyncio.Barrier(2)
+        checker.checks += [Waiting("one", together), Waiting("two", together)]
+        assert await names(checker, mail()) == {"one", "two"}
+        await checker.close()
+        assert await names(checker, mail()) == set()
+
+    deadlines, closed = [], []
+    asyncio.run(run())
+    assert len(set(deadlines)) == 1 and closed == ["one", "two"]
+
+
 def test_without_dns_its_libraries_are_not_loaded():
     program = """if True:
         import sys
-        from spamfilter.lookups.checker import Checker, DnsSettings, SenderSettings
+        from spamfilter.checks.runner import Checker, DnsSettings, SenderSettings
         Checker(DnsSettings(enabled=False), SenderSettings())
         sys.exit(" ".join({"pycares", "dns", "cryptography"} & set(sys.modules)) or None)
     """

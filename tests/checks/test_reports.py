@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.checks.auth.authres import parse_report
+from spamfilter.checks.auth.authres import parse_authres
 from spamfilter.checks.offline import offline_facts
 from spamfilter.facts import Client, Envelope
 from spamfilter.message.parse import parse
@@ -80,9 +80,9 @@ def test_reported_methods_are_not_looked_up_again(server):
 @given(st.text(st.sampled_from('ab;=()"\\ @.')), st.binary())
 def test_nothing_quoted_is_read_as_a_result(text, noise):
     escaped = "".join("\\" + c if c in '()"\\' else c for c in text)
-    name, results = parse_report(f'mx; spf=fail ({escaped}) reason="{escaped}"'.encode())
+    name, results = parse_authres(f'mx; spf=fail ({escaped}) reason="{escaped}"'.encode())
     assert (name, [result[:2] for result in results]) == ("mx", [("spf", "fail")])
-    assert len(parse_report(noise)[1]) <= noise.count(b";") + 1
+    assert len(parse_authres(noise)[1]) <= noise.count(b";") + 1
 
 
 SEALERS = "trusted_sealers: [list.example.com]\n"

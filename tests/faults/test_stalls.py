@@ -60,7 +60,8 @@ def test_a_worker_with_many_slow_scans_in_a_row_is_not_taken_for_stuck(start):
 
 def test_lines_wait_for_a_stalled_log_reader_up_to_a_limit_and_mail_flows(start, hop):
     patch = (
-        "from spamfilter import logs, pipeline\n"
+        "from spamfilter import pipeline\n"
+        "from spamfilter.monitoring import logs\n"
         "logs.MAX_WAITING = 5\n"
         "pipeline.log_line = lambda outcome, result: outcome.raw[-4:-2].decode() + ' logged'\n"
     )

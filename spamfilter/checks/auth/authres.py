@@ -11,8 +11,8 @@ from spamfilter.checks.settings import SenderSettings
 from spamfilter.message.types import Message
 from spamfilter.rules.sender_lists import canonical
 
-MAX_REPORTS = 20  # a server that runs one milter for each method writes about five
-MAX_REPORT_BYTES = 4_096  # a full one, with comments, takes about 1,000
+MAX_FIELDS = 20  # a server that runs one milter for each method writes about five
+MAX_FIELD_BYTES = 4_096  # a full one, with comments, takes about 1,000
 MAX_ARC_SETS = 10  # RFC 8617 allows 50; real mail has up to five
 ARC_FIELDS = (b"arc-authentication-results", b"arc-message-signature", b"arc-seal")
 
@@ -37,12 +37,12 @@ class ArcSet(NamedTuple):
     seal: int
 
 
-def parse_report(value: bytes) -> tuple[str, list[ReportedResult]]:
+def parse_authres(value: bytes) -> tuple[str, list[ReportedResult]]:
     """The server's name and its results, in lower case. Nothing, if the field is malformed.
 
     Quoted strings and comments repeat the sender's words, so nothing in them is read as syntax.
     """
-    if len(value) > MAX_REPORT_BYTES:
+    if len(value) > MAX_FIELD_BYTES:
         return "", []
     clauses, comments = [[""]], [""]
     depth, quoted = 0, False
@@ -86,63 +86,64 @@ def _pairs(words: list[str]) -> list[tuple[str, str]]:
     return [(name, value) for name, sign, value in (w.partition("=") for w in joined) if sign]
 
 
-def read_reports(message: Message, origin: Origin, senders: SenderSettings) -> AuthResults:
+def trusted_results(message: Message, origin: Origin, senders: SenderSettings) -> AuthResults:
     """What the trusted verifiers found. A sender can write their names too, but only below our
     side's Received line."""
+    if not senders.trusted_verifiers:
+        return AuthResults()
     fields = message.fields
     if not senders.verifiers_remove_forgeries:
         fields = fields[: own_fields(message, origin)]
     results: dict[str, list[ReportedResult]] = {}
-    for value in [value for name, value in fields if name == b"authentication-results"][
-        :MAX_REPORTS
-    ]:
-        server, reported = parse_report(value)
+    values = [value for name, value in fields if name == b"authentication-results"]
+    for value in values[:MAX_FIELDS]:
+        server, reported = parse_authres(value)
         if server in senders.trusted_verifiers:
             # For each method the top field counts, since it was written last.
             settled = set(results)
             for result in reported:
                 if result.method not in settled:
                     results.setdefault(result.method, []).append(result)
-    proof = _as_proof([result for group in results.values() for result in group], message)
-    if proof.arc == "pass" and senders.trusted_sealers:
+    auth = _as_results([result for group in results.values() for result in group], message)
+    if auth.arc == "pass" and senders.trusted_sealers:
         seen = sealed_results(message, arc_sets(message, origin) or [], senders)
-        proof.vouched = next((name for name, saw in seen if is_authenticated(saw, message)), "")
-    return proof
+        auth.vouched = next((name for name, saw in seen if is_authenticated(saw, message)), "")
+    return auth
 
 
-def _as_proof(results: list[ReportedResult], message: Message) -> AuthResults:
-    proof = AuthResults()
+def _as_results(results: list[ReportedResult], message: Message) -> AuthResults:
+    auth = AuthResults()
     for method, result, properties, comment in results:
         if method == "spf" and result != "temperror":
             helo = AuthResult(result, _domain(properties, "smtp.helo"))
             if "smtp.mailfrom" in properties:
                 domain = _domain(properties, "smtp.mailfrom").strip("<>")
-                proof.spf = AuthResult(result, domain) if domain else helo
+                auth.spf = AuthResult(result, domain) if domain else helo
             elif helo.domain:
-                proof.helo = helo
+                auth.helo = helo
         elif method == "dkim":
-            proof.dkim = proof.dkim or []
+            auth.dkim = auth.dkim or []
             if result != "none" and "test mode" not in comment:  # Gmail's words for t=y
                 domain = _domain(properties, "header.d") or _domain(properties, "header.i")
-                proof.dkim.append(AuthResult(_DKIM_RESULTS.get(result, "unusable"), domain))
+                auth.dkim.append(AuthResult(_DKIM_RESULTS.get(result, "unusable"), domain))
         elif method == "dmarc" and result in ("pass", "fail", "none"):
             if _domain(properties, "header.from") == author_domain(message):
-                proof.dmarc = AuthResult(result, author_domain(message))
-                proof.dmarc_reported = True
+                auth.dmarc = AuthResult(result, author_domain(message))
+                auth.dmarc_reported = True
                 policy = _POLICY.search(comment)
-                proof.policy = policy[1] if policy else ""
+                auth.policy = policy[1] if policy else ""
         elif method == "arc" and result in ("pass", "fail"):
-            proof.arc = result
-    if proof.dkim:
-        # A report does not say whether text follows the signed length.
+            auth.arc = result
+    if auth.dkim:
+        # The field does not say whether text follows the signed length.
         limited = _signers_with_a_length(message)
-        proof.dkim = [
+        auth.dkim = [
             AuthResult("partial", check.domain)
             if check.result == "pass" and check.domain in limited
             else check
-            for check in proof.dkim
+            for check in auth.dkim
         ]
-    return proof
+    return auth
 
 
 def _domain(properties: dict[str, str], name: str) -> str:
@@ -181,5 +182,5 @@ def sealed_results(
         signature = parse_tags(message.fields[arc_set.signature][1])
         if sealer not in senders.trusted_sealers or "l" in signature:
             break
-        _, results = parse_report(message.fields[arc_set.results][1])
-        yield sealer, _as_proof(results, message)
+        _, results = parse_authres(message.fields[arc_set.results][1])
+        yield sealer, _as_results(results, message)

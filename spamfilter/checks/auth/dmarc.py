@@ -10,7 +10,7 @@ from spamfilter.checks.dns.resolver import MessageResolver
 from spamfilter.checks.dns.transport import NO_SUCH_NAME, Answer
 from spamfilter.message.domains import registered_domain
 
-MAX_WALK = 8  # questions for one domain (section 4.10)
+MAX_WALK = 8  # queries for one domain (section 4.10)
 
 _VERSION = re.compile(r"[vV]\s*=\s*DMARC1\s*(?:;|$)")
 _URI = re.compile(r"(?:^|,)\s*[a-z][a-z0-9+.-]*:[^\s,]")
@@ -62,7 +62,7 @@ class Dmarc:
         self._found: tuple[str, Tags] | None = None
 
     def start(self, signers: list[str], sender: str) -> None:
-        """Sends the questions that can be foreseen. Else a sender could escape the author's policy
+        """Sends the queries that can be foreseen. Else a sender could escape the author's policy
         by spending our time on a slow record of its own."""
         author = self._author
 
@@ -84,7 +84,7 @@ class Dmarc:
                 self._ask_ahead(domain)
                 self._ask_ahead(author)
 
-    async def check(self, proof: AuthResults) -> tuple[AuthResult, str]:
+    async def check(self, auth: AuthResults) -> tuple[AuthResult, str]:
         """The result, and the policy if it is a failure. No result if an answer that is missing
         could have turned a failure into a pass."""
         author = self._author
@@ -92,9 +92,9 @@ class Dmarc:
             source, tags = await self._policy()
             if not tags:
                 return AuthResult("none", author), ""
-            if await self._first_aligned(_identifiers(proof, "pass")):
+            if await self._first_aligned(_identifiers(auth, "pass")):
                 return AuthResult("pass", author), ""
-            if proof.spf == AuthResult() or await self._first_aligned(_identifiers(proof, "")):
+            if auth.spf == AuthResult() or await self._first_aligned(_identifiers(auth, "")):
                 return AuthResult(), ""
         except _Unanswered:
             return AuthResult(), ""
@@ -103,18 +103,18 @@ class Dmarc:
         on_trial = tags.get("t") == "y" or tags.get("pct") == "0"
         return AuthResult("fail", author), _MILDER.get(policy, "none") if on_trial else policy
 
-    async def align(self, proof: AuthResults) -> bool:
-        """Sets `proof.aligned`. False if DNS trouble may have left it empty."""
-        if AuthResult("pass", self._author) in (proof.dkim or [proof.spf]):
-            proof.aligned = self._author
+    async def align(self, auth: AuthResults) -> bool:
+        """Sets `auth.aligned`. False if DNS trouble may have left it empty."""
+        if AuthResult("pass", self._author) in (auth.dkim or [auth.spf]):
+            auth.aligned = self._author
             return True
-        proof.aligned = ""
-        passed = [x for x in _identifiers(proof, "pass") if same_registrant(x[0], self._author)]
+        auth.aligned = ""
+        passed = [x for x in _identifiers(auth, "pass") if same_registrant(x[0], self._author)]
         signed = [(domain, mode) for domain, mode in passed if mode == "adkim"]
         certain = True
         for candidates in (signed, passed):  # a signature first, since it earns dkim:author too
             try:
-                proof.aligned = proof.aligned or await self._first_aligned(candidates)
+                auth.aligned = auth.aligned or await self._first_aligned(candidates)
             except _Unanswered:
                 certain = False
         return certain
@@ -200,7 +200,7 @@ class Dmarc:
         return self._dns.ask(f"_dmarc.{domain}", "TXT")
 
 
-def _identifiers(proof: AuthResults, result: str) -> list[tuple[str, str]]:
+def _identifiers(auth: AuthResults, result: str) -> list[tuple[str, str]]:
     """The domains whose check had this result, each with the tag that sets its alignment."""
-    checks = [*((check, "adkim") for check in proof.dkim or ()), (proof.spf, "aspf")]
+    checks = [*((check, "adkim") for check in auth.dkim or ()), (auth.spf, "aspf")]
     return [(check.domain, mode) for check, mode in checks if check.result == result]

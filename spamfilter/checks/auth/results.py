@@ -41,10 +41,10 @@ def same_registrant(domain: str, author: str) -> bool:
     )
 
 
-def _speaks_for(proof: AuthResults, domain: str, author: str) -> bool:
-    if proof.aligned is None:
+def _speaks_for(auth: AuthResults, domain: str, author: str) -> bool:
+    if auth.aligned is None:
         return same_registrant(domain, author)
-    return bool(domain) and domain in (author, proof.aligned)
+    return bool(domain) and domain in (author, auth.aligned)
 
 
 def author_domain(message: Message) -> str:
@@ -57,49 +57,49 @@ def has_one_author(message: Message) -> bool:
     return names.count(b"from") == 1 and "headers" not in message.limits
 
 
-def is_authenticated(proof: AuthResults, message: Message) -> bool:
+def is_authenticated(auth: AuthResults, message: Message) -> bool:
     """Whether the domain in From stands behind the whole message."""
     author = author_domain(message)
     if not author or not has_one_author(message):
         return False
-    if proof.vouched:
+    if auth.vouched:
         return True
-    if proof.dmarc.result == "fail":
+    if auth.dmarc.result == "fail":
         return False
-    checks = (proof.spf, *(proof.dkim or ()))
-    if any(x.result == "pass" and _speaks_for(proof, x.domain, author) for x in checks):
+    checks = (auth.spf, *(auth.dkim or ()))
+    if any(x.result == "pass" and _speaks_for(auth, x.domain, author) for x in checks):
         return True
     partial = any(x.result == "partial" and same_registrant(x.domain, author) for x in checks)
-    return proof.dmarc_reported and proof.dmarc.result == "pass" and not partial
+    return auth.dmarc_reported and auth.dmarc.result == "pass" and not partial
 
 
-def describe(proof: AuthResults, message: Message) -> list[Finding]:
+def describe(auth: AuthResults, message: Message) -> list[Finding]:
     found = []
-    if proof.spf.result in SPF_RESULTS:
-        found.append(Finding(f"spf:{proof.spf.result}", proof.spf.domain))
-    if proof.helo.result in ("pass", "fail", "softfail"):
-        found.append(Finding(f"spf:helo:{proof.helo.result}", proof.helo.domain))
-    if proof.dkim is not None:
-        found += _describe_signatures(proof, author_domain(message))
-    if proof.dmarc.result in ("pass", "none"):
-        found.append(Finding(f"dmarc:{proof.dmarc.result}", proof.dmarc.domain))
-    elif proof.dmarc.result == "fail" and not proof.vouched:
-        found.append(Finding("dmarc:fail", proof.dmarc.domain))
-        if proof.policy in ("quarantine", "reject"):
-            found.append(Finding(f"dmarc:{proof.policy}:fail", proof.dmarc.domain))
-    if proof.arc in ("pass", "fail"):
-        found.append(Finding(f"arc:{proof.arc}"))
-    if proof.vouched:
-        found.append(Finding("arc:vouched", proof.vouched))
+    if auth.spf.result in SPF_RESULTS:
+        found.append(Finding(f"spf:{auth.spf.result}", auth.spf.domain))
+    if auth.helo.result in ("pass", "fail", "softfail"):
+        found.append(Finding(f"spf:helo:{auth.helo.result}", auth.helo.domain))
+    if auth.dkim is not None:
+        found += _describe_signatures(auth, author_domain(message))
+    if auth.dmarc.result in ("pass", "none"):
+        found.append(Finding(f"dmarc:{auth.dmarc.result}", auth.dmarc.domain))
+    elif auth.dmarc.result == "fail" and not auth.vouched:
+        found.append(Finding("dmarc:fail", auth.dmarc.domain))
+        if auth.policy in ("quarantine", "reject"):
+            found.append(Finding(f"dmarc:{auth.policy}:fail", auth.dmarc.domain))
+    if auth.arc in ("pass", "fail"):
+        found.append(Finding(f"arc:{auth.arc}"))
+    if auth.vouched:
+        found.append(Finding("arc:vouched", auth.vouched))
     return found
 
 
-def _describe_signatures(proof: AuthResults, author: str) -> list[Finding]:
-    if not (checks := proof.dkim):
+def _describe_signatures(auth: AuthResults, author: str) -> list[Finding]:
+    if not (checks := auth.dkim):
         return [Finding("dkim:none")]
     valid = [check.domain for check in checks if check.result == "pass"]
     if valid:
-        own = [Finding("dkim:author", name) for name in valid if _speaks_for(proof, name, author)]
+        own = [Finding("dkim:author", name) for name in valid if _speaks_for(auth, name, author)]
         return [Finding("dkim:pass", valid[0]), *own[:1]]
     domains = {check.result: check.domain for check in checks}
     if "" in domains:

@@ -58,7 +58,7 @@ class Zone:
         return list(filter(None, (askable(name, room) for name in names)))
 
     def start(self, dns: MessageResolver, subjects: list[str]) -> list[tuple[str, str]]:
-        """Sends the questions, and returns what `finish` needs."""
+        """Sends the queries, and returns what `finish` needs."""
         asked = [(subject, self._name(subject)) for subject in subjects]
         for _, name in asked:
             dns.ask(name, "A")

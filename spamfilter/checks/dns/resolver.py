@@ -1,4 +1,4 @@
-"""DNS questions: cached, shared while in flight, and bounded for each message.
+"""DNS queries: cached, shared while in flight, and bounded for each message.
 
 Trouble is a value here, never an exception: an answer of None means that we do not know.
 """
@@ -8,10 +8,10 @@ import re
 import time
 from collections import Counter, OrderedDict
 
-from spamfilter.checks.dns.transport import NO_SUCH_NAME, Answer, Kind, Question, Transport
+from spamfilter.checks.dns.transport import NO_SUCH_NAME, Answer, Kind, Query, Transport
 from spamfilter.checks.settings import DnsSettings
 
-MAX_QUESTIONS = 200  # a message's; SPF may ask 112, every preset together 66, and DMARC 8 a domain
+MAX_QUERIES = 200  # a message's; SPF may ask 112, every preset together 66, and DMARC 8 a domain
 MAX_RECORDS = 250  # in one answer; BIND serves at most 100 by default
 MAX_IN_FLIGHT = 10_000  # a worker's, reached only when the resolver is silent
 CACHE_BYTES = 8_000_000
@@ -28,28 +28,28 @@ class Resolver:
         self.counts = counts
         self._loop = asyncio.get_running_loop()
         self._transport = Transport(settings, self._receive)
-        self._cache: OrderedDict[Question, tuple[float, tuple[str, ...], int]] = OrderedDict()
+        self._cache: OrderedDict[Query, tuple[float, tuple[str, ...], int]] = OrderedDict()
         self._size = 0
-        self._waiting: dict[Question, list[asyncio.Future[Answer]]] = {}
+        self._waiting: dict[Query, list[asyncio.Future[Answer]]] = {}
 
-    def ask(self, question: Question, fresh: bool = False) -> asyncio.Future[Answer]:
+    def ask(self, query: Query, fresh: bool = False) -> asyncio.Future[Answer]:
         """A future of the caller's own, which it may settle or cancel."""
         future: asyncio.Future[Answer] = self._loop.create_future()
-        entry = None if fresh else self._cache.get(question)
+        entry = None if fresh else self._cache.get(query)
         if entry and entry[0] > time.monotonic():
             self.counts["cached"] += 1
             future.set_result(entry[1])
-        elif question in self._waiting:
+        elif query in self._waiting:
             self.counts["cached"] += 1
-            self._waiting[question].append(future)
-        elif len(question[0]) > 253 or not _NAME.fullmatch(question[0]):
+            self._waiting[query].append(future)
+        elif len(query[0]) > 253 or not _NAME.fullmatch(query[0]):
             future.set_result(NO_SUCH_NAME)
         elif len(self._waiting) >= MAX_IN_FLIGHT:
             self.counts["failed"] += 1
             future.set_result(None)
         else:
-            self._waiting[question] = [future]
-            self._transport.send(*question)
+            self._waiting[query] = [future]
+            self._transport.send(*query)
         return future
 
     def follow_system(self) -> None:
@@ -71,34 +71,36 @@ class Resolver:
             if not future.done():
                 future.set_result(answer)
 
-    def _remember(self, question: Question, answer: tuple[str, ...], ttl: int) -> None:
-        if old := self._cache.pop(question, None):
+    def _remember(self, query: Query, answer: tuple[str, ...], ttl: int) -> None:
+        if old := self._cache.pop(query, None):
             self._size -= old[2]
-        size = ENTRY_BYTES + len(question[0]) + sum(map(len, answer)) + 60 * len(answer)
-        self._cache[question] = (time.monotonic() + ttl, answer, size)
+        size = ENTRY_BYTES + len(query[0]) + sum(map(len, answer)) + 60 * len(answer)
+        self._cache[query] = (time.monotonic() + ttl, answer, size)
         self._size += size
         while self._size > CACHE_BYTES:
             self._size -= self._cache.popitem(last=False)[1][2]
 
 
 class MessageResolver:
-    """One message's questions. At the deadline every open one gets None, so each check runs on to
+    """One message's queries. At the deadline every open one gets None, so each check runs on to
     its end with the answers that did arrive.
 
-    A question is sent when it is first asked, not when it is awaited. Asking all that can be known
+    A query is sent when it is first asked, not when it is awaited. Asking all that can be known
     beforehand therefore runs the checks in parallel, without the cost of a task for each.
     """
 
-    def __init__(self, resolver: Resolver, fresh: bool = False) -> None:
+    def __init__(self, resolver: Resolver, due: float | None = None, fresh: bool = False) -> None:
+        """`due` is a time of the loop's clock; by default, `dns.deadline` from now."""
         self._resolver = resolver
         self._fresh = fresh
-        self._asked: dict[Question, asyncio.Future[Answer]] = {}
+        self._asked: dict[Query, asyncio.Future[Answer]] = {}
         self._loop = asyncio.get_running_loop()
+        self._due = due or self._loop.time() + resolver.deadline
         self.late = self._ended = False
 
     def __enter__(self) -> "MessageResolver":
         self._resolver.follow_system()
-        self._timer = self._loop.call_later(self._resolver.deadline, self._expire)
+        self._timer = self._loop.call_at(self._due, self._expire)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -106,14 +108,14 @@ class MessageResolver:
         self._ended = True
 
     def ask(self, name: str, kind: Kind) -> asyncio.Future[Answer]:
-        question = (name.lower().removesuffix("."), kind)
-        future = self._asked.get(question)
+        query = (name.lower().removesuffix("."), kind)
+        future = self._asked.get(query)
         if future is None:
-            if self.late or self._ended or len(self._asked) >= MAX_QUESTIONS:
+            if self.late or self._ended or len(self._asked) >= MAX_QUERIES:
                 future = self._loop.create_future()
                 future.set_result(None)
             else:
-                future = self._asked[question] = self._resolver.ask(question, self._fresh)
+                future = self._asked[query] = self._resolver.ask(query, self._fresh)
         return future
 
     def _expire(self) -> None:

@@ -1,4 +1,4 @@
-"""Sends DNS questions through c-ares, driven by the running loop.
+"""Sends DNS queries through c-ares, driven by the running loop.
 
 Left to itself c-ares answers on a thread, which would fight the scan for the interpreter.
 """
@@ -18,7 +18,7 @@ from spamfilter.checks.settings import DnsSettings
 
 Kind = Literal["A", "AAAA", "MX", "PTR", "TXT"]
 Answer = tuple[str, ...] | None  # empty if the name has no such record; None if we do not know
-Question = tuple[str, Kind]
+Query = tuple[str, Kind]
 Receiver = Callable[[str, Kind, Answer, int], None]  # name, kind, answer and its TTL
 
 
@@ -36,7 +36,7 @@ TICK = 0.1  # seconds between looks for tries that have timed out
 RECEIVE_BUFFER = 1 << 20  # holds the answers that arrive while a worker scans
 # c-ares keeps a cache with no bound on its size, and pycares cannot turn it off. So each channel
 # is replaced after this many answers, and whenever it would answer from that cache.
-CHANNEL_QUESTIONS = 5_000
+CHANNEL_QUERIES = 5_000
 
 _LONGEST_TTL = 2**31 - 1  # RFC 2181 section 8
 _FIELDS = {"A": "addr", "AAAA": "addr", "MX": "exchange", "PTR": "dname", "TXT": "data"}
@@ -46,7 +46,7 @@ _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
 class Transport:
-    """Calls `receive` once for each question, possibly before `send` returns."""
+    """Calls `receive` once for each query, possibly before `send` returns."""
 
     def __init__(self, settings: DnsSettings, receive: Receiver) -> None:
         self._settings = settings
@@ -70,7 +70,7 @@ class Transport:
             self._receive(name, kind, None, 0)
 
     def reconfigure(self) -> bool:
-        """Whether resolv.conf has changed. If so, later questions follow it."""
+        """Whether resolv.conf has changed. If so, later queries follow it."""
         former, self._system = self._system, self._read_system()
         self._outdated |= former != self._system
         return former != self._system
@@ -87,20 +87,20 @@ class Transport:
                 return file.readall()
         return b""
 
-    def _channel_for(self, question: Question) -> "_Channel":
-        """One that will really send it. Those it replaces finish their open questions."""
+    def _channel_for(self, query: Query) -> "_Channel":
+        """One that will really send it. Those it replaces finish their open queries."""
         cached = self._channels[-1].cached
         if (
             self._outdated
-            or len(cached) >= CHANNEL_QUESTIONS
-            or cached.get(question, 0) > time.monotonic()
+            or len(cached) >= CHANNEL_QUERIES
+            or cached.get(query, 0) > time.monotonic()
         ):
             # If the file cannot be opened now, c-ares goes without, and the next look must differ.
             if not self._read_system():
                 self._system = b""
             newest = _Channel(self._settings)
             for channel in self._channels:
-                if not channel.sockets:  # c-ares holds one only while a question is open
+                if not channel.sockets:  # c-ares holds one only while a query is open
                     channel.close()
             self._channels = [*(c for c in self._channels if c.sockets), newest]
             self._outdated = False
@@ -157,7 +157,7 @@ class _Channel:
     def __init__(self, settings: DnsSettings) -> None:
         self._loop = asyncio.get_running_loop()
         self.sockets: set[int] = set()
-        self.cached: dict[Question, float] = {}  # until when c-ares may keep each answer
+        self.cached: dict[Query, float] = {}  # until when c-ares may keep each answer
         self._timer: asyncio.TimerHandle | None = None
         self._open = True
         self.ares = pycares.Channel(
