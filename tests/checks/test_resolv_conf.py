@@ -23,7 +23,7 @@ def test_a_changed_resolv_conf_holds_from_the_next_message(tmp_path):
         needs.missing("user namespaces")
     file = tmp_path / "resolv.conf"
     file.touch()
-    script = 'mount --bind "$1" /etc/resolv.conf; exec "$0" -m tests.lookups.test_resolv_conf "$1"'
+    script = 'mount --bind "$1" /etc/resolv.conf; exec "$0" -m tests.checks.test_resolv_conf "$1"'
     command = [*apart, "sh", "-ec", script, sys.executable, file]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
     assert done.stdout.split() == ["spf:pass", "spf:fail", "spf:pass"]

@@ -1,4 +1,4 @@
-"""Validates an ARC chain (RFC 8617 section 5.2). Whom to believe is decided in reports.py."""
+"""Validates an ARC chain (RFC 8617 section 5.2). Whom to believe is decided in authres.py."""
 
 from spamfilter.checks.auth import dkim
 from spamfilter.checks.auth.authres import MAX_ARC_SETS, ArcSet
