@@ -89,13 +89,13 @@ class NextHop:
         try:
             with suppress(OSError, EOFError):
                 self._answer(sock, b"CONNECT", "220 hop.example.org")
-                if self._converse(sock, encrypted=False):
+                if self._handle(sock, encrypted=False):
                     with self.tls.wrap_socket(sock, server_side=True) as secure:
-                        self._converse(secure, encrypted=True)
+                        self._handle(secure, encrypted=True)
         finally:
             self.open.discard(sock)
 
-    def _converse(self, sock, encrypted):
+    def _handle(self, sock, encrypted):
         """Returns whether TLS is to start."""
         reader, mail = sock.makefile("rb"), Delivery(encrypted=encrypted)
         while line := reader.readline().removesuffix(b"\r\n"):

@@ -46,8 +46,8 @@ class InProcess:
         self._thread.join()
         self._loop.close()
 
-    def drain(self, patience=PATIENCE):
-        return asyncio.run_coroutine_threadsafe(self.listener.drain(patience), self._loop)
+    def drain(self, timeout=PATIENCE):
+        return asyncio.run_coroutine_threadsafe(self.listener.drain(timeout), self._loop)
 
     async def process(self, raw, envelope, via):
         self.during_scan()

@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.peers.process import ACCOUNT, HOST, daemon, listening, private_folder
+from benchmarks.peers.process import HOST, daemon, listening, private_folder
 from benchmarks.peers.scores import Message
 from spamfilter.demo.ports import free_port
 
@@ -185,37 +185,6 @@ def spamd() -> Iterator[Peer]:
         ]
         with daemon(argv, folder, lambda: b"started" in (folder / "spamd.out").read_bytes()) as pid:
             yield Peer(score, learn, folder, port, (pid,))
-
-
-@contextmanager
-def spampd(
-    sink_port: int, training: Iterable[Message] = (), children: int = 8
-) -> Iterator[tuple[int, int]]:
-    """The SMTP proxy, relaying to `sink_port`; yields (port, pid). It learns through spamd."""
-    port = free_port()
-    with private_folder() as folder, refusing_resolver() as dns:
-        with spamd() as teacher:
-            teacher.train(training)
-            for path in teacher.folder.glob("bayes_*"):
-                path.rename(folder / path.name)
-        (folder / "peer.cf").write_text("\n".join(spamassassin_settings(folder, dns)) + "\n")
-        argv = [
-            "spampd",
-            "--nodetach",
-            "--local-only",
-            "--tagall",
-            f"--host={HOST}:{port}",
-            f"--relayhost={HOST}:{sink_port}",
-            f"--children={children}",
-            f"--saconfig={folder}/peer.cf",
-            f"--pid={folder}/pid",
-            f"--user={ACCOUNT.pw_name}",
-            f"--group={ACCOUNT.pw_gid}",
-            "--",
-            "--log_function=write_to_log_hook",
-        ]  # log to a file: syslog may be absent
-        with daemon(argv, folder, lambda: listening(port)) as pid:
-            yield port, pid
 
 
 @contextmanager

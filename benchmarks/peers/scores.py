@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from spamfilter.mailfiles import index
 from spamfilter.models import classifier
 
 Figures = dict[str, float | str | None]
@@ -28,9 +29,8 @@ class Score(NamedTuple):
     verdict: str
 
 
-def read_index(index: str | Path) -> list[Message]:
-    rows = (line.split(maxsplit=1) for line in Path(index).read_text().splitlines() if line)
-    return [Message(name, label, Path(index).parent / name) for label, name in rows]
+def read_index(path: str | Path) -> list[Message]:
+    return [Message(e.name, e.labels[0], Path(e.path)) for e in index.read_index(path)]
 
 
 def spread(messages: Sequence[Message], limit: int | None) -> list[Message]:

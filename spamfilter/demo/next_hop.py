@@ -25,7 +25,7 @@ class _Controller(Controller):
         )
 
 
-class _Filer:
+class _MaildirHandler:
     def __init__(self, maildir: Path, on_delivery: Callable[[bytes], object]) -> None:
         self._maildir = mailbox.Maildir(maildir)
         self._on_delivery = on_delivery
@@ -42,8 +42,8 @@ class _Filer:
 @contextmanager
 def next_hop(port: int, maildir: Path, on_delivery: Callable[[bytes], object]) -> Iterator[None]:
     """Serves on loopback, in a thread, which also calls `on_delivery`."""
-    filer = _Filer(maildir, on_delivery)
-    controller = _Controller(filer, "127.0.0.1", port, ready_timeout=START_SECONDS)
+    handler = _MaildirHandler(maildir, on_delivery)
+    controller = _Controller(handler, "127.0.0.1", port, ready_timeout=START_SECONDS)
     controller.start()
     try:
         yield

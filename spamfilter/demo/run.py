@@ -1,4 +1,4 @@
-"""The demo's course: train, serve, send, and show the verdicts. It runs the real commands."""
+"""The demo: train, serve, send, and show the verdicts. It runs the real commands."""
 
 import json
 import os
@@ -29,8 +29,8 @@ from spamfilter.settings.address import Address
 from spamfilter.web.secret import ensure_token
 from spamfilter.web.url import link
 
-LESSONS = 400  # enough for the models to have their full say
-PATIENCE_SECONDS = 120
+TRAINING_MESSAGES = 400  # enough for the model score to count in full
+TIMEOUT_SECONDS = 120
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PROGRAM = (sys.executable, "-P", "-m", "spamfilter")  # -P: never a package in the current folder
 
@@ -40,7 +40,7 @@ def run(once: bool) -> None:
         signal.signal(number, _interrupt)
     with tempfile.TemporaryDirectory(prefix="spamfilter-demo-") as folder:
         try:
-            _show(Path(folder), once)
+            _run_in(Path(folder), once)
         except KeyboardInterrupt:
             if once:
                 raise
@@ -53,7 +53,7 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _show(folder: Path, once: bool) -> None:
+def _run_in(folder: Path, once: bool) -> None:
     smtp, hop, http = free_port(), free_port(), free_port()
     (folder / "config.yaml").write_text(
         "state_dir: state\nworkers: 2\ndns: {enabled: false}\n"
@@ -61,24 +61,25 @@ def _show(folder: Path, once: bool) -> None:
         f"http: {{listen: '127.0.0.1:{http}'}}\n"
         + ("" if once else "learning: {ham: [ham], spam: [spam]}\n")
     )
-    writer = MailGenerator(seed=1)
-    mail = writer.samples(start=time.time() - LESSONS - writer.kinds)
-    lessons, fresh = list(islice(mail, LESSONS)), list(islice(mail, writer.kinds))
-    _save(folder / "ham", (sample for sample in lessons if not sample.spam))
-    _save(folder / "spam", (sample for sample in lessons if sample.spam))
+    generator = MailGenerator(seed=1)
+    mail = generator.samples(start=time.time() - TRAINING_MESSAGES - generator.kinds)
+    training = list(islice(mail, TRAINING_MESSAGES))
+    fresh = list(islice(mail, generator.kinds))
+    _save(folder / "ham", (sample for sample in training if not sample.spam))
+    _save(folder / "spam", (sample for sample in training if sample.spam))
     files = _save(folder / "samples", fresh)
 
     click.echo(f"Scoring {len(fresh)} sample messages with the rules alone ...")
     lines = _spamfilter(folder, "scan", "--json", *files).splitlines()
     untrained = [f"{json.loads(line)['score']:z.1f}" for line in lines]
-    click.echo(f"Learning from {LESSONS} others ...")
+    click.echo(f"Learning from {TRAINING_MESSAGES} others ...")
     _spamfilter(folder, "train", "--ham", folder / "ham", "--spam", folder / "spam")
 
     delivered: queue.Queue[bytes] = queue.Queue()
     with next_hop(hop, folder / "Maildir", delivered.put), _serving(folder) as daemon:
         click.echo(f"Sending the {len(fresh)} through the filter on 127.0.0.1:{smtp} ...\n")
         click.echo(_row("Really", "Rules alone", "Trained", "Verdict", "Subject"))
-        with smtplib.SMTP("127.0.0.1", smtp, "localhost", PATIENCE_SECONDS) as client:
+        with smtplib.SMTP("127.0.0.1", smtp, "localhost", TIMEOUT_SECONDS) as client:
             for sample, before in zip(fresh, untrained, strict=True):
                 client.sendmail(sample.sender, RECIPIENT, sample.raw)
                 last = delivered.get()
@@ -87,7 +88,7 @@ def _show(folder: Path, once: bool) -> None:
         click.echo(f"\nThe last one was delivered with these headers on top:\n\n{added}\n")
         if not once:
             traffic = Traffic(mail, smtp, folder)
-            click.echo(_invitation(folder, files[-1], smtp, http))
+            click.echo(_instructions(folder, files[-1], smtp, http))
             while daemon.poll() is None:
                 pause = traffic.send()
                 with suppress(queue.Empty):
@@ -95,7 +96,7 @@ def _show(folder: Path, once: bool) -> None:
             raise _failure(folder, "has stopped")
 
 
-def _invitation(folder: Path, sample: Path, smtp: int, http: int) -> str:
+def _instructions(folder: Path, sample: Path, smtp: int, http: int) -> str:
     config, path = shlex.quote(str(folder / "config.yaml")), shlex.quote(str(sample))
     installed = Path(sys.executable).with_name("spamfilter")
     program = shlex.join([str(installed)] if installed.exists() else _PROGRAM)
@@ -155,7 +156,7 @@ def _serving(folder: Path) -> Iterator["subprocess.Popen[bytes]"]:
         subprocess.Popen(_command(folder, "serve"), stderr=output, env=environment) as daemon,
     ):
         try:
-            deadline = time.monotonic() + PATIENCE_SECONDS
+            deadline = time.monotonic() + TIMEOUT_SECONDS
             while b" is ready: " not in log.read_bytes():
                 if daemon.poll() is not None or time.monotonic() > deadline:
                     raise _failure(folder, "did not start")

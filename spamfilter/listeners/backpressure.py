@@ -1,4 +1,4 @@
-"""The ceiling on the mail that one process holds, over all its listeners.
+"""The limit on the mail that one process holds, over all its listeners.
 
 When the shared budget is full, one connection may go on outside it, so that some message always
 finishes. The others are not read for a while, which costs their clients nothing, and are refused
@@ -41,28 +41,28 @@ def installed() -> int:
 class BufferQuota:
     """The bytes of mail that one connection holds."""
 
-    held: ClassVar[int] = 0  # by all, less their allowances and less the leader's
-    leader: ClassVar["BufferQuota | None"] = None  # the one that goes on outside the budget
+    held: ClassVar[int] = 0  # by all, less their allowances and less `over_budget`'s
+    over_budget: ClassVar["BufferQuota | None"] = None  # the one that may exceed the budget
     waiting: ClassVar[dict["BufferQuota", asyncio.TimerHandle]] = {}  # the longest first
 
-    def __init__(self, wire: Stream) -> None:
-        self._wire = wire
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
         self._size = 0
         self._counted = 0
         self._gave_up = False
 
     @classmethod
-    def hopeless(cls, size: int) -> bool:
+    def would_refuse(cls, size: int) -> bool:
         """Whether a message of `size` bytes, if it came now, would be refused without waiting."""
         return size > ALLOWANCE and len(cls.waiting) >= MAX_WAITING
 
     def grow(self, size: int) -> bool:
         """Counts `size` more bytes, unless they are to be refused. May pause reading."""
         more = self._size + size - ALLOWANCE - self._counted
-        if more > 0 and BufferQuota.leader is not self:
+        if more > 0 and BufferQuota.over_budget is not self:
             full = BufferQuota.held + more > MAX_HELD
-            if full and not BufferQuota.leader:
-                self._lead()
+            if full and not BufferQuota.over_budget:
+                self._exceed_budget()
                 BufferQuota._admit()
             elif full and not self._queue():
                 return False
@@ -76,8 +76,8 @@ class BufferQuota:
         if self._size > ALLOWANCE:
             BufferQuota.held -= self._counted
             self._counted, self._gave_up = 0, False
-            if BufferQuota.leader is self:
-                BufferQuota.leader = None
+            if BufferQuota.over_budget is self:
+                BufferQuota.over_budget = None
             self._resume()
             BufferQuota._admit()
         self._size = 0
@@ -86,12 +86,12 @@ class BufferQuota:
         if self not in BufferQuota.waiting:
             if self._gave_up or len(BufferQuota.waiting) >= MAX_WAITING:
                 return False
-            BufferQuota.waiting[self] = self._wire.loop.call_later(WAIT_SECONDS, self._give_up)
-            self._wire.throttle(True)
+            BufferQuota.waiting[self] = self._stream.loop.call_later(WAIT_SECONDS, self._give_up)
+            self._stream.throttle(True)
         return True
 
-    def _lead(self) -> None:
-        BufferQuota.leader = self
+    def _exceed_budget(self) -> None:
+        BufferQuota.over_budget = self
         BufferQuota.held -= self._counted
         self._counted = 0
         self._resume()
@@ -103,12 +103,12 @@ class BufferQuota:
     def _resume(self) -> None:
         if timer := BufferQuota.waiting.pop(self, None):
             timer.cancel()
-            self._wire.throttle(False)
+            self._stream.throttle(False)
 
     @classmethod
     def _admit(cls) -> None:
-        if cls.waiting and not cls.leader:
-            next(iter(cls.waiting))._lead()
+        if cls.waiting and not cls.over_budget:
+            next(iter(cls.waiting))._exceed_budget()
         if cls.held < MAX_HELD:
-            for share in list(cls.waiting):
-                share._resume()
+            for quota in list(cls.waiting):
+                quota._resume()

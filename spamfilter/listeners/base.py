@@ -29,11 +29,11 @@ SPARE_DESCRIPTORS = 64
 # Once draining, how long a client between messages may be silent. One that has only just
 # connected gets to send its message, which spares the mail server a deferral.
 DRAIN_GRACE_SECONDS = 1.0
-# When every place is taken, a client that has been idle for this long gives way to a new one.
+# At the connection limit, a client that has been idle for this long gives way to a new one.
 # Postfix keeps an unused connection for 2 seconds (smtp_connection_cache_time_limit).
 GIVE_WAY_SECONDS = 5.0
-# The longest that a crowded worker leaves new clients to the others: a few scans, for their turn.
-STEP_ASIDE_MILLISECONDS = 5
+# The longest that an overloaded worker leaves new clients to the others: the time of a few scans.
+ACCEPT_PAUSE_MILLISECONDS = 5
 
 is_within = lru_cache(maxsize=1024)(within)
 
@@ -52,13 +52,13 @@ class Budget:
         for connection, since in self.waiting.items():
             if monotonic() - since < GIVE_WAY_SECONDS:
                 break
-            if connection.idle or not connection.has_spoken:
+            if connection.idle or not connection.has_sent_data:
                 del self.waiting[connection]
                 connection.set_deadline(monotonic())
                 return True
         return False
 
-    def is_crowded(self) -> bool:
+    def is_overloaded(self) -> bool:
         """Whether another worker has clearly fewer clients, who therefore wait less."""
         return self.connections > 1.25 * metrics.CONNECTIONS.lightest() + 1
 
@@ -92,10 +92,10 @@ class Listener:
         """Serves `sockets`, which are bound already, until `drain` closes them."""
         BUDGET.fit_descriptors()
         self._sockets, self._connect = sockets, connect
-        await self._open()
-        self.share_load()
+        await self._accept()
+        self.balance_load()
 
-    def share_load(self) -> None:
+    def balance_load(self) -> None:
         """Stops accepting for a moment if this worker has more clients than another.
 
         Left alone, the worker that wakes first takes a whole burst of connections, and keeps them.
@@ -103,27 +103,27 @@ class Listener:
         if self.draining:
             return
         metrics.CONNECTIONS.set(BUDGET.connections)
-        if not self._reopening and BUDGET.is_crowded():
-            self._shut()
+        if not self._reopening and BUDGET.is_overloaded():
+            self._stop_accepting()
             self._reopening = asyncio.create_task(self._reopen())
 
     async def _reopen(self) -> None:
         while self._reopening:
-            for _ in range(STEP_ASIDE_MILLISECONDS):
+            for _ in range(ACCEPT_PAUSE_MILLISECONDS):
                 await asyncio.sleep(0.001)
-                if not BUDGET.is_crowded():
+                if not BUDGET.is_overloaded():
                     break
             try:
-                await self._open()
+                await self._accept()
                 self._reopening = None
             except OSError:  # out of descriptors, so no client could be accepted either
-                self._shut()
+                self._stop_accepting()
 
-    def _shut(self) -> None:
+    def _stop_accepting(self) -> None:
         while self._servers:
             self._servers.pop().close()
 
-    async def _open(self) -> None:
+    async def _accept(self) -> None:
         loop, connect = asyncio.get_running_loop(), self._connect
         for sock in self._sockets:
             # A copy, since the loop has no way to stop accepting but to close the socket.
@@ -136,13 +136,13 @@ class Listener:
                 server = await loop.create_server(connect, **options)
             self._servers.append(server)
 
-    async def drain(self, patience: float = 60.0) -> None:
-        """Takes no more clients, and gives requests under way `patience` seconds to finish."""
+    async def drain(self, timeout: float = 60.0) -> None:
+        """Takes no more clients, and gives requests under way `timeout` seconds to finish."""
         self.draining = True
         metrics.CONNECTIONS.withdraw()
         if self._reopening:
             self._reopening.cancel()
-        self._shut()
+        self._stop_accepting()
         for sock in self._sockets:
             sock.close()
         await asyncio.sleep(0)  # a client accepted just now has yet to be announced
@@ -150,13 +150,13 @@ class Listener:
             if connection.idle:
                 connection.set_deadline(monotonic() + DRAIN_GRACE_SECONDS)
         if self.tasks:
-            await asyncio.wait(self.tasks.values(), timeout=patience)
+            await asyncio.wait(self.tasks.values(), timeout=timeout)
         late = list(self.tasks.values())
         for task in late:
             task.cancel()
         await asyncio.gather(*late, return_exceptions=True)
 
-    def complain(self, text: str) -> None:
+    def warn(self, text: str) -> None:
         """Logs what may happen a thousand times a second, at most once a second."""
         if monotonic() >= self._quiet_until:
             self._quiet_until = monotonic() + 1
@@ -164,7 +164,7 @@ class Listener:
 
 
 class Connection(Stream):
-    """One client. Subclasses give `converse` and the protocol's words for the farewells."""
+    """One client. Subclasses give `handle` and their protocol's closing replies."""
 
     # Each is sent just before the connection is closed.
     FORBIDDEN = b""
@@ -178,11 +178,11 @@ class Connection(Stream):
         self.listener = listener
         self.peer = ""  # its IP address; empty on a Unix socket
         self.idle = False  # whether it is between requests, waiting for the client
-        self.has_spoken = False
+        self.has_sent_data = False
         # No cycle, so that the mail of a client that has left need not wait for the collector.
-        self._share = BufferQuota(weakref.proxy(self))
+        self._quota = BufferQuota(weakref.proxy(self))
 
-    async def converse(self) -> None:
+    async def handle(self) -> None:
         """Serves the client. The connection is closed when this returns or raises."""
         raise NotImplementedError
 
@@ -197,52 +197,52 @@ class Connection(Stream):
         listener = self.listener
         if not self.comes_from(listener.allow):
             metrics.TURNED_AWAY.add("not_allowed")
-            listener.complain(f"refused {self.peer}. To serve it, add it to {listener.name}.allow.")
+            listener.warn(f"refused {self.peer}. To serve it, add it to {listener.name}.allow.")
             self.write(self.FORBIDDEN)
             self.close()
         elif BUDGET.connections >= BUDGET.max_connections and not BUDGET.make_room():
             metrics.TURNED_AWAY.add("connections")
-            listener.complain(f"turned a client away: {BUDGET.connections} are connected.")
+            listener.warn(f"turned a client away: {BUDGET.connections} are connected.")
             self.write(self.BUSY)
             self.close()
         else:
             BUDGET.connections += 1
             BUDGET.waiting[self] = monotonic()
             listener.tasks[self] = self.loop.create_task(self._run())
-            listener.share_load()
+            listener.balance_load()
 
     def data_received(self, data: bytes) -> None:
-        self.has_spoken = True
+        self.has_sent_data = True
         Stream.data_received(self, data)
 
     def comes_from(self, networks: tuple[Network, ...]) -> bool:
         """A client of a Unix socket always does, as the socket's permissions let it in."""
         return not self.peer or is_within(self.peer, networks)
 
-    def next_request(self, patience: float) -> "asyncio.Future[None]":
+    def next_request(self, timeout: float) -> "asyncio.Future[None]":
         """`wait`, between requests, where draining cuts it short. Clear `idle` afterwards."""
         self.idle = True
         BUDGET.waiting.pop(self, None)
         now = BUDGET.waiting[self] = monotonic()
-        return self.wait(now + (DRAIN_GRACE_SECONDS if self.listener.draining else patience))
+        return self.wait(now + (DRAIN_GRACE_SECONDS if self.listener.draining else timeout))
 
     def hold(self, size: int) -> bool:
         """Counts `size` more bytes of mail as held until `release`. If False, refuse for now."""
-        if self._share.grow(size):
+        if self._quota.grow(size):
             return True
         self.report_no_memory()
         return False
 
     def release(self) -> None:
-        self._share.release()
+        self._quota.release()
 
     def report_no_memory(self) -> None:
         metrics.TURNED_AWAY.add("memory")
-        self.listener.complain("put off a message: the memory for mail is in use.")
+        self.listener.warn("put off a message: the memory for mail is in use.")
 
     async def _run(self) -> None:
         try:
-            await self.converse()
+            await self.handle()
         except TimeoutError:
             self.write(self.STOPPING if self.listener.draining else self.TIMED_OUT)
         except asyncio.CancelledError:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from spamfilter.facts import Envelope
+from spamfilter.message.fields import empty_line
 from spamfilter.message.received import is_login, is_public
 from spamfilter.net import xforward
 
@@ -15,7 +16,7 @@ _STAMP = re.compile(rb"\swith ([\w-]++)\s++id (\w++)")
 _USER = re.compile(rb"\n\t\(Authenticated sender: (.*)\)\r\n\tby ")
 # Postfix's own Received field is the first, below at most a few fields that it prepended.
 _TOP = 8192
-UNNAMED = "unknown"  # a login, where Postfix does not say whose
+UNKNOWN_LOGIN = "unknown"  # a login, where Postfix does not say whose
 
 
 def describe(
@@ -31,7 +32,7 @@ def describe(
     # The LMTP recipe has Postfix call a client local if it logged in, in case its line is removed.
     if lmtp and queue_id and not login and xforward.is_local(forwarded):
         outside = client.address if client and is_public(client.address) else ""
-        login = UNNAMED if outside and not _records_stranger(raw, queue_id, outside) else ""
+        login = UNKNOWN_LOGIN if outside and not _shows_no_login(raw, queue_id, outside) else ""
     return Envelope(sender, tuple(recipients), client, queue_id, login)
 
 
@@ -63,13 +64,12 @@ def _recorded_login(field: bytes, queue_id: str) -> str | None:
     if user := _USER.search(field, 0, stamps[0].start()):
         return user[1].decode(errors="replace")
     # All must agree, since the names in a client's certificate are repeated in the field.
-    return UNNAMED if all(is_login(stamp[1].decode().lower()) for stamp in stamps) else ""
+    return UNKNOWN_LOGIN if all(is_login(stamp[1].decode().lower()) for stamp in stamps) else ""
 
 
-def _records_stranger(raw: bytes, queue_id: str, address: str) -> bool:
+def _shows_no_login(raw: bytes, queue_id: str, address: str) -> bool:
     """Whether a Received field shows that a client which Postfix calls local did not log in."""
-    end = raw.find(b"\r\n\r\n")
-    for field in _RECEIVED.finditer(raw, 0, end + 2 if end >= 0 else len(raw)):
+    for field in _RECEIVED.finditer(raw, 0, empty_line(raw)[0]):
         if (login := _recorded_login(field[0], queue_id)) is not None:
             return not login
         if f"{address}]".encode() in field[0]:

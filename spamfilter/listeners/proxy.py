@@ -61,7 +61,7 @@ class Proxy(Listener):
         if not pool.latest or pool.latest.closed:
             # One for all who ask meanwhile: a crowd of idle clients must not tie up the next hop.
             if not self._probe or self._probe.done():
-                self._probe = asyncio.create_task(self._look())
+                self._probe = asyncio.create_task(self._probe_next_hop())
             await self._probe
         # Knowing nothing, offer all: Postfix bounces mail that needs SMTPUTF8 if it is missing.
         hop = pool.latest
@@ -73,14 +73,14 @@ class Proxy(Listener):
     def size_limit(self, hop: HopConnection | None) -> int:
         return min(hop.size_limit, self.max_size) if hop and hop.size_limit else self.max_size
 
-    async def drain(self, patience: float = 60.0) -> None:
-        await super().drain(patience)
+    async def drain(self, timeout: float = 60.0) -> None:
+        await super().drain(timeout)
         self.pool.close()
 
-    async def _look(self) -> None:
+    async def _probe_next_hop(self) -> None:
         deadline = monotonic() + min(self.settings.timeout, PROBE_SECONDS)
         with suppress(OSError, HopError):  # MAIL will try again, and report it
-            self.pool.give_back(await self.pool.connect(deadline))
+            self.pool.put(await self.pool.connect(deadline))
 
     def _report(self, cause: str) -> None:
         metrics.TURNED_AWAY.add("next_hop")

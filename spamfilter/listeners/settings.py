@@ -26,7 +26,7 @@ class ProxySettings(RelaySettings, frozen=True, kw_only=True):
     # The clients that are served. The next hop trusts this filter, so list mail servers only.
     # A Unix socket is guarded by its permissions instead.
     allow: tuple[Network, ...] = LOOPBACK
-    # The clients that are believed when they name the true sender with XFORWARD.
+    # The clients that are believed when they name the originating client with XFORWARD.
     xforward_from: tuple[Network, ...] = LOOPBACK
     # The largest message in MiB, unless the next hop's limit is lower.
     max_size_mb: Annotated[int, Meta(ge=1, le=2047)] = 100

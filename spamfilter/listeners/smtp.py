@@ -32,7 +32,7 @@ MAX_UNKNOWN_COMMANDS = 20  # Postfix's smtpd_hard_error_limit
 
 _COMMAND = re.compile(rb"([A-Za-z]+)(?:[ \t]+([^\r\n\0]*))?\r?\n")
 # What a pipelining client sent along with MAIL or RCPT, which goes on in the same write.
-_FOLLOWERS = re.compile(rb"(?:(?i:RCPT TO:)[^\r\n\0]{1,2000}\r\n){0,100}(?:DATA\r\n)?")
+_PIPELINED = re.compile(rb"(?:(?i:RCPT TO:)[^\r\n\0]{1,2000}\r\n){0,100}(?:DATA\r\n)?")
 
 GO_AHEAD = b"354 End data with <CR><LF>.<CR><LF>\r\n"
 NO_MEMORY = b"452 4.3.1 Too much mail at once, try again later\r\n"
@@ -78,7 +78,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         self._offer: dict[bytes, bytes] = {}
         self._forwarded: dict[bytes, bytes] = {}
         self._transaction: Transaction | None = None
-        self._has_sent = False  # a client that has not may still send a message while we drain
+        self._has_sent_mail = False  # a client that has not may still send a message while we drain
         self._unknown = 0
         self._done = False
 
@@ -91,20 +91,20 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         await proxy.start(sockets, lambda: cls(proxy))
         return proxy
 
-    async def converse(self) -> None:
-        patience = self.proxy.settings.client_timeout
+    async def handle(self) -> None:
+        timeout = self.proxy.settings.client_timeout
         try:
             while not self._done:
                 if line := self.line(MAX_COMMAND):
-                    await self._obey(line)
+                    await self._dispatch(line)
                     continue
                 self._flush()
                 if self.congested:
-                    await self.written(monotonic() + patience)
+                    await self.written(monotonic() + timeout)
                 elif self._transaction:
-                    await self.wait(monotonic() + patience)
+                    await self.wait(monotonic() + timeout)
                 else:
-                    await self.next_request(patience)
+                    await self.next_request(timeout)
                     self.idle = False
         except LineTooLong:
             self._replies.append(b"421 4.5.2 The command is too long\r\n")
@@ -128,7 +128,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         lines = [HOSTNAME.encode(), *self._offer.values()]
         if self.proxy.tls and not self.encrypted:
             lines.append(b"STARTTLS")
-        # Offered whatever the next hop has, because the scan needs the true client.
+        # Offered whatever the next hop has, because the scan needs the originating client.
         if self.comes_from(self.proxy.settings.xforward_from):
             lines.append(b" ".join((b"XFORWARD", *xforward.NAMES)))
         await self.push(b"250-" + b"\r\n250-".join(lines) + b"\r\n250 PIPELINING")
@@ -158,7 +158,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             deadline = monotonic() + self.proxy.settings.timeout
             await self.start_tls(self.proxy.tls, None, deadline)
         except OSError as error:
-            self.proxy.complain(f"the TLS handshake with {self.peer} failed: {error!r}")
+            self.proxy.warn(f"the TLS handshake with {self.peer} failed: {error!r}")
             self._done = True
 
     @syntax("VRFY address")
@@ -182,10 +182,15 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             self.write(b"".join(self._replies))
             self._replies.clear()
 
-    async def _obey(self, line: bytes) -> None:
+    async def _dispatch(self, line: bytes) -> None:
         match = _COMMAND.fullmatch(line)
         verb, argument = (match[1].upper(), match[2] or b"") if match else (b"", b"")
-        if self.proxy.draining and self._has_sent and not self._transaction and verb != b"QUIT":
+        if (
+            self.proxy.draining
+            and self._has_sent_mail
+            and not self._transaction
+            and verb != b"QUIT"
+        ):
             # Postfix tries a kept connection with RSET. Refused then, it connects anew at once.
             self._answer([self.STOPPING])
         elif verb in (b"MAIL", b"RCPT", b"DATA"):
@@ -196,7 +201,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
                 await self._relay(command)
         elif verb in self.VERBS:
             if verb == b"RSET" and not self.proxy.draining:
-                self._has_sent = False  # as good as new: the answer promises one more message
+                self._has_sent_mail = False  # as good as new: the answer promises one more message
             await getattr(self, f"smtp_{verb.decode()}")(argument.strip().decode("latin-1"))
         elif self._unknown < MAX_UNKNOWN_COMMANDS:
             self._unknown += 1
@@ -214,7 +219,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
                 return b"503 5.5.1 MAIL was given already\r\n"
             previous.close()
             self.release()
-        self._has_sent = True
+        self._has_sent_mail = True
         self._transaction = Transaction(proxy.pool, self._forwarded, self.PER_RECIPIENT)
         self._forwarded = {}
         size = envelope.declared_size(command)
@@ -223,7 +228,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             self._transaction.failure = b"451 4.7.0 Send STARTTLS first\r\n"
         elif size > proxy.max_size:
             self._transaction.failure = TOO_LARGE % proxy.max_size
-        elif BufferQuota.hopeless(size):
+        elif BufferQuota.would_refuse(size):
             self.report_no_memory()
             self._transaction.failure = NO_MEMORY
         return self._transaction.failure
@@ -243,12 +248,12 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         transaction, commands = self._transaction, [command]
         assert transaction
         if command != DATA:
-            followers = _FOLLOWERS.match(self.buffer, self.offset)
-            assert followers
-            if not self.hold(len(command) + len(followers[0])):
+            pipelined = _PIPELINED.match(self.buffer, self.offset)
+            assert pipelined
+            if not self.hold(len(command) + len(pipelined[0])):
                 transaction.failure = NO_MEMORY
-            commands += followers[0].splitlines(keepends=True)
-            self.offset = followers.end()
+            commands += pipelined[0].splitlines(keepends=True)
+            self.offset = pipelined.end()
         replies = await transaction.ask(commands)
         hop = transaction.hop
         if hop and max(replies) >= b"5" and self._offer.keys() - hop.extensions.keys():
@@ -264,7 +269,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         self._answer(replies)
         if replies[-1].startswith(b"354") and not self._done:
             self._flush()
-            self._answer(await self._carry(transaction))
+            self._answer(await self._data_phase(transaction))
             self._flush()
             self._set_post_data_state()
 
@@ -274,15 +279,15 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             if reply.startswith(b"421"):
                 self._done = True
 
-    async def _carry(self, transaction: Transaction) -> list[bytes]:
+    async def _data_phase(self, transaction: Transaction) -> list[bytes]:
         """Reads, scans and delivers the message. Returns the final replies."""
         proxy, hop = self.proxy, transaction.hop
         limit = proxy.size_limit(hop)
-        spool = MessageBuffer(self, limit)
-        await self.pour(dot_stuffing.Decoder(spool.write).feed, proxy.settings.client_timeout)
-        raw = spool.content()
+        buffer = MessageBuffer(self, limit)
+        await self.read_into(dot_stuffing.Decoder(buffer.write).feed, proxy.settings.client_timeout)
+        raw = buffer.content()
         if raw is None or transaction.failure:
-            refusal = TOO_LARGE % limit if spool.size > limit else NO_MEMORY
+            refusal = TOO_LARGE % limit if buffer.size > limit else NO_MEMORY
             return [transaction.failure or refusal] * transaction.replies_due
         facts = envelope.describe(
             transaction.accepted, transaction.forwarded, raw, lmtp=self.PER_RECIPIENT

@@ -38,7 +38,7 @@ class Stream(asyncio.Protocol):
         self.encrypted = False
         self.congested = False
         self._sink: Callable[[bytes], bytes | None] | None = None
-        self._patience = 0.0
+        self._read_timeout = 0.0
         self._throttled = self._paused = False
         self._waiter: asyncio.Future[None] | None = None
         self._deadline = 0.0
@@ -55,13 +55,13 @@ class Stream(asyncio.Protocol):
         if self._sink:
             rest = self._sink(data)
             if rest is None:
-                self._deadline = monotonic() + self._patience
+                self._deadline = monotonic() + self._read_timeout
                 return
             self._sink, data = None, rest
         self.buffer = self.buffer[self.offset :] + data
         self.offset = 0
         if len(self.buffer) > MAX_UNREAD:
-            self._regulate()
+            self._pause_or_resume()
         self._wake()
 
     def eof_received(self) -> bool | None:
@@ -105,7 +105,7 @@ class Stream(asyncio.Protocol):
         if self.closed:
             raise ConnectionResetError("the connection was closed")
         if self._paused:
-            self._regulate()
+            self._pause_or_resume()
         self._waiter = self.loop.create_future()
         self.set_deadline(deadline)
         return self._waiter
@@ -120,25 +120,25 @@ class Stream(asyncio.Protocol):
         self._timer_due = deadline
         self._timer = self.loop.call_later(deadline - monotonic(), self._check_deadline)
 
-    async def pour(self, sink: Callable[[bytes], bytes | None], patience: float) -> None:
+    async def read_into(self, sink: Callable[[bytes], bytes | None], timeout: float) -> None:
         """Gives `sink` each block as it comes, until it returns the bytes beyond its end.
 
-        The peer may be silent for `patience` seconds at a time.
+        The peer may be silent for `timeout` seconds at a time.
         """
-        self._sink, self._patience = sink, patience
+        self._sink, self._read_timeout = sink, timeout
         held, self.buffer, self.offset = self.buffer[self.offset :], b"", 0
         try:
             if held:
                 self.data_received(held)
             while self._sink is not None:
-                await self.wait(monotonic() + patience)
+                await self.wait(monotonic() + timeout)
         finally:
             self._sink = None
 
     def throttle(self, throttled: bool) -> None:
         """Stops reading, which holds the peer back, or goes on."""
         self._throttled = throttled
-        self._regulate()
+        self._pause_or_resume()
 
     def write(self, data: bytes) -> None:
         """Never waits or raises: a lost connection shows at the next wait."""
@@ -176,7 +176,7 @@ class Stream(asyncio.Protocol):
         else:
             self.transport.close()
 
-    def _regulate(self) -> None:
+    def _pause_or_resume(self) -> None:
         pause = self._throttled or self.unread > MAX_UNREAD
         if pause != self._paused and not self.transport.is_closing():
             self._paused = pause

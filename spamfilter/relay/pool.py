@@ -38,9 +38,7 @@ class Pool:
     def __init__(self, settings: RelaySettings, lmtp: bool, report: Callable[[str], None]) -> None:
         self.settings = settings
         self.report = report
-        self.latest: HopConnection | None = (
-            None  # the last one opened, which shows what the next hop offers
-        )
+        self.latest: HopConnection | None = None  # it shows what the next hop offers
         self._lmtp = lmtp
         self._tls = client_context(settings)
         self._idle: list[HopConnection] = []
@@ -72,7 +70,7 @@ class Pool:
         self.latest, self._lmtp = hop, hop.lmtp
         return hop
 
-    def give_back(self, hop: HopConnection) -> None:
+    def put(self, hop: HopConnection) -> None:
         """Keeps a connection that is between messages."""
         hop.idle_since = monotonic()
         if len(self._idle) >= MAX_IDLE or hop.idle_since - hop.opened > MAX_AGE_SECONDS:

@@ -1,7 +1,7 @@
-"""One message's passage to the next hop, from MAIL to the final reply.
+"""One message's way to the next hop, from MAIL to the final reply.
 
 Every reply is the next hop's own, or a 4xx of ours. Until the message itself is sent, a connection
-that turns out to be closed is replaced and the envelope said again. After that nothing is retried,
+that turns out to be closed is replaced and the envelope sent again. After that nothing is retried,
 since the next hop may have the message.
 """
 
@@ -100,7 +100,7 @@ class Transaction:
         # Servers count a connection's errors, and slow it down or close it: start the next afresh.
         if not self._refused:
             self.hop = None
-            self._pool.give_back(hop)
+            self._pool.put(hop)
         return replies if hop.lmtp else replies * due
 
     def close(self) -> None:
@@ -116,7 +116,7 @@ class Transaction:
         if hop is not self.hop:
             self.hop = hop
             if self.forwarded or hop.forwarded:
-                preamble = self._introduction(hop)
+                preamble = self._xforward_commands(hop)
             optional = len(preamble)
             preamble += self.accepted
         # SMTP has one final reply, which cannot stand for several of LMTP's.
@@ -156,7 +156,7 @@ class Transaction:
                 raise HopError(f"it answered {command[:4].decode()} with {quoted(reply)}")
             replies.append(reply)
 
-    def _introduction(self, hop: HopConnection) -> list[bytes]:
+    def _xforward_commands(self, hop: HopConnection) -> list[bytes]:
         known = hop.extensions.get(b"XFORWARD", ())
         attributes = {name: value for name, value in self.forwarded.items() if name in known}
         # The final dot should have cleared the last message's attributes. Do not rely on it.

@@ -4,7 +4,8 @@ import smtplib
 
 import pytest
 
-from testkit.daemon import GTUBE, PATIENCE, Daemon, free_port, letter
+from spamfilter.demo.ports import free_port
+from testkit.daemon import GTUBE, PATIENCE, Daemon, letter
 from testkit.dialogue import Dialogue
 from testkit.next_hop import NextHop
 

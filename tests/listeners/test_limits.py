@@ -65,9 +65,11 @@ def crowded(start, monkeypatch):
     site = start()
     site.stalled = site.connect()
     site.stalled.expect(f"{ENVELOPE}\nC: {'x' * 2 * MIB}")
-    wait_until(lambda: BufferQuota.leader)
+    wait_until(lambda: BufferQuota.over_budget)
     yield site
-    wait_until(lambda: (BufferQuota.held, BufferQuota.leader, BufferQuota.waiting) == (0, None, {}))
+    wait_until(
+        lambda: (BufferQuota.held, BufferQuota.over_budget, BufferQuota.waiting) == (0, None, {})
+    )
 
 
 def test_large_mail_waits_for_memory_while_small_mail_passes(crowded, monkeypatch):
@@ -94,7 +96,7 @@ def test_large_mail_is_put_off_if_no_memory_comes(crowded, monkeypatch):
 
 def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
     base.Budget().fit_descriptors()  # for this process's own sockets
-    patch = "from spamfilter.listeners import server; server.GIVE_WAY_SECONDS = 1e6"
+    patch = "from spamfilter.listeners import base; base.GIVE_WAY_SECONDS = 1e6"
     (tmp_path / "sitecustomize.py").write_text(patch)
     env = {"PYTHONPATH": f"{tmp_path}:{Path.cwd()}"}
     with NextHop() as hop, Daemon(tmp_path, env, smtp={"next_hop": hop.address}) as daemon:
@@ -109,7 +111,7 @@ def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
         wait_until(lambda: Dialogue(daemon.smtp).reply().startswith("220"))
 
 
-def test_many_large_messages_at_once_stay_under_the_memory_ceiling(tmp_path):
+def test_many_large_messages_at_once_stay_under_the_memory_limit(tmp_path):
     message = b"Subject: large\r\n\r\n" + (b"x" * 99_998 + b"\r\n") * 250 + b".\r\n"
 
     def send(client):
@@ -124,7 +126,6 @@ def test_many_large_messages_at_once_stay_under_the_memory_ceiling(tmp_path):
             for client in clients:
                 client.expect(HELLO + ENVELOPE)
             codes = list(threads.map(send, clients))
-        print("GROWTH", (peak_memory(worker) - before) / MIB, codes)
         assert daemon.metric("spamfilter_turned_away_total", cause="memory") == codes.count("452")
         assert peak_memory(worker) - before < 450 * MIB
     assert {"250"} <= set(codes) <= {"250", "452"}

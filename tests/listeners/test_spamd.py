@@ -1,4 +1,5 @@
 import socket
+import subprocess
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamfilter.listeners.spamd import codec
+from testkit import needs
 from testkit.clients import connect, exchange, spamd
 from testkit.daemon import GTUBE, Daemon, free_address, letter, wait_until
 
@@ -55,6 +57,14 @@ def test_each_verb(address):
     head, body = spamd(address, "REPORT_IFSPAM", letter())
     assert b"Content-length: 0\r\nSpam: No ; " in head and not body
     assert exchange(address, b"SKIP SPAMC/1.5\r\n\r\n") == exchange(address, b"") == b""
+
+
+@pytest.mark.parametrize("gap", [b"\n\n", b"\r\n\r\n", b"\r\n\n", b"\n\r\n"])
+def test_spamc_loses_nothing_when_it_asks_only_for_the_header(address, gap):
+    raw = b"Subject: lunch" + gap + b"one\n\ntwo\n"
+    spamc = [needs.program("spamc"), "-x", "--headers", "-d", address[0], "-p", str(address[1])]
+    stamped = subprocess.check_output(spamc, input=raw)
+    assert stamped.startswith(b"X-Spam-") and stamped.endswith(raw)
 
 
 def test_ping_needs_only_its_first_line(address):
@@ -105,7 +115,7 @@ BAD = {
     "not zlib": (check(b"Compress: zlib\r\n", b"Subject: a"), 65),
     "cut-off zlib": (check(b"Compress: zlib\r\n", zlib.compress(letter())[:-9]), 65),
     "other compression": (check(b"Compress: lzma\r\n"), 76),
-    "may not teach": (b"TELL SPAMC/1.5\r\nMessage-class: ham\r\nSet: local\r\n\r\n" + letter(), 77),
+    "may not train": (b"TELL SPAMC/1.5\r\nMessage-class: ham\r\nSet: local\r\n\r\n" + letter(), 77),
 }
 
 

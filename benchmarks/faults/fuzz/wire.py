@@ -38,7 +38,7 @@ _TRANSACTION = (
 _MAIL = b"Subject: a\nX-Spam-Flag: YES\n\nb\n"
 
 
-def converse(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> bytes:
+def exchange(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> bytes:
     """All that the listener answers. With a `hop`, the client waits for it to close first."""
 
     async def ignoring_hang_ups(reader: StreamReader, writer: StreamWriter) -> None:
@@ -87,7 +87,7 @@ def _proxy(kind: Any) -> Any:
 
 @target(b"EHLO a\r\n" + _TRANSACTION + b"RSET\r\nNOOP\r\nVRFY a\r\nEXPN\r\nHELO b\r\nSTARTTLS\r\n")
 def smtp_commands(data: bytes) -> None:
-    answer = converse(smtp.serve, _proxy(SmtpSettings), data + b"\r\n.\r\nQUIT\r\n", Sink().serve)
+    answer = exchange(smtp.serve, _proxy(SmtpSettings), data + b"\r\n.\r\nQUIT\r\n", Sink().serve)
     # Replies that a client leaves unread beyond the socket's buffer are dropped at the end.
     assert not answer or _REPLIES.fullmatch(answer[: answer.rfind(b"\n") + 1])
 
@@ -104,7 +104,7 @@ def next_hop_replies(data: bytes) -> None:
                 break
 
     commands = b"LHLO a\r\n" + _TRANSACTION + b"QUIT\r\n"
-    assert _REPLIES.fullmatch(converse(lmtp.serve, _proxy(LmtpSettings), commands, hop))
+    assert _REPLIES.fullmatch(exchange(lmtp.serve, _proxy(LmtpSettings), commands, hop))
 
 
 @target(b"\x03..a\r\n.\n.\r.\r\nb")
@@ -118,7 +118,7 @@ def dot_stuffing(data: bytes) -> None:
 
 
 async def _refuse_to_learn(*_: object) -> None:
-    raise SpamfilterError("no teacher")
+    raise SpamfilterError("no trainer")
 
 
 @target(
@@ -129,7 +129,7 @@ async def _refuse_to_learn(*_: object) -> None:
 )
 def spamd(data: bytes) -> None:
     serve = partial(spamd_session.serve, teach=_refuse_to_learn)
-    converse(serve, SpamdSettings(listen=Address("/unused")), data)
+    exchange(serve, SpamdSettings(listen=Address("/unused")), data)
 
 
 _OPTIONS = clients.packet(b"O", data=bytes.fromhex("00000006 000001ff 001fffff"))
@@ -138,4 +138,4 @@ _CONNECT = clients.packet(b"C", b"192.0.2.1", data=b"a\0004\0\1") + clients.pack
 
 @target(b"".join([_OPTIONS, _CONNECT, *clients.Mail.split(_MAIL).packets(login="a")]))
 def milter(data: bytes) -> None:
-    converse(milter_session.serve, MilterSettings(listen=Address("/unused")), data)
+    exchange(milter_session.serve, MilterSettings(listen=Address("/unused")), data)

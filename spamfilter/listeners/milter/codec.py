@@ -37,7 +37,7 @@ class BadPacket(Exception):
     """The peer does not speak the protocol. The text says how."""
 
 
-class Agreement(NamedTuple):
+class Negotiated(NamedTuple):
     reply: bytes
     answered: frozenset[int]  # the commands before END that the mail server wants a reply to
     leading_space: bool  # whether a field's value includes the space after the colon
@@ -64,14 +64,14 @@ def change_field(name: bytes, number: int, value: bytes) -> bytes:
     return packet(b"m", b"%b%b\0%b\0" % (_NUMBER.pack(number), name, value))
 
 
-def negotiate(offer: bytes) -> Agreement:
+def negotiate(offer: bytes) -> Negotiated:
     if len(offer) < _OPTIONS.size:
         raise BadPacket("its options are cut off")
     version, actions, steps = _OPTIONS.unpack_from(offer)
     if version < _OLDEST_VERSION or ~actions & _ADD_AND_CHANGE_FIELDS:
         raise BadPacket("it does not let us add and change fields. Set milter_protocol to 6")
     steps &= _WANTED
-    return Agreement(
+    return Negotiated(
         packet(b"O", _OPTIONS.pack(min(version, _VERSION), _ADD_AND_CHANGE_FIELDS, steps)),
         frozenset(command for command, flag in _NO_REPLY.items() if not steps & flag),
         bool(steps & _LEADING_SPACE),
@@ -87,7 +87,7 @@ class Splitter:
         self._data, self._at = b"", 0
 
     def feed(self, piece: bytes) -> Iterator[tuple[int, bytes]]:
-        """The (command, data) of each packet now whole. Raises Malformed.
+        """The (command, data) of each packet now whole. Raises BadPacket.
 
         If the caller stops early, it must take the `rest`.
         """

@@ -39,7 +39,7 @@ class MilterSession(Connection):
         self._settings, self._pipeline = settings, pipeline
         self._limit = settings.max_size_mb << 20
         self._splitter = codec.Splitter()
-        self._agreement: codec.Agreement | None = None
+        self._negotiated: codec.Negotiated | None = None
         self._event: int | BadPacket | None = None  # why `_take` stopped
         self._client: Client | None = None
         self._helo = ""
@@ -55,13 +55,13 @@ class MilterSession(Connection):
                 self.transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
         super().data_received(data)
 
-    async def converse(self) -> None:
+    async def handle(self) -> None:
         while self._event != codec.QUIT:
-            busy = self._fields or self._body.tell() or not self._agreement
-            patience = self._settings.client_timeout if busy else self._settings.idle_timeout
-            await self.pour(self._take, patience)
+            busy = self._fields or self._body.tell() or not self._negotiated
+            timeout = self._settings.client_timeout if busy else self._settings.idle_timeout
+            await self.read_into(self._take, timeout)
             if isinstance(self._event, BadPacket):
-                self.listener.complain(f"dropped a client: {self._event}")
+                self.listener.warn(f"dropped a client: {self._event}")
                 self.write(codec.TEMPFAIL)
                 return
             if self._event == codec.END:
@@ -70,7 +70,7 @@ class MilterSession(Connection):
             await self.written(time.monotonic() + self._settings.client_timeout)
 
     def _take(self, piece: bytes) -> bytes | None:
-        """Handles packets up to one that needs `converse`, and then gives what is left."""
+        """Handles packets up to one that needs `handle`, and then gives what is left."""
         try:
             for command, data in self._splitter.feed(piece):
                 if self._handle(command, data) or self.congested:
@@ -82,14 +82,14 @@ class MilterSession(Connection):
         return None
 
     def _handle(self, command: int, data: bytes) -> bool:
-        """Whether the message has ended, or the patience that is due has changed."""
+        """Whether the message has ended, or another timeout now applies."""
         if command == codec.NEGOTIATE:
-            self._agreement = codec.negotiate(data)
-            self.write(self._agreement.reply)
+            self._negotiated = codec.negotiate(data)
+            self.write(self._negotiated.reply)
             return True
-        if not self._agreement:
+        if not self._negotiated:
             raise BadPacket("it did not begin by negotiating. Is it a milter client?")
-        if command in self._agreement.answered:
+        if command in self._negotiated.answered:
             self.write(codec.CONTINUE)
         if command == codec.HEADER:
             if data.count(0) != 2 or data[-1]:
@@ -153,13 +153,13 @@ class MilterSession(Connection):
         return not self._refusal
 
     async def _finish(self) -> bytes:
-        """Scans the message, and gives our edits and our last word on it."""
-        assert self._agreement
+        """Scans the message, and gives our edits and the final reply."""
+        assert self._negotiated
         if self._refusal:
             return codec.refusal(self._refusal)
         macros = mail.read_macros(self._macros)
         envelope = self._envelope(macros)
-        header = mail.MilterHeader(bytes(self._header), self._agreement.leading_space)
+        header = mail.MilterHeader(bytes(self._header), self._negotiated.leading_space)
         received = mail.received(envelope, macros, time.time())
         raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
         outcome = await self._pipeline.process(raw, envelope, "milter")

@@ -108,7 +108,7 @@ def envelope(request: Request, raw: bytes) -> Envelope:
     return Envelope(recipients=(user,) if "@" in user else ())
 
 
-def answer(request: Request, outcome: ScanOutcome) -> tuple[bytes, bytes]:
+def scan_reply(request: Request, outcome: ScanOutcome) -> tuple[bytes, bytes]:
     """The head and the body of the reply to a scan."""
     verdict, verb = outcome.verdict, request.verb
     spam = bool(verdict and verdict.spam)
@@ -123,15 +123,18 @@ def answer(request: Request, outcome: ScanOutcome) -> tuple[bytes, bytes]:
     else:
         body = b""
     # Exim speaks 1.2, and needs Spam straight after the status line. spamc needs the length.
-    measured = verb in ("PROCESS", "HEADERS") or (verb != "CHECK" and request.minor_version >= 3)
-    length = f"Content-length: {len(body)}\r\n" if measured else ""
+    has_length = verb in ("PROCESS", "HEADERS") or (verb != "CHECK" and request.minor_version >= 3)
+    length = f"Content-length: {len(body)}\r\n" if has_length else ""
     word = ("Yes" if spam else "No") if verb == "REPORT_IFSPAM" else str(spam)
     score = headers.printed_score(verdict) if verdict else "0.0"
     return f"{_OK}{length}Spam: {word} ; {score} / {outcome.threshold:.1f}\r\n\r\n".encode(), body
 
 
 def _header_for_spamc(outcome: ScanOutcome) -> bytes:
-    """spamc appends what follows the first LF LF or CRLF CRLF of its own copy."""
+    """spamc appends what follows the first LF LF or CRLF CRLF of its own copy.
+
+    `empty_line` also stops at LF CRLF, which would lose the bytes from there to spamc's cut.
+    """
     raw = outcome.raw
     ends = [at + len(gap) for gap in (b"\n\n", b"\r\n\r\n") if (at := raw.find(gap)) >= 0]
     return headers.stamp(raw[: min(ends, default=len(raw))], outcome.fields, outcome.subject_tag)
@@ -147,7 +150,7 @@ def _report(outcome: ScanOutcome) -> str:
     ).replace("\n\t", "\n")
 
 
-def order(request: Request) -> Order | None:
+def tell_action(request: Request) -> Order | None:
     """What a TELL asks of this filter. None if it is only about reporting to others."""
     learn, forget = ("local" in request.fields.get(name, "").lower() for name in ("set", "remove"))
     if learn and forget:
@@ -160,6 +163,6 @@ def order(request: Request) -> Order | None:
     return "spam" if label == "spam" else "ham"
 
 
-def told(order: Order | None, outcome: voting.VoteOutcome) -> bytes:
+def tell_reply(order: Order | None, outcome: voting.VoteOutcome) -> bytes:
     done = "DidRemove: local\r\n" if order == "forget" else "DidSet: local\r\n"
     return f"{_OK}{'' if outcome in _UNCHANGED else done}\r\n".encode()

@@ -19,7 +19,7 @@ LINGER_SECONDS = 5.0
 MAX_USER = 320  # the longest mail address
 
 _CUT_OFF = "The request is cut off"
-_NO_MEMORY = "Too much mail at once, try again later"
+_NO_MEMORY = codec.TEMPFAIL, "Too much mail at once, try again later"
 _NO_TELL = "TELL needs a Unix socket, or this host in spamd.tell_from"
 
 
@@ -45,7 +45,7 @@ class SpamdSession(Connection):
             super().eof_received()
         return True
 
-    async def converse(self) -> None:
+    async def handle(self) -> None:
         self.transport.set_write_buffer_limits(0)  # so that `written` waits for the last byte
         try:
             request = await self._read_head()
@@ -58,27 +58,27 @@ class SpamdSession(Connection):
             else:
                 await self._scan(request)
         except Refusal as refusal:
-            self.listener.complain(f"refused a request: {refusal}")
+            self.listener.warn(f"refused a request: {refusal}")
             await self._answer_early(refusal.reply)
 
     async def _scan(self, request: Request) -> None:
         raw = await self._read_message(request)
         outcome = await self._pipeline.process(raw, codec.envelope(request, raw), "spamd")
         self._pipeline.log(outcome, f"answered {request.verb}")
-        await self._answer(*codec.answer(request, outcome))
+        await self._answer(*codec.scan_reply(request, outcome))
 
     async def _tell(self, request: Request) -> None:
         if not self.comes_from(self._settings.tell_from):
             raise Refusal(codec.NOPERM, _NO_TELL)
-        order, raw = codec.order(request), await self._read_message(request)
-        # Each user is a source of its own, so that one user's lessons can be withdrawn.
+        order, raw = codec.tell_action(request), await self._read_message(request)
+        # Each user is a source of its own, so that what one user trained can be forgotten.
         user = request.fields.get("user", "")[:MAX_USER]
         source = f"spamd:{user}" if user else "spamd"
         try:
             outcome = await self._teach(raw, order, source) if order else VoteOutcome.KNOWN
         except SpamfilterError as error:
             raise Refusal(codec.TEMPFAIL, str(error)) from None
-        await self._answer(codec.told(order, outcome))
+        await self._answer(codec.tell_reply(order, outcome))
 
     async def _read_head(self) -> Request | None:
         """None if the client left without a word, as a port check does."""
@@ -96,27 +96,27 @@ class SpamdSession(Connection):
         limit, length = self._settings.max_size_mb << 20, request.length
         if (length or 0) > limit:
             raise codec.too_large(limit)
-        spool, wanted = MessageBuffer(self, limit), limit + 1 if length is None else length
+        buffer, wanted = MessageBuffer(self, limit), limit + 1 if length is None else length
 
         def take(piece: bytes) -> bytes | None:
-            spool.write(piece[: wanted - spool.size])
-            return b"" if spool.size == wanted else None
+            buffer.write(piece[: wanted - buffer.size])
+            return b"" if buffer.size == wanted else None
 
         if wanted:
             with suppress(ConnectionError):
-                await self.pour(take, self._settings.client_timeout)
+                await self.read_into(take, self._settings.client_timeout)
         self._stop_reading()
         if self.closed:
             raise ConnectionResetError
-        if length and spool.size < length:
-            raise Refusal(codec.PROTOCOL, f"{_CUT_OFF}: {spool.size} of {length} bytes came")
-        if (raw := spool.content()) is None:
-            raise codec.too_large(limit) if spool.size > limit else _no_memory()
+        if length and buffer.size < length:
+            raise Refusal(codec.PROTOCOL, f"{_CUT_OFF}: {buffer.size} of {length} bytes came")
+        if (raw := buffer.content()) is None:
+            raise codec.too_large(limit) if buffer.size > limit else Refusal(*_NO_MEMORY)
         if request.compressed:
             raw = codec.inflated(raw, limit)
             # Being held back would not help, as the memory is taken already.
             if not self.hold(len(raw)) or self._throttled:
-                raise _no_memory()
+                raise Refusal(*_NO_MEMORY)
         if request.verb == "TELL" and (not raw or raw.isspace()):
             raise Refusal(codec.DATAERR, "The message is empty")
         return raw
@@ -131,7 +131,7 @@ class SpamdSession(Connection):
             try:
                 await self.written(monotonic() + self._settings.client_timeout)
             except TimeoutError:
-                self.close()  # a farewell would pass for part of the message
+                self.close()  # a closing reply would pass for part of the message
 
     async def _answer_early(self, reply: bytes) -> None:
         """Answers a client that may still be sending."""
@@ -146,10 +146,6 @@ class SpamdSession(Connection):
                     self.offset = len(self.buffer)
                     await self.wait(deadline)
         self.close()
-
-
-def _no_memory() -> Refusal:
-    return Refusal(codec.TEMPFAIL, _NO_MEMORY)
 
 
 async def serve(

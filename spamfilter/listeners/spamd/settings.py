@@ -13,7 +13,7 @@ class SpamdSettings(Struct, frozen=True):
     listen: Address = Address("127.0.0.1:783")
     # The clients that are served. A Unix socket is guarded by its permissions instead.
     allow: tuple[Network, ...] = LOOPBACK
-    # The clients that may teach with TELL. On a Unix socket all may. Loopback is not listed by
+    # The clients that may train with TELL. On a Unix socket all may. Loopback is not listed by
     # default, since every local user can reach it.
     tell_from: tuple[Network, ...] = ()
     # The largest message in MiB, compressed or inflated.
