@@ -1,4 +1,4 @@
-"""The well-known DNS lists. Their codes become the signs `dnslist:LIST:CODE`."""
+"""The well-known DNS lists. Their codes become the signals `dnslist:LIST:CODE`."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
