@@ -1,4 +1,4 @@
-# A lure says what a message wants; a sign of deceit says that it is not who it claims to be. Each
+# A lure says what a message wants; a signal of deceit says that it is not who it claims to be. Each
 # alone is common in good mail. Together they carry the weight.
 
 # Asks for a password, card number or wallet.

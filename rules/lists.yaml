@@ -1,6 +1,6 @@
 # The presets of dns.lists. A rule hits only when its list is named there.
 #
-# The points are judgement, not measurement, as a listing cannot be replayed on old mail. Lists make
+# The points are estimated, not measured, as a listing cannot be replayed on old mail. Lists make
 # mistakes, so no one listing flags a message.
 
 RCVD_IN_SBL:

@@ -1,5 +1,5 @@
 # Spam that no rule knows is still odd in many ways at once. Each part below is one family of weak
-# signs, which good mail shows now and then. Only families are counted, so that one cause, such as a
+# signals, which good mail shows now and then. Only families are counted, so that one cause, such as a
 # badly set up server, counts once.
 
 __ODD_SENDER:

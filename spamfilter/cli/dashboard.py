@@ -9,7 +9,7 @@ from spamfilter.cli._settings import load_config
 def command(bare: bool, renew: bool) -> None:
     """Print a link that opens the dashboard, signed in.
 
-    Whoever has the link can see senders and subjects, and can teach the filter.
+    Whoever has the link can see senders and subjects, and can train the filter.
     """
     from spamfilter.settings.address import Address
     from spamfilter.web.secret import ensure_token

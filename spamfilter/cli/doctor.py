@@ -17,7 +17,7 @@ def command() -> None:
     problems = 0
     for topic, (level, text) in examine(config_path()):
         problems += level == "problem"
-        sign = click.style(f"{level.upper() if level == 'problem' else level:7}", _COLOURS[level])
-        click.echo(f"{sign}  {topic:8}  {printable(text)}")
+        label = click.style(f"{level.upper() if level == 'problem' else level:7}", _COLOURS[level])
+        click.echo(f"{label}  {topic:8}  {printable(text)}")
     click.echo(f"\n{problems or 'No'} problem{'s' * (problems != 1)} found.")
     click.get_current_context().exit(1 if problems else 0)

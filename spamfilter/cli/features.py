@@ -39,9 +39,9 @@ def command(
 ) -> None:
     """List the features that best tell the classes of some mail apart."""
     from spamfilter.evaluation.tables import Table, table_text
-    from spamfilter.evaluation.top_features import most_telling
+    from spamfilter.evaluation.top_features import top_features
 
-    found = most_telling(read_corpus(index, ham, spam, limit), method, top, group, track)
+    found = top_features(read_corpus(index, ham, spam, limit), method, top, group, track)
     if as_json:
         for feature in found:
             click.echo(json.dumps(msgspec.structs.asdict(feature)))

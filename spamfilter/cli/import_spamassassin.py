@@ -35,7 +35,7 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
 
     result = convert(paths)
     write(result, output, force)
-    for line, cause, carried in result.remarks:
+    for line, cause, carried in result.notes:
         verb = "changed" if carried else "not carried over"
         click.echo(printable(f"{line.file}:{line.number}: {verb}: {cause}"))
         click.echo(f"    {printable(' '.join(line.text.split()))}")
@@ -53,7 +53,7 @@ def command(paths: tuple[Path, ...], output: Path, force: bool) -> None:
             "script, and a short gap such as .{0,2} counts ü once. A body rule sees, as one "
             "paragraph, only the text that a mail program shows."
         )
-    lost = {remark.line for remark in result.remarks if not remark.carried}
+    lost = {note.line for note in result.notes if not note.carried}
     click.echo(
         f"Wrote {output / SETTINGS_FILE} and {output / RULES_FILE}. "
         f"Rules and scores: {len(result.rules)}. Lines not carried over: {len(lost)}."

@@ -37,15 +37,16 @@ def check(paths: tuple[Path, ...]) -> None:
 
 
 @command.command("list")
-@click.option("--signs", is_flag=True, help="List the signs that rules may name instead.")
+@click.option("--signals", is_flag=True, help="List the signals that rules may name instead.")
+@click.option("--signs", is_flag=True, hidden=True)  # the same, by its released name
 @click.option("--json", "as_json", is_flag=True, help="A JSON object a line.")
-def list_(signs: bool, as_json: bool) -> None:
+def list_(signals: bool, signs: bool, as_json: bool) -> None:
     """List the rules, with the points that they have before tuning."""
     from spamfilter.ruleload.loader import load_rules
     from spamfilter.rules.rule import is_part
     from spamfilter.rules.signals import KNOWN
 
-    if signs:
+    if signals or signs:
         for name in sorted(KNOWN):
             click.echo(json.dumps({"name": name}) if as_json else name)
         return
@@ -101,9 +102,9 @@ def stats(
     if tried or points or threshold:
         rules = trial_rules(config.rules, cache, tried, points) if tried or points else live.ruleset
         trial = rulestats.Setup(rules, threshold or config.threshold)
-    snapshot = ModelReader(config.state_dir, config.model).current()
+    model = ModelReader(config.state_dir, config.model).current()
     mails = track(corpus.read(), "scoring", len(corpus.items))
-    result = rulestats.measure(mails, config.senders, snapshot, live, trial)
+    result = rulestats.measure(mails, config.senders, model, live, trial)
     result.notes = corpus.notes
     if as_json:
         click.echo(json.dumps(msgspec.to_builtins(result)))

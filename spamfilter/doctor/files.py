@@ -1,4 +1,4 @@
-"""Checks of what is on disk: secrets, rules, the state and the folders that teach."""
+"""Checks of what is on disk: secrets, rules, the state and the folders to learn from."""
 
 import os
 import pwd
@@ -68,7 +68,7 @@ def check_state(config: Config) -> Iterator[Diagnosis]:
             "state. Run this as the daemon's user, give that user the folder, or set state_dir."
         )
     elif nearest != state:
-        yield note(f"{state} is not there yet. The first mail or lesson makes it.")
+        yield note(f"{state} is not there yet. The first scan or training makes it.")
     elif wrong := list(_permissions(state)):
         yield from map(problem, wrong)
     else:
@@ -108,7 +108,7 @@ def _permissions(state: Path) -> Iterator[str]:
 def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
     learning = config.learning
     if not learning.is_set:
-        yield note("no folder teaches. Set learning.maildirs, and moving mail to Junk will.")
+        yield note("no folder is learned from. Set learning.maildirs to learn from moves to Junk.")
         return
     # A trainer knows what its own user may read, which we can only assume.
     if heartbeat.is_running(config.state_dir):

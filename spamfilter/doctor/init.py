@@ -39,7 +39,7 @@ def settings(plan: Plan, maildirs: list[str], *, separate_trainer: bool) -> str:
         "",
         *_listener(plan),
         "",
-        "# People's mailboxes. Moving mail into or out of Junk teaches the filter.",
+        "# People's mailboxes. Moving mail into or out of Junk trains the filter.",
     ]
     if maildirs:
         lines += ["learning:", f"  maildirs: {json.dumps(maildirs)}"]

@@ -12,7 +12,7 @@ from spamfilter.doctor.results import Diagnosis, note, ok, problem
 from spamfilter.settings.address import Address, Network
 from spamfilter.web.url import from_here
 
-PATIENCE_SECONDS = 10.0
+TIMEOUT_SECONDS = 10.0
 # The widest public networks that can pass for a site's own mail servers: a guess.
 _WIDEST = {4: 24, 6: 48}
 # Words of /healthz that need no line. The next hop is tried afresh, and may be back by now.
@@ -25,10 +25,10 @@ _RISKS = {
 
 def connect(address: Address) -> socket.socket:
     if not address.path:
-        return socket.create_connection((address.host, address.port), PATIENCE_SECONDS)
+        return socket.create_connection((address.host, address.port), TIMEOUT_SECONDS)
     peer = socket.socket(socket.AF_UNIX)
     try:
-        peer.settimeout(PATIENCE_SECONDS)
+        peer.settimeout(TIMEOUT_SECONDS)
         peer.connect(address.path)
     except OSError:
         peer.close()

@@ -8,7 +8,7 @@ from time import monotonic
 
 from spamfilter.config import Config
 from spamfilter.daemon.worker import mail_listeners
-from spamfilter.doctor.listeners import PATIENCE_SECONDS
+from spamfilter.doctor.listeners import TIMEOUT_SECONDS
 from spamfilter.doctor.results import Diagnosis, note, ok, problem
 from spamfilter.listeners.settings import ProxySettings
 from spamfilter.relay.client import HopConnection, HopError
@@ -17,7 +17,7 @@ from spamfilter.relay.pool import Pool
 _WITHOUT = {
     b"8BITMIME": "your mail server re-encodes 8-bit mail, which breaks DKIM signatures",
     b"SMTPUTF8": "mail with international addresses bounces",
-    b"XFORWARD": "its log shows this filter in place of the true client",
+    b"XFORWARD": "its log shows this filter in place of the originating client",
 }
 
 
@@ -62,7 +62,7 @@ def _check(name: str, settings: ProxySettings) -> Iterator[Diagnosis]:
 
 
 async def _greet(name: str, settings: ProxySettings) -> HopConnection:
-    deadline = monotonic() + min(settings.timeout, PATIENCE_SECONDS)
+    deadline = monotonic() + min(settings.timeout, TIMEOUT_SECONDS)
     hop = await Pool(settings, name == "lmtp", report=lambda _: None).connect(deadline)
     with suppress(OSError, HopError):
         hop.write(b"QUIT\r\n")

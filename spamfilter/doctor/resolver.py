@@ -27,13 +27,13 @@ def check(config: Config) -> Iterator[Diagnosis]:
 
 async def _check(config: Config) -> list[Diagnosis]:
     resolvers = config.dns.resolvers or (None,)
-    remarks = list(await asyncio.gather(*(_ask(config.dns, each) for each in resolvers)))
-    if config.dns.lists and any(remark.level == "ok" for remark in remarks):
+    diagnoses = list(await asyncio.gather(*(_ask(config.dns, each) for each in resolvers)))
+    if config.dns.lists and any(diagnosis.level == "ok" for diagnosis in diagnoses):
         checker = make_checker(config)
         try:
             for state in await checker.probe():
                 working = ok(f"the list {state.name} works")
-                remarks.append(
+                diagnoses.append(
                     working
                     if state.working
                     else problem(
@@ -42,7 +42,7 @@ async def _check(config: Config) -> list[Diagnosis]:
                 )
         finally:
             await checker.close()
-    return remarks
+    return diagnoses
 
 
 async def _ask(dns: DnsSettings, address: Address | None) -> Diagnosis:
@@ -55,7 +55,7 @@ async def _ask(dns: DnsSettings, address: Address | None) -> Diagnosis:
     )
     if real is None:
         return problem(
-            f"{place} refuses, fails or is silent for {dns.deadline:g} s, so senders go "
+            f"{place} refuses, fails or does not answer for {dns.deadline:g} s, so senders go "
             f"unverified. {cure}"
         )
     if unreal:

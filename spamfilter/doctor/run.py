@@ -4,38 +4,38 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from spamfilter import config as settings
+from spamfilter.config import Config, load
 from spamfilter.doctor import cluster, files, listeners, next_hop, resolver
-from spamfilter.doctor.postfix import checks as postfix
+from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.results import Diagnosis, ok, problem
 from spamfilter.errors import SpamfilterError
 
 
 def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
-    """Each remark with its topic. A check that cannot go on says so, and the rest still run."""
+    """Each diagnosis with its topic. A check that cannot go on says so, and the rest still run."""
     try:
-        config = settings.load(path)
+        config = load(path)
     except SpamfilterError as error:
         yield "Settings", problem(error)
         return
     yield "Settings", ok(str(path or "no file, so the defaults apply"))
     health = listeners.ask_daemon(config)
-    checks: dict[str, Callable[[settings.Config], Iterator[Diagnosis]]] = {
+    topics: dict[str, Callable[[Config], Iterator[Diagnosis]]] = {
         "Settings": partial(files.check_secrets, path),
         "Rules": files.check_rules,
         "State": files.check_state,
         "Daemon": partial(listeners.check_daemon, health),
         "Exposure": listeners.check_exposure,
         "Next hop": next_hop.check,
-        "Postfix": postfix.check,
+        "Postfix": checks.check,
         "Learning": partial(files.check_learning, health is not None),
         "DNS": resolver.check,
         "Cluster": cluster.check,
     }
-    for topic, check in checks.items():
+    for topic, check in topics.items():
         try:
-            for remark in check(config):
-                yield topic, remark
+            for diagnosis in check(config):
+                yield topic, diagnosis
         except SpamfilterError as error:
             yield topic, problem(error)
         except OSError as error:

@@ -23,5 +23,5 @@ def check_special_use(learning: LearningSettings) -> Iterator[Diagnosis]:
             if f"\\{role}" in uses.lower() and role_of(name, learning) not in ("trash", "junk"):
                 yield problem(
                     f"{name}: is Dovecot's {role} folder, but the trainer does not know the name, "
-                    f"so spam that is moved there teaches ham. Add it to learning.{role}_folders."
+                    f"so spam moved there is learned as ham. Add it to learning.{role}_folders."
                 )

@@ -122,11 +122,11 @@ def _suggested_threshold(ham: Floats, spam: Floats, current: float) -> float | N
         return current
     if current > 0:
         floor = max(floor, 0.0)
-    ceiling = float(spam[spam > floor].min(initial=floor + 1))
-    middle = (floor + ceiling) / 2
+    limit = float(spam[spam > floor].min(initial=floor + 1))
+    middle = (floor + limit) / 2
     rounded = (round(middle, digits) for digits in (1, 2))
     just_above = round(floor + 0.01, 2)
-    return next((value for value in rounded if floor < value < ceiling), just_above)
+    return next((value for value in rounded if floor < value < limit), just_above)
 
 
 def _notes(ham: int, spam: int, flagged: int) -> list[str]:

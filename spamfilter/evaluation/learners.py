@@ -48,7 +48,7 @@ class TrialModel(Protocol):
     def learned(self) -> int:
         """How many distinct messages it knows."""
 
-    def judge(self, example: ExaminedMessage[Any]) -> ScoredMessage: ...
+    def predict(self, example: ExaminedMessage[Any]) -> ScoredMessage: ...
 
     def learn(self, example: ExaminedMessage[Any], mistaken: bool = False) -> None:
         """A message that was learned already does not count again."""
@@ -59,56 +59,56 @@ class TrialModel(Protocol):
 
 class FilterTrial:
     def __init__(self, settings: ModelSettings, threshold: float) -> None:
-        self.filter = Model(settings)
+        self.model = Model(settings)
         self._threshold = threshold
-        self._lessons: Spool[Sample] = Spool()
-        self._live: dict[bytes, tuple[bool, int]] = {}  # identity -> is spam, place in _lessons
+        self._samples: Spool[Sample] = Spool()
+        self._live: dict[bytes, tuple[bool, int]] = {}  # identity -> is spam, place in _samples
 
     @property
     def learned(self) -> int:
-        return self.filter.ham + self.filter.spam
+        return self.model.ham + self.model.spam
 
-    def judge(self, example: ExaminedMessage[scan.Evidence]) -> ScoredMessage:
-        verdict = scan.weigh(example.content, self.filter, self._threshold, clues=0)
+    def predict(self, example: ExaminedMessage[scan.Evidence]) -> ScoredMessage:
+        verdict = scan.weigh(example.content, self.model, self._threshold, clues=0)
         label = "spam" if verdict.spam else "ham"
         return ScoredMessage(example.path, example.labels, (label,), {"spam": float(verdict.score)})
 
     def learn(self, example: ExaminedMessage[scan.Evidence], mistaken: bool = False) -> None:
         spam = example.labels == ("spam",)
         if known := self._live.get(example.identity):
-            old = self._lessons[known[1]]
+            old = self._samples[known[1]]
             if old.spam == spam and (old.correction or not mistaken):
                 return
             # It is relabelled, or becomes a correction.
-            self.filter.unlearn(old)
+            self.model.unlearn(old)
             del self._live[example.identity]
-        self._teach(scan.lesson(example.content, spam, example.time, correction=mistaken))
+        self._learn_sample(scan.lesson(example.content, spam, example.time, correction=mistaken))
 
     def learn_unlabelled(
         self, examples: Sequence[ExaminedMessage[scan.Evidence]]
     ) -> tuple[int, int]:
         """Self-trains. Returns how many labels were guessed, and how many of those wrongly."""
         evidence = SpoolView(examples, range(len(examples)), lambda example: example.content)
-        guesses = self_label(self.filter, evidence, self._threshold, known=self._live)
+        guesses = self_label(self.model, evidence, self._threshold, known=self._live)
         wrong = 0
         for position, spam in guesses.items():
             example = examples[position]
-            self._teach(scan.lesson(example.content, spam, example.time))
+            self._learn_sample(scan.lesson(example.content, spam, example.time))
             wrong += spam != (example.labels == ("spam",))
         return len(guesses), wrong
 
     def settle(self) -> None:
-        if self.filter.wants_refit:
+        if self.model.wants_refit:
             ham, spam = (
-                SpoolView(self._lessons, [at for label, at in self._live.values() if label == side])
+                SpoolView(self._samples, [at for label, at in self._live.values() if label == side])
                 for side in (False, True)
             )
-            self.filter = Model.refit(self.filter.settings, ham, spam)
+            self.model = Model.refit(self.model.settings, ham, spam)
 
-    def _teach(self, lesson: Sample) -> None:
-        self.filter.learn(lesson)
-        self._live[lesson.identity] = lesson.spam, len(self._lessons)
-        self._lessons.append(lesson)
+    def _learn_sample(self, sample: Sample) -> None:
+        self.model.learn(sample)
+        self._live[sample.identity] = sample.spam, len(self._samples)
+        self._samples.append(sample)
 
 
 class ClassifierTrial:
@@ -125,7 +125,7 @@ class ClassifierTrial:
     def learned(self) -> int:
         return len(self._learned)
 
-    def judge(self, example: ExaminedMessage[Document]) -> ScoredMessage:
+    def predict(self, example: ExaminedMessage[Document]) -> ScoredMessage:
         scores = self._classifier.scores(self._selected(example.content))
         applying = tuple(label for label, score in scores.items() if score > 0)
         if self._classes.ham_and_spam:

@@ -14,14 +14,14 @@ def online(
 ) -> Iterator[ScoredMessage]:
     """Scores each message, then learns it. `settling` happens each time the mail has doubled."""
     for count, example in enumerate(examples, 1):
-        outcome = learner.judge(example)
+        outcome = learner.predict(example)
         learner.learn(example, mistaken=set(outcome.verdict) != set(example.labels))
         if settling and count >= 64 and count.bit_count() == 1:
             learner.settle()
         yield outcome
 
 
-def teach(learner: TrialModel, examples: Iterable[ExaminedMessage[Any]]) -> TrialModel:
+def train(learner: TrialModel, examples: Iterable[ExaminedMessage[Any]]) -> TrialModel:
     """Learns a batch, as `train` does."""
     for example in examples:
         learner.learn(example)
@@ -34,7 +34,7 @@ def split(
 ) -> Iterator[ScoredMessage]:
     """Learns the `first` messages and scores the rest."""
     remaining = iter(examples)
-    return map(teach(learner, islice(remaining, first)).judge, remaining)
+    return map(train(learner, islice(remaining, first)).predict, remaining)
 
 
 def partitions(

@@ -17,7 +17,7 @@ _BINS = 60
 _CAPTIONS = {
     "online": "Each point is a stretch of the mail, scored just before it was learned.",
     "untrained": "Nothing is learned in this protocol. Each point is a stretch of the mail.",
-    "batch": "Each point is a new model, taught an even sample of the training mail.",
+    "batch": "Each point is a new model, trained on an even sample of the training mail.",
 }
 
 

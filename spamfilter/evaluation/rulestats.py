@@ -67,7 +67,7 @@ class Stats(Struct):
 def measure(
     mails: Iterable[tuple[Item, Mail]],
     senders: SenderSettings,
-    snapshot: Model,
+    model: Model,
     live: Setup,
     trial: Setup | None,
 ) -> Stats:
@@ -82,12 +82,12 @@ def measure(
         message = parse(mail.raw)
         facts = offline_facts(message, Envelope(), senders)
         evidence = scan.examine(message, facts, live.ruleset)
-        verdict = before = scan.weigh(evidence, snapshot, live.threshold, clues=0)
+        verdict = before = scan.weigh(evidence, model, live.threshold, clues=0)
         stats.live.count(spam, before)
         if trial and stats.trial:
             if trial.ruleset is not live.ruleset:
                 evidence = scan.examine(message, facts, trial.ruleset)
-            verdict = scan.weigh(evidence, snapshot, trial.threshold, clues=0)
+            verdict = scan.weigh(evidence, model, trial.threshold, clues=0)
             stats.trial.count(spam, verdict)
             if verdict.spam != before.spam:
                 stats.flips.append(_flip(item.name, spam, message.subject, before, verdict))

@@ -115,17 +115,17 @@ class Run(Struct, frozen=True):
         outcomes: dict[int, ScoredMessage] = {}
         guessed = wrong = 0
         partitions = self._partitions(examples)
-        for number, (taught, scored) in enumerate(partitions, 1):
-            labelled = [taught[at] for at in spread(len(taught), self.plan.labelled)]
+        for number, (training, scored) in enumerate(partitions, 1):
+            labelled = [training[at] for at in spread(len(training), self.plan.labelled)]
             fold = f", fold {number} of {len(partitions)}" if partitions[1:] else ""
             batch = self.track(SpoolView(examples, labelled), f"learning{fold}", len(labelled))
-            learner = protocols.teach(self._learner(), batch)
+            learner = protocols.train(self._learner(), batch)
             if guessing and self.plan.labelled and isinstance(learner, FilterTrial):
-                unlabelled = SpoolView(examples, sorted(set(taught) - set(labelled)))
+                unlabelled = SpoolView(examples, sorted(set(training) - set(labelled)))
                 made, mistaken = learner.learn_unlabelled(unlabelled)
                 guessed, wrong = guessed + made, wrong + mistaken
             for position in self.track(scored, f"scoring{fold}", len(scored)):
-                outcomes[position] = learner.judge(examples[position])
+                outcomes[position] = learner.predict(examples[position])
         details: Figures = {"folds": len(partitions)} if self.plan.protocol == "kfold" else {}
         if guessing and self.plan.labelled:
             details |= {"labelled": self.plan.labelled, "guessed": guessed, "wrong_guesses": wrong}
@@ -146,13 +146,13 @@ class Run(Struct, frozen=True):
             ends = [*starts[1:], len(outcomes)]
             return [self._point(b, outcomes[a:b]) for a, b in zip(starts, ends, strict=True)]
         assert isinstance(examples, Sequence)
-        taught, scored = self._partitions(examples)[0]
+        training, scored = self._partitions(examples)[0]
         sample = SpoolView(SpoolView(examples, scored), spread(len(scored), CURVE_SCORED))
         points = []
-        for size in sorted({len(taught) // share for share in CURVE_SAMPLES} - {0}):
-            batch = SpoolView(SpoolView(examples, taught), spread(len(taught), size))
-            learner = protocols.teach(self._learner(), self.track(batch, "learning curve", size))
-            points.append(self._point(size, [learner.judge(example) for example in sample]))
+        for size in sorted({len(training) // share for share in CURVE_SAMPLES} - {0}):
+            batch = SpoolView(SpoolView(examples, training), spread(len(training), size))
+            learner = protocols.train(self._learner(), self.track(batch, "learning curve", size))
+            points.append(self._point(size, [learner.predict(example) for example in sample]))
         return points
 
     def _point(self, messages: int, outcomes: Sequence[ScoredMessage]) -> Figures:

@@ -1,4 +1,4 @@
-"""The most telling features, by name. No vocabulary is stored, so names come from the mail."""
+"""The strongest features, by name. No vocabulary is stored, so names come from the mail."""
 
 import numpy as np
 from msgspec import Struct
@@ -28,7 +28,7 @@ class _Named(Struct, frozen=True):
     features: Features
 
 
-def most_telling(
+def top_features(
     corpus: Corpus, method: str, top: int, group: str | None = None, track: Track = untracked
 ) -> list[TopFeature]:
     """Up to `top` features for each label, best first. Copies of a message count once."""
@@ -83,10 +83,10 @@ def _described(
         everywhere += present
         for label in given:
             counts[label] += present
-    telling = []
+    strongest = []
     for label, id_, merit in found:
         place = wanted.searchsorted(id_)
         inside, total = int(counts[label][place]), int(everywhere[place])
         group = next(name for name, span in GROUPS.items() if id_ in span)
-        telling.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
-    return telling
+        strongest.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
+    return strongest

@@ -1,1 +1,1 @@
-"""A message to named signs and hashed features."""
+"""A message to named signals and hashed features."""

@@ -11,7 +11,7 @@ from spamfilter.features.signals.find import find_signals
 from spamfilter.features.tokens import Tokens, grams, pairs, tokenise
 from spamfilter.message.types import Message
 
-MAX_FEATURES = 6000  # so that a stored lesson stays under 10 KB
+MAX_FEATURES = 6000  # so that a stored sample stays under 10 KB
 
 # One long field, such as a signature, must not crowd out the others.
 FIELD_BYTES, MAX_FIELDS, HEAD_BYTES = 400, 100, 6000
@@ -37,13 +37,13 @@ def extract(message: Message, findings: Sequence[str] = ()) -> Features:
     return with_signs(message, find_signals(message), findings)
 
 
-def with_signs(message: Message, signs: dict[str, str], findings: Sequence[str]) -> Features:
-    """`extract`, given the message's signs."""
+def with_signs(message: Message, signals: dict[str, str], findings: Sequence[str]) -> Features:
+    """`extract`, given the message's signals."""
     head = _shortened(message.head)
-    header_signs, formatting_signs, body_signs = _by_group(signs)
-    header = groups.header(message, head, findings, header_signs)
-    formatting = groups.formatting(message, formatting_signs)
-    body = groups.body(message, body_signs)
+    header_signals, formatting_signals, body_signals = _by_group(signals)
+    header = groups.header(message, head, findings, header_signals)
+    formatting = groups.formatting(message, formatting_signals)
+    body = groups.body(message, body_signals)
     tokens = tokenise(b"".join((header, formatting, body, groups.text(message))))
     named = tokens.hashes
     in_body = len(header) + len(formatting)
@@ -75,12 +75,12 @@ def _shortened(head: bytes) -> bytes:
     return b"\n".join([line[:FIELD_BYTES] for line in lines])[:HEAD_BYTES]
 
 
-def _by_group(signs: dict[str, str]) -> tuple[list[str], list[str], list[str]]:
+def _by_group(signals: dict[str, str]) -> tuple[list[str], list[str], list[str]]:
     header: list[str] = []
     formatting: list[str] = []
     body: list[str] = []
-    for sign in sorted(signs):
-        (header if sign[0] == "h" else body if sign[0] == "b" else formatting).append(sign)
+    for signal in sorted(signals):
+        (header if signal[0] == "h" else body if signal[0] == "b" else formatting).append(signal)
     return header, formatting, body
 
 

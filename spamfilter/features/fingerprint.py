@@ -1,7 +1,7 @@
-"""A sketch of a message by which its near copies are known. It holds no text.
+"""A fingerprint of a message, by which its near copies are known. It holds no text.
 
-Fingerprints are stored with lessons, so a change to what is hashed must raise _VERSION.
-`models.likeness` compares them.
+Fingerprints are stored with samples, so a change to what is hashed must raise _VERSION.
+`models.near_duplicate` compares them.
 """
 
 import re
@@ -20,7 +20,7 @@ from spamfilter.message.types import Message
 
 _VERSION = 1
 MAX_ANCHORS = 10
-_SKETCH_BITS = 11  # 2,048 places for some 400 words, so that few share one
+_BITMAP_BITS = 11  # 2,048 places for some 400 words, so that few share one
 _READ, _KEPT = 6000, 2400  # bytes of text, before and after links and quotes are dropped
 _FEW_WORDS = 40  # below this, a few changed words can alter every anchor of the text
 
@@ -49,7 +49,7 @@ _ISSUE = re.compile(rf"\b(?:\d+|{b'|'.join(sorted(_CALENDAR)).decode()})\b")
 _LIST_FIELDS = ("list-id", "list-post", "mailing-list", "x-beenthere", "x-mailing-list")
 
 _GOLDEN = np.array(0x9E3779B97F4A7C15, np.uint64)
-_PLACE = np.array(64 - _SKETCH_BITS, np.uint64)
+_PLACE = np.array(64 - _BITMAP_BITS, np.uint64)
 _SPACE = np.array(32, np.uint8)
 _WIDE = np.array(0xE0, np.uint8)  # the first byte of a Thai, kana or Han character is no less
 
@@ -70,10 +70,10 @@ class Fingerprint(NamedTuple):
     issue: int  # the numbers and dates in the subject
     attachments: int  # 0 if none
     sites: bytes  # a bit for each domain that it links to
-    sketch: bytes  # a bit for each word and what follows it
+    bitmap: bytes  # a bit for each word and what follows it
 
 
-_LAYOUT = struct.Struct(f"<BHBI{4 * MAX_ANCHORS}s16s16s7I32s{1 << _SKETCH_BITS - 3}s")
+_LAYOUT = struct.Struct(f"<BHBI{4 * MAX_ANCHORS}s16s16s7I32s{1 << _BITMAP_BITS - 3}s")
 SIZE = _LAYOUT.size
 ANCHORS = slice(8, 8 + 4 * MAX_ANCHORS)  # their place in the bytes
 
@@ -81,8 +81,8 @@ ANCHORS = slice(8, 8 + 4 * MAX_ANCHORS)  # their place in the bytes
 def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
     """SIZE bytes. `findings` are the names of the lookup results."""
     headers, shingles = message.headers, _shingles(message)
-    sketch = np.zeros(1 << _SKETCH_BITS, np.bool_)
-    sketch[shingles >> _PLACE] = True
+    bitmap = np.zeros(1 << _BITMAP_BITS, np.bool_)
+    bitmap[shingles >> _PLACE] = True
     sites = {link.domain or link.url.partition(":")[0][:12].lower() for link in message.links}
     files = b"".join(sorted(sha256(a.encoded.strip()).digest() for a in message.attachments))
     # Past a limit there may be links and parts that we did not see.
@@ -106,7 +106,7 @@ def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
         issue=_hash(" ".join(_ISSUE.findall(message.subject[:200].lower()))),
         attachments=crc32(files),
         sites=sum({site_bit(_hash(site)) for site in sites}).to_bytes(32),
-        sketch=np.packbits(sketch).tobytes(),
+        bitmap=np.packbits(bitmap).tobytes(),
     )
     return _LAYOUT.pack(*found)
 

@@ -15,13 +15,13 @@ TEXT_FIELD = b"\nbody.word "
 MAX_LINKS, MAX_PARTS, MAX_TAGS = 20, 12, 60
 
 
-def header(message: Message, head: bytes, findings: Sequence[str], signs: Iterable[str]) -> bytes:
+def header(message: Message, head: bytes, findings: Sequence[str], signals: Iterable[str]) -> bytes:
     """The sender's headers word by word, then who sent it and what the lookups said."""
     sender = message.sender
     lines = (
         f"\nfrom.sender {sender.address[:100]} {sender.domain[:100]}"
         f"\nreply-to.domain {message.reply_to.domain[:100]}"
-        f"\nheader.sign {' '.join(signs)}\nlookup.result {' '.join(findings)}"
+        f"\nheader.sign {' '.join(signals)}\nlookup.result {' '.join(findings)}"
     )
     if client := message.arrival:
         lines += (
@@ -32,13 +32,13 @@ def header(message: Message, head: bytes, findings: Sequence[str], signs: Iterab
     return words.fields(head) + lines.encode(errors="ignore")
 
 
-def formatting(message: Message, signs: Iterable[str]) -> bytes:
+def formatting(message: Message, signals: Iterable[str]) -> bytes:
     """How the message is built."""
     parts = [
         f"{part.content_type[:80]} {part.charset[:20]} {part.encoding[:20]}"
         for part in message.parts[:MAX_PARTS]
     ]
-    lines = f"\nformatting.sign {' '.join(signs)}\nmime.part {' '.join(parts)}"
+    lines = f"\nformatting.sign {' '.join(signals)}\nmime.part {' '.join(parts)}"
     if message.html:
         lines += "\nhtml.tag " + " ".join(sorted(message.html.tags)[:MAX_TAGS])[:600]
     if message.attachments:
@@ -56,9 +56,9 @@ def text(message: Message) -> bytes:
     return TEXT_FIELD + words.prose(f"{message.subject[:300]} {seen}")
 
 
-def body(message: Message, signs: Iterable[str]) -> bytes:
-    """The rest of the body group: where its links lead, and its signs."""
-    lines = f"\nbody.sign {' '.join(signs)}".encode()
+def body(message: Message, signals: Iterable[str]) -> bytes:
+    """The rest of the body group: where its links lead, and its signals."""
+    lines = f"\nbody.sign {' '.join(signals)}".encode()
     if links := message.links[:MAX_LINKS]:
         sites = {f"{x.host[-80:]} {x.domain[-80:]} .{x.domain.rpartition('.')[2]}" for x in links}
         lines += b"\nlink.host " + " ".join(sorted(sites)).encode(errors="ignore")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Ids: TypeAlias = NDArray[np.uint32]
 
-# Raised whenever extraction changes what it finds. The space stays, so older lessons stay usable.
+# Raised whenever extraction changes what it finds. The space stays, so older samples stay usable.
 VERSION = 1
 
 # The space is cut into blocks, each 2^bits wide, so one sorted array holds all of a message's

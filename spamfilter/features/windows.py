@@ -15,7 +15,7 @@ from spamfilter.features.hash_space import Ids
 from spamfilter.features.tokens import grams, pairs, tokenise
 from spamfilter.message.types import Message
 
-LENGTH, MOST = 250, 5  # characters in a passage, and passages in a message
+LENGTH, MOST = 250, 5  # characters in a window, and windows in a message
 # A run's number goes above an id's bits, so that one sort orders both.
 _ID_BITS = np.uint32(hash_space.SIZE.bit_length())
 _ID_MASK = np.uint32((1 << _ID_BITS) - 1)
@@ -24,9 +24,9 @@ _ID_MASK = np.uint32((1 << _ID_BITS) - 1)
 class Windows(NamedTuple):
     """All in one array, since five small passes over the models cost five times one large one."""
 
-    ids: Ids  # in sorted runs: the words of each passage, and then the sequences of each
+    ids: Ids  # in sorted runs: the words of each window, and then the sequences of each
     runs: Ids  # the number of the run that each id is in
-    number: int  # of passages
+    number: int  # of windows
 
 
 def text_windows(message: Message) -> Windows | None:

@@ -16,13 +16,14 @@ import zstandard
 from msgspec import Struct
 
 from spamfilter.mailfiles.formats import BOM, MAIL_FIELD, NOT_A_MESSAGE, is_binary, other_format
+from spamfilter.message.fields import empty_line
 
 # Twice the largest message that the big providers carry. It also stops a compression bomb.
 MAX_MESSAGE_BYTES = 128 << 20
 _BLOCK = 1 << 20
 # A zstd block of 4 bytes may inflate to 128 KiB, so this much input gives at most 32 MiB.
 _ZSTD_STEP = 1024
-_TELLING = 4096  # enough of a file to tell its format
+_SNIFF_BYTES = 4096  # enough of a file to tell its format
 
 # Writers leave "From " in a body unescaped often enough that a separator must also carry a time
 # of day or a lone address, and be followed by a header field.
@@ -31,7 +32,6 @@ _SEPARATOR = re.compile(
 )
 _LONGEST_SEPARATOR = 700
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _MBOX = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?=From )")
 
 
@@ -73,7 +73,7 @@ def looks_like_mail(raw: bytes) -> bool:
     """Whether its first paragraph has one of the header fields that mail has."""
     raw = raw[:_BLOCK].removeprefix(BOM).lstrip()
     field = MAIL_FIELD.search(raw)
-    return field is not None and not _BLANK_LINE.search(raw, 0, field.start())
+    return field is not None and field.start() <= empty_line(raw)[0]
 
 
 def reason_for(error: OSError) -> str:
@@ -100,9 +100,9 @@ def _read(
                 raise _Unusable("not a regular file")
             blocks = _blocks(file, status.st_size)
             first = next(blocks, b"")
-            while len(first) < _TELLING and (more := next(blocks, b"")):
+            while len(first) < _SNIFF_BYTES and (more := next(blocks, b"")):
                 first += more
-            if reason := other_format(first) or (is_binary(first[:_TELLING]) and NOT_A_MESSAGE):
+            if reason := other_format(first) or (is_binary(first[:_SNIFF_BYTES]) and NOT_A_MESSAGE):
                 raise _Unusable(reason)
             if mbox and (start := _MBOX.match(first)):
                 yield from _mbox(path, status.st_mtime, chain([first[start.end() :]], blocks))

@@ -64,7 +64,7 @@ class _Text(Struct):
     source: bytes  # in UTF-8
     is_html: bool
     text: str = ""
-    pages: list["HtmlPart"] = field(default_factory=list)
+    html_parts: list["HtmlPart"] = field(default_factory=list)
 
 
 def read_body(leaves: list[Leaf], notes: ParseState) -> Body:
@@ -123,7 +123,7 @@ def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: ParseState
             files += [replace(file, shown=leaf.shown) for file in more]
         it.text = _unflowed(it.source.decode(), leaf)
     if markup:
-        _read_pages(markup, found, notes)
+        _read_html(markup, found, notes)
     return texts
 
 
@@ -140,21 +140,21 @@ def _shorten(texts: list[_Text], notes: ParseState) -> None:
             it.text = text
 
 
-def _read_pages(texts: list[_Text], found: Found, notes: ParseState) -> None:
+def _read_html(texts: list[_Text], found: Found, notes: ParseState) -> None:
     if not (is_short := _is_short(texts)):
         for it in texts:
             it.source = without_data(it.source)
         is_short = _is_short(texts)
     for it in texts if is_short else ():
-        _set_pages(it, [_html_reader()(it.source, found, notes)], notes)
+        _set_html(it, [_html_reader()(it.source, found, notes)], notes)
     # In nearly all mail, that is all. Otherwise it matters which text comes first.
     if not is_short or sum([len(it.text) for it in texts]) > MAX_TEXT:
-        from spamfilter.message.html.sections import read_long_pages
+        from spamfilter.message.html.sections import read_long_html
 
-        documents = read_long_pages([it.source for it in texts], found, notes)
-        for it, pages in zip(texts, documents, strict=True):
+        documents = read_long_html([it.source for it in texts], found, notes)
+        for it, parts in zip(texts, documents, strict=True):
             it.source = without_code(it.source)
-            _set_pages(it, pages, notes)
+            _set_html(it, parts, notes)
         if _is_padded([it.source for it in texts], [*chain(*documents)]):
             notes.limits.add("padding")
 
@@ -166,10 +166,10 @@ def _html_reader() -> Callable[[bytes, Found, ParseState], "HtmlPart"]:
     return read_html
 
 
-def _set_pages(it: _Text, pages: list["HtmlPart"], notes: ParseState) -> None:
-    it.pages = pages
-    it.text = "\n".join([page.text for page in pages if page.text])
-    if elsewhere := "\n".join([page.elsewhere for page in pages if page.elsewhere]):
+def _set_html(it: _Text, parts: list["HtmlPart"], notes: ParseState) -> None:
+    it.html_parts = parts
+    it.text = "\n".join([part.text for part in parts if part.text])
+    if elsewhere := "\n".join([part.elsewhere for part in parts if part.elsewhere]):
         if len(elsewhere) > MAX_TEXT and is_substantial(it.text):
             notes.limits.add("long_text")  # it would drown what is surely seen
         else:
@@ -180,11 +180,11 @@ def _is_short(texts: list[_Text]) -> bool:
     return sum([len(it.source) for it in texts]) <= MAX_HTML
 
 
-def _is_padded(sources: list[bytes], pages: list["HtmlPart"]) -> bool:
+def _is_padded(sources: list[bytes], parts: list["HtmlPart"]) -> bool:
     """Whether long HTML shows next to nothing. Styles, scripts and pictures can be honest bulk."""
     size = sum(map(len, sources))
-    seen = sum([len(page.text) + len(page.elsewhere) + _IMAGE * page.images for page in pages])
-    hidden = sum([len(page.hidden) + len(page.tiny) for page in pages])
+    seen = sum([len(part.text) + len(part.elsewhere) + _IMAGE * part.images for part in parts])
+    hidden = sum([len(part.hidden) + len(part.tiny) for part in parts])
     if hidden > max(ABSURD_PADDING, 50 * seen) or size > max(ABSURD_PADDING, 1000 * seen):
         return True
     left = sum([len(without_comments(it).translate(None, b" \t\n")) for it in sources])
@@ -224,12 +224,12 @@ def _html(texts: list[_Text], notes: ParseState) -> Html:
         sources = [without_comments(it.source).decode() for it in texts]
         sources = [without_blanks(source, 0, ParseState()) for source in sources]
         markup = "\n".join(excerpts(sources, MAX_HTML, notes)).encode()
-    pages = [page for it in texts for page in it.pages]
+    parts = [part for it in texts for part in it.html_parts]
     return Html(
         markup,
-        frozenset().union(*[page.tags for page in pages]),
-        "\n".join([page.hidden for page in pages if page.hidden])[:MAX_HTML],
-        "\n".join([page.tiny for page in pages if page.tiny])[:MAX_HTML],
-        any(page.flashing for page in pages),
-        sum(page.images for page in pages),
+        frozenset().union(*[part.tags for part in parts]),
+        "\n".join([part.hidden for part in parts if part.hidden])[:MAX_HTML],
+        "\n".join([part.tiny for part in parts if part.tiny])[:MAX_HTML],
+        any(part.flashing for part in parts),
+        sum(part.images for part in parts),
     )

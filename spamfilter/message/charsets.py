@@ -118,10 +118,10 @@ def _web_codec(encoding: str) -> codecs.CodecInfo:
     return codecs.lookup(f"whatwg-{encoding}")
 
 
-def _declared(page: bytes) -> str:
+def _declared(html: bytes) -> str:
     """The encoding that a <meta> names, or ""."""
     import turbohtml
 
-    tags = [found[0] for found in islice(_META.finditer(page), _MAX_METAS) if found[1]]
+    tags = [found[0] for found in islice(_META.finditer(html), _MAX_METAS) if found[1]]
     document = turbohtml.parse(b"".join([tag[:1000] for tag in tags]))
     return (document.encoding or "").lower() if document.encoding_confidence == "certain" else ""

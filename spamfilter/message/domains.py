@@ -4,11 +4,10 @@ import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv6Address
-from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from publicsuffixlist import PSLFILE
+from publicsuffixlist import PublicSuffixList
 
 MAX_HOST = 253  # RFC 1035 section 2.3.4
 _CACHED_HOSTS = 1024  # most mail names hosts that recent mail named too
@@ -20,16 +19,9 @@ _NAME = re.compile(r"[a-z0-9_.*!$&'()+,;=~-]+")
 
 
 @cache
-def _suffix_rules() -> dict[str, int]:
-    """Each name in the Public Suffix List, and how many labels before it a registered domain has.
-
-    The library that ships the list is slower to load it and to look a host up.
-    """
-    text = Path(PSLFILE).read_text("utf-8")
-    rules = dict.fromkeys(re.findall(r"\n([^\s/*!.]++\.\S++)", text), 1)
-    rules |= dict.fromkeys(re.findall(r"\n\*\.(\S++)", text), 2)
-    rules |= dict.fromkeys(re.findall(r"\n!(\S++)", text), 0)
-    return rules
+def _suffix_list(punycode: bool) -> PublicSuffixList:
+    """With `punycode` it takes three times as long to load, which a one-off scan would feel."""
+    return PublicSuffixList(accept_encoded_idn=punycode)
 
 
 def registered_domain(host: str) -> str:
@@ -40,21 +32,9 @@ def registered_domain(host: str) -> str:
 @lru_cache(_CACHED_HOSTS)
 def _registered_domain(host: str) -> str:
     host = host.lower().strip(".")
-    labels = host.split(".")
-    if len(labels) <= 2 or labels[-1].isdigit() or host.endswith("]") or "" in labels:
+    if host.count(".") < 2 or host.rpartition(".")[2].isdigit() or host.endswith("]"):
         return host
-    name = ".".join(map(_readable, labels)) if "xn--" in host else host
-    rules = _suffix_rules()
-    while name not in rules and "." in name:  # the longest rule prevails
-        name = name.partition(".")[2]
-    return ".".join(labels[-name.count(".") - 1 - rules.get(name, 1) :])
-
-
-def _readable(label: str) -> str:
-    with suppress(UnicodeError):
-        if label.startswith("xn--"):
-            return label[4:].encode().decode("punycode")
-    return label
+    return _suffix_list("xn--" in host).privatesuffix(host) or host
 
 
 def browser_host(written: str) -> str:

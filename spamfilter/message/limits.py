@@ -36,4 +36,4 @@ class ParseState(Struct):
     limits: set[str] = field(default_factory=set)
     # What has been spent of the allowances that hold for the whole message.
     encoded_words: int = 0
-    wasted_tags: int = 0  # in pages that gave no tree, or what reopened tags cost as much as
+    wasted_tags: int = 0  # in HTML that gave no tree, or what reopened tags cost as much as

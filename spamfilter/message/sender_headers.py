@@ -7,7 +7,7 @@ from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.fields import Fields
 from spamfilter.message.limits import ParseState
 
-# Verdicts would give the label away in training, and are absent when we judge.
+# Verdicts would give the label away in training, and are absent when we scan.
 _VERDICT_WORDS = re.compile(
     rb"spam|virus|scann|phish|junk|malware|quarantin|gr[ae]ylist|whitelist|blacklist"
     rb"|authentication-results|received-spf|ironport|cmae"

@@ -57,7 +57,7 @@ class Html(Struct, frozen=True):
 
     markup: bytes  # in UTF-8, with the transfer encoding undone
     tags: frozenset[str]
-    hidden_text: str  # what no reader sees: undisplayed, transparent, or coloured as its ground
+    hidden_text: str  # what no reader sees: undisplayed, transparent, or coloured as its background
     tiny_text: str  # too small to read
     flashing: bool  # blink, marquee or an endless animation
     images: int

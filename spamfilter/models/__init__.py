@@ -1,1 +1,1 @@
-"""The classifiers and the default filter that combines them."""
+"""The classifiers and the default model that combines them."""

@@ -21,7 +21,7 @@ Smoothing = Literal["laplace", "collection"]
 # Absent features come in correlated heaps, such as every header of a mailing list, so the textbook
 # overrates them: at full weight they ranked the two large corpora a fifth worse than at this one.
 ABSENT_WEIGHT = 0.25
-DOUBT = 5.0  # log-odds: with less evidence than this, a group's opinion stays weak
+DOUBT = 5.0  # log-odds: with less evidence than this, a group's score stays weak
 
 _STATE = ("messages", "counts", "tally", "lengths")
 _STEP = 256  # class frequencies by which the tally grows
@@ -80,17 +80,17 @@ class Bernoulli:
         present, lacking, _ = self.evidence(ids)
         return float(present.sum() + self.absent().sum() - lacking.sum() + np.log(spam / ham))
 
-    def opinions(self, ids: Ids) -> LogOdds:
+    def scores(self, ids: Ids) -> LogOdds:
         """Each group's log-odds as a share of all its evidence, from -1 (ham) to 1 (spam).
 
         Plain log-odds grow with a message's length, and a short one lacks so many features that
         it looks like the class with the shorter mail. So what it lacks is scaled to its length.
         """
         cuts = ids.searchsorted(self.bounds).tolist()
-        return self.opinions_on(ids, cuts, range(len(cuts) - 1))
+        return self.scores_on(ids, cuts, range(len(cuts) - 1))
 
-    def opinions_on(self, ids: Ids, cuts: list[int], groups: Sequence[int]) -> LogOdds:
-        """`opinions` on the runs of `ids` between `cuts`. Each run lies in its one of `groups`."""
+    def scores_on(self, ids: Ids, cuts: list[int], groups: Sequence[int]) -> LogOdds:
+        """`scores` on the runs of `ids` between `cuts`. Each run lies in its one of `groups`."""
         if not all(self.messages.tolist()):
             return LogOdds([0.0] * len(groups), np.zeros(cuts[-1]), [DOUBT] * len(groups))
         evidence = self.evidence(ids[: cuts[-1]])

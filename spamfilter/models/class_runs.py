@@ -1,20 +1,20 @@
-"""Whether the lessons came in an order that an online learner cannot make good use of."""
+"""Whether the samples came in an order that an online learner cannot make good use of."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-# A run of one class counts as a lump from this length on: so many lessons, and this share of all.
+# A run of one class counts as a lump from this length on: so many samples, and this share of all.
 _LUMP, _LUMP_SHARE = 8, 0.05
-# A refit relearns everything. Waiting for this share to be lumps keeps its cost in proportion.
+# A rebuild learns it all again. Waiting for this share of lumps keeps its cost in proportion.
 _LUMPED_SHARE = 0.2
-# Up to here a refit takes about a second, and removes every trace of what was unlearned.
+# Up to here a rebuild takes about a second, and removes every trace of what was unlearned.
 _SMALL = 2000
 
 
 class ClassRuns(Struct):
-    """What has happened since the last refit."""
+    """What has happened since the last rebuild."""
 
-    refitted: int = 0  # the lessons that it had
-    lessons: int = 0
+    rebuilt: int = field(default=0, name="refitted")  # the samples that it had
+    samples: int = field(default=0, name="lessons")
     lumped: int = 0
     spam: bool = False  # the class of the present run
     run: int = 0
@@ -23,14 +23,14 @@ class ClassRuns(Struct):
     def note(self, spam: bool, total: int) -> None:
         if spam != self.spam:
             self.lumped, self.spam, self.run = self._lumped(total), spam, 0
-        self.lessons += 1
+        self.samples += 1
         self.run += 1
 
-    def wants_refit(self, ham: int, spam: int, selecting: bool) -> bool:
+    def wants_rebuild(self, ham: int, spam: int, selecting: bool) -> bool:
         total = ham + spam
         if self.unlearned and total <= _SMALL:
             return True
-        if selecting and self.lessons > self.refitted / 2:
+        if selecting and self.samples > self.rebuilt / 2:
             return bool(ham and spam)
         return bool(ham and spam) and self._lumped(total) >= _LUMPED_SHARE * total
 

@@ -16,7 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 class Featured(Protocol):
-    """A document or a lesson."""
+    """A document or a sample."""
 
     @property
     def ids(self) -> Ids: ...

@@ -1,6 +1,6 @@
-"""How many points each model's opinion and each rule is worth on this site.
+"""How many points each model's score and each rule is worth on this site.
 
-It keeps a trial of each recent lesson: what the models and the rules said before it was learned.
+It keeps a trial of each recent sample: what the models and the rules said before it was learned.
 From time to time `calibration.fit` turns the trials into weights, rule shifts and an offset.
 """
 
@@ -19,8 +19,8 @@ from spamfilter.models.sample import Sample
 
 WINDOW = 3000  # trials kept of each class
 MAX_RULE_NAMES = 5000
-# With fewer lessons of a class, a trial says little about the model that the site will have.
-LEAST_LESSONS = 10
+# With fewer samples of a class, a trial says little about the model that the site will have.
+LEAST_SAMPLES = 10
 
 
 class _State(Struct):
@@ -28,15 +28,15 @@ class _State(Struct):
     offset: float = 0.0
     shifts: dict[str, float] = {}  # for every rule that a trial has named, in that order
     seen: list[int] = msgspec.field(default_factory=lambda: [0, 0])  # trials of ham and of spam
-    due: int = 0  # lessons until the next fit
+    due: int = 0  # samples until the next fit
 
 
 @lru_cache(4)
 def standing(ham: int, spam: int) -> tuple[float, float]:
-    """How far the models count after so many lessons, and the points that offset their bias.
+    """How far the models count after so many samples, and the points that offset their bias.
 
     Ham that is unlike the few examples seen looks like spam, the more so the more spam outnumbers
-    them. The figures were fitted to keep flagged ham rare over mixes of 0 to 1,000 lessons drawn
+    them. The figures were fitted to keep flagged ham rare over mixes of 0 to 1,000 samples drawn
     from the public corpora, and rounded. docs/scoring.md has a table of the results.
     """
     fewer = min(ham, spam)
@@ -54,40 +54,40 @@ def _share(count: int, half: int) -> float:
 
 class Combiner:
     def __init__(self, start: Sequence[float], tune_rules: bool) -> None:
-        """`start` are the points for a sure opinion of each model, before any evidence."""
+        """`start` are the points for a full score from each model, before any evidence."""
         self._start, self._tune_rules = np.array(start), tune_rules
         self.state = _State(list(start))
         self._trials: NDArray[Any] = np.zeros((2, WINDOW), calibration.TRIAL)
         self._places: dict[str, int] = {}
 
-    def record(self, lesson: Sample, opinions: Sequence[float], ham: int, spam: int) -> None:
-        """`opinions` are those of models that had learned so much ham and spam."""
-        if min(ham, spam) < LEAST_LESSONS:
+    def record(self, sample: Sample, scores: Sequence[float], ham: int, spam: int) -> None:
+        """`scores` are those of models that had learned so much ham and spam."""
+        if min(ham, spam) < LEAST_SAMPLES:
             return
-        state, side = self.state, int(lesson.spam)
+        state, side = self.state, int(sample.spam)
         trust, lean = standing(ham, spam)
-        points = sum(lesson.rules.values()) + lesson.fixed_points + trust * lean
+        points = sum(sample.rules.values()) + sample.fixed_points + trust * lean
         # It was not flagged, so it is no reason to lower all scores. Flagged ham is corrected.
-        score = points + trust * sum(map(mul, state.weights, opinions))
-        if lesson.is_doubtful and score >= calibration.THRESHOLD:
+        score = points + trust * sum(map(mul, state.weights, scores))
+        if sample.is_doubtful and score >= calibration.THRESHOLD:
             return
-        rules = [self._place(name) for name in lesson.rules] if self._tune_rules else []
+        rules = [self._place(name) for name in sample.rules] if self._tune_rules else []
         self._trials[side, state.seen[side] % WINDOW] = (
-            lesson.key,
-            [trust * opinion for opinion in opinions],
+            sample.key,
+            [trust * each for each in scores],
             points,
             (rules + [0] * calibration.MAX_RULES)[: calibration.MAX_RULES],
-            lesson.correction,
+            sample.correction,
         )
         state.seen[side] += 1
         state.due -= 1
         if state.due < 0:
             self._fit()
 
-    def forget(self, lesson: Sample) -> None:
+    def forget(self, sample: Sample) -> None:
         """Its effect on the points goes at the next fit."""
-        keys = self._trials["key"][int(lesson.spam)]
-        keys[keys == lesson.key] = 0
+        keys = self._trials["key"][int(sample.spam)]
+        keys[keys == sample.key] = 0
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features import fingerprint as prints
+from spamfilter.features.fingerprint import ANCHORS, MAX_ANCHORS, SIZE, unpack
 from spamfilter.models.near_duplicate import covers
 from spamfilter.models.sample import Sample
 
@@ -21,7 +21,7 @@ _Entry = tuple[float, bool, bytes]  # time, whether it is ham, fingerprint
 
 
 class Corrections:
-    """Up to MAX_CORRECTIONS, the state depends on the lessons in force and not on their order."""
+    """Up to MAX_CORRECTIONS, the state depends on the samples in force and not on their order."""
 
     def __init__(self) -> None:
         # Either is None while only the other is up to date.
@@ -33,17 +33,17 @@ class Corrections:
             return len(self._index()["times"])
         return len(self._entries)
 
-    def learn(self, lesson: Sample) -> None:
-        if lesson.correction and prints.unpack(lesson.fingerprint):
+    def learn(self, sample: Sample) -> None:
+        if sample.correction and unpack(sample.fingerprint):
             entries = self._changing()
-            entries.add((lesson.time, not lesson.spam, lesson.fingerprint))
+            entries.add((sample.time, not sample.spam, sample.fingerprint))
             # At once, so that the state never depends on when a node happened to save it.
             if len(entries) > MAX_CORRECTIONS:
                 entries.remove(min(entries))
 
-    def unlearn(self, lesson: Sample) -> None:
-        if lesson.correction:
-            self._changing().discard((lesson.time, not lesson.spam, lesson.fingerprint))
+    def unlearn(self, sample: Sample) -> None:
+        if sample.correction:
+            self._changing().discard((sample.time, not sample.spam, sample.fingerprint))
 
     def may_cover(self, anchors: Sequence[int]) -> bool:
         """False if `verdict` would be None for the message with these anchors."""
@@ -56,7 +56,7 @@ class Corrections:
         Of several, its own comes first, then those with its sender, links and attachments, then
         the one that arrived last, then ham.
         """
-        copy, index = prints.unpack(fingerprint), self._index()
+        copy, index = unpack(fingerprint), self._index()
         if copy is None:
             return None
         wanted = np.frombuffer(copy.anchors, "<u4")
@@ -65,7 +65,7 @@ class Corrections:
         rows = {row for a, b in zip(starts, ends, strict=True) for row in index["rows"][a:b].data}
         found = []
         for row in rows:
-            corrected = prints.unpack(index["prints"][row].tobytes())
+            corrected = unpack(index["prints"][row].tobytes())
             spam = bool(index["labels"][row])
             if corrected and covers(corrected, spam, copy):
                 own = corrected.identity == copy.identity
@@ -100,8 +100,8 @@ class Corrections:
 def _build(entries: Sequence[_Entry]) -> dict[str, NDArray[Any]]:
     """The arrays for `entries`, which are sorted."""
     stored = np.frombuffer(b"".join([entry[2] for entry in entries]), np.uint8)
-    stored = stored.reshape(len(entries), prints.SIZE)
-    anchors = stored[:, prints.ANCHORS].copy().view("<u4").ravel()
+    stored = stored.reshape(len(entries), SIZE)
+    anchors = stored[:, ANCHORS].copy().view("<u4").ravel()
     order = anchors.argsort(kind="stable")
     order = order[anchors[order] != 0]
     anchors = anchors[order]
@@ -113,6 +113,6 @@ def _build(entries: Sequence[_Entry]) -> dict[str, NDArray[Any]]:
         "labels": np.array([not entry[1] for entry in entries], np.bool_),
         "prints": stored,
         "anchors": anchors[newest],
-        "rows": (order[newest] // prints.MAX_ANCHORS).astype(np.int32),
+        "rows": (order[newest] // MAX_ANCHORS).astype(np.int32),
         "bitmap": bitmap,
     }

@@ -1,6 +1,6 @@
-"""The default filter: the Bernoulli groups, the SVM and the rules as additive points.
+"""The default model: the Bernoulli groups, the SVM and the rules as additive points.
 
-Its state follows from its settings and the order of its lessons alone: no clock and no chance.
+Its state follows from its settings and the order of its samples alone: no clock and no chance.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -26,7 +26,7 @@ from spamfilter.models.svm import Block, C, Svm, Vector
 
 # The SVM has two views. Text added to a spam then cannot water down what its headers say.
 _HEADERS, _CONTENT = 0, 1
-_BODY, _SEQUENCES = 2, 4  # the blocks that a passage has
+_BODY, _SEQUENCES = 2, 4  # the blocks that a window has
 _BLOCKS = tuple(
     map(
         Block,
@@ -38,13 +38,13 @@ _BLOCKS = tuple(
 _SLACK = 20
 _MU = 0.1  # in messages; more ranked a little worse
 
-# Points for a sure opinion of the SVM's two views, then of the header, formatting and body groups.
+# Points for a full score from the SVM's two views, then the header, formatting and body groups.
 # Formatting gets few, as the rules already score most of what it knows.
 _START = (2.4, 3.0, 2.7, 0.3, 2.5)
 _START_WITHOUT_SVM = (0.0, 0.0, 4.0, 0.5, 4.0)
 
 # A correction is a surprise, and may be one person's taste or slip. Its near copies are covered
-# whatever the models say, so a settled SVM need not lurch after it and misjudge other mail.
+# whatever the models say, so a settled SVM need not follow it so far as to misjudge other mail.
 _SETTLED, _CORRECTION_ALPHA = 200, 1.0
 # Spam that was left in the inbox is the commonest wrong label, and an SVM strains hardest to fit
 # what it most disagrees with. Real ham makes up for small steps by its numbers. The figure was
@@ -52,7 +52,7 @@ _SETTLED, _CORRECTION_ALPHA = 200, 1.0
 _DOUBTFUL_ALPHA = 0.3
 
 # With so many of each class, the models have most of their weight.
-ENOUGH_LESSONS = 50
+ENOUGH_SAMPLES = 50
 
 
 class _Stored(Protocol):
@@ -81,8 +81,8 @@ class Model:
 
     @property
     def wants_refit(self) -> bool:
-        """Whether `refit` would now give a better model, for work in proportion to the news."""
-        return self._order.wants_refit(self.ham, self.spam, self.settings.selection != "none")
+        """Whether `refit` would now give a better model, for work in proportion to what is new."""
+        return self._order.wants_rebuild(self.ham, self.spam, self.settings.selection != "none")
 
     def needs(self) -> str:
         """What training is still wanted, in a sentence; empty if none."""
@@ -98,11 +98,11 @@ class Model:
         trust, lean = standing(ham, spam)
         if not trust or not (ham or self.settings.svm):
             return None
-        vector, margins, opinions = self._opinions(self._selected(ids))
+        vector, margins, odds = self._scores(self._selected(ids))
         state = self.combiner.state
         a, b, *scales = (trust * weight for weight in state.weights)
         svm = a * margins[_HEADERS] + b * margins[_CONTENT]
-        header, formatting, body = map(float.__mul__, scales, opinions.groups)
+        header, formatting, body = map(float.__mul__, scales, odds.groups)
         bayes = header + formatting + body
         # Whichever models speak share the offset.
         offset = (trust * lean + state.offset) / (bool(ham) + self.settings.svm)
@@ -111,47 +111,47 @@ class Model:
             svm + offset if self.settings.svm else None,
             b * margins[_CONTENT] + body,
             vector,
-            opinions,
+            odds,
             self.svm.weights,
             [a, a, b],
             scales,
         )
 
-    def content_points(self, passages: Windows) -> list[float]:
-        """For each passage, the `content_points` that `judge` would give it as a message."""
-        ids, runs, count = passages
+    def content_points(self, windows: Windows) -> list[float]:
+        """For each window, the `content_points` that `judge` would give it as a message."""
+        ids, runs, count = windows
         if self._kept is not None:
             kept = self._kept.take(ids)
             ids, runs = ids[kept], runs[kept]
         cuts = runs.searchsorted(np.arange(2 * count + 1, dtype=np.uint32)).tolist()
         parts = self.svm.parts(self.svm.runs(ids, cuts, [_BODY] * count + [_SEQUENCES] * count))
-        opinions = self.bayes.opinions_on(ids, cuts[: count + 1], [_BODY] * count).groups
+        odds = self.bayes.scores_on(ids, cuts[: count + 1], [_BODY] * count).groups
         trust, (_, svm, _, _, bayes) = standing(self.ham, self.spam)[0], self.combiner.state.weights
         return [
-            trust * (svm * (parts[at] + parts[count + at]) + bayes * opinions[at])
+            trust * (svm * (parts[at] + parts[count + at]) + bayes * odds[at])
             for at in range(count)
         ]
 
-    def learn(self, lesson: Sample) -> None:
-        ids, ham, spam = self._selected(lesson.ids), self.ham, self.spam
-        _, margins, opinions = self._opinions(ids)
-        self.combiner.record(lesson, [*margins, *opinions.groups], ham, spam)
-        self.bayes.learn(ids, lesson.spam)
-        if self.settings.svm and lesson.is_doubtful:
-            self.svm.nudge(ids, lesson.spam, lesson.key, _DOUBTFUL_ALPHA)
+    def learn(self, sample: Sample) -> None:
+        ids, ham, spam = self._selected(sample.ids), self.ham, self.spam
+        _, margins, odds = self._scores(ids)
+        self.combiner.record(sample, [*margins, *odds.groups], ham, spam)
+        self.bayes.learn(ids, sample.spam)
+        if self.settings.svm and sample.is_doubtful:
+            self.svm.nudge(ids, sample.spam, sample.key, _DOUBTFUL_ALPHA)
         elif self.settings.svm:
-            gentle = lesson.correction and min(ham, spam) >= _SETTLED
-            self.svm.learn(ids, lesson.spam, lesson.key, _CORRECTION_ALPHA if gentle else C)
-        self.corrections.learn(lesson)
-        self._order.note(lesson.spam, ham + spam)
+            gentle = sample.correction and min(ham, spam) >= _SETTLED
+            self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
+        self.corrections.learn(sample)
+        self._order.note(sample.spam, ham + spam)
 
-    def unlearn(self, lesson: Sample) -> None:
-        """Restores the counts exactly. How other lessons adapted to it stays until a refit."""
-        ids = self._selected(lesson.ids)
-        self.combiner.forget(lesson)
-        self.bayes.unlearn(ids, lesson.spam)
-        self.svm.unlearn(ids, lesson.spam, lesson.key)
-        self.corrections.unlearn(lesson)
+    def unlearn(self, sample: Sample) -> None:
+        """Restores the counts exactly. How other samples adapted to it stays until a rebuild."""
+        ids = self._selected(sample.ids)
+        self.combiner.forget(sample)
+        self.bayes.unlearn(ids, sample.spam)
+        self.svm.unlearn(ids, sample.spam, sample.key)
+        self.corrections.unlearn(sample)
         self._order.unlearned = True
 
     @classmethod
@@ -162,9 +162,9 @@ class Model:
         spam: Sequence[Sample],
         progress: Callable[[int], object] | None = None,
     ) -> Self:
-        """A new filter from these lessons alone, each class oldest first, mingled evenly.
+        """A new model from these samples alone, each class oldest first, interleaved evenly.
 
-        `progress` is called with 1 after each lesson.
+        `progress` is called with 1 after each sample.
         """
         model = cls(settings)
         if settings.selection != "none" and ham and spam:
@@ -173,7 +173,7 @@ class Model:
             model.learn((spam if is_spam else ham)[position])
             if progress:
                 progress(1)
-        model._order = ClassRuns(refitted=len(ham) + len(spam))
+        model._order = ClassRuns(rebuilt=len(ham) + len(spam))
         return model
 
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -191,7 +191,7 @@ class Model:
 
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        """Uses the arrays as they are, so read-only ones give a filter that can only judge."""
+        """Uses the arrays as they are, so read-only ones give a model that can only predict."""
 
         def of(part: str) -> dict[str, NDArray[Any]]:
             return {k.removeprefix(part): v for k, v in arrays.items() if k.startswith(part)}
@@ -209,18 +209,18 @@ class Model:
     def _selected(self, ids: Ids) -> Ids:
         return ids if self._kept is None else ids[self._kept.take(ids)]
 
-    def _opinions(self, ids: Ids) -> tuple[Vector, list[float], LogOdds]:
+    def _scores(self, ids: Ids) -> tuple[Vector, list[float], LogOdds]:
         vector = self.svm.vector(ids)
-        return vector, self.svm.margins(vector), self.bayes.opinions(ids)
+        return vector, self.svm.margins(vector), self.bayes.scores(ids)
 
 
 def needs(ham: int, spam: int) -> str:
-    """What training is still wanted after so many lessons, in a sentence; empty if none."""
+    """What training is still wanted after so many samples, in a sentence; empty if none."""
     wanted = [
-        f"{ENOUGH_LESSONS - count} more {label}"
+        f"{ENOUGH_SAMPLES - count} more {label}"
         for label, count in (("ham", ham), ("spam", spam))
-        if count < ENOUGH_LESSONS
+        if count < ENOUGH_SAMPLES
     ]
     if not wanted:
         return ""
-    return f"Teach it {' and '.join(wanted)} for the models to count in full."
+    return f"Train it on {' and '.join(wanted)} for the models to count in full."

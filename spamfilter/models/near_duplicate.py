@@ -10,9 +10,9 @@ from spamfilter.features.fingerprint import (
 )
 
 # In words. Below the first, a text says too little to tell mail apart. Below the second, it may
-# be all footer. Both are judgement, checked with benchmarks/corrections.py.
+# be all footer. Both are estimates, checked with benchmarks/corrections.py.
 _SHORT, _SUBSTANTIAL = 8, 40
-# A changed word alters about four bits of the sketch, so this is a name, a date and a code or two.
+# A changed word alters about four bits of the bitmap, so this is a name, a date and a code or two.
 _PERSONAL = 16
 
 
@@ -45,7 +45,7 @@ def _is_original(corrected: Fingerprint, copy: Fingerprint) -> bool:
 def _is_near(one: Fingerprint, other: Fingerprint) -> bool:
     if one.reply != other.reply:
         return False
-    a, b = int.from_bytes(one.sketch), int.from_bytes(other.sketch)
+    a, b = int.from_bytes(one.bitmap), int.from_bytes(other.bitmap)
     words, changes = max(a.bit_count(), b.bit_count()), (a ^ b).bit_count()
     same_subject = one.subject == other.subject or one.topic == other.topic
     same_list = one.mailing_list != 0 and one.mailing_list == other.mailing_list

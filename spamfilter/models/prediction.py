@@ -1,4 +1,4 @@
-"""The learned models' say on one message, as named tests."""
+"""What the learned models predict for one message, as named tests."""
 
 import math
 from bisect import bisect
@@ -35,10 +35,10 @@ class Prediction(Struct, frozen=True):
     content_points: float  # how much of the two came from the content
     # What `feature_points` needs:
     vector: Vector
-    opinions: LogOdds
+    odds: LogOdds
     svm_weights: NDArray[np.float32]
     svm_scales: list[float]  # points for a margin of 1, by named group
-    bayes_scales: list[float]  # points for an opinion of 1
+    bayes_scales: list[float]  # points for a score of 1
 
     def hits(self) -> list[Hit]:
         hits = []
@@ -52,11 +52,11 @@ class Prediction(Struct, frozen=True):
 
     def feature_points(self) -> tuple[Ids, NDArray[np.float64]]:
         """The message's named features, and the points that each brought."""
-        present = self.opinions.present
+        present = self.odds.present
         ids, sizes = self.vector.ids[: len(present)], self.vector.sizes[: len(self.bayes_scales)]
         svm = np.array([*map(mul, self.svm_scales, self.vector.values)]).repeat(sizes)
         svm *= self.svm_weights.take(ids)
-        points = np.array([*map(truediv, self.bayes_scales, self.opinions.totals)]).repeat(sizes)
+        points = np.array([*map(truediv, self.bayes_scales, self.odds.totals)]).repeat(sizes)
         points *= present
         points += svm
         return ids, points

@@ -1,7 +1,7 @@
 """Online linear SVMs on binary features, with no intercept.
 
 Each margin error takes one exact step of dual coordinate descent on the hinge loss, then revisits
-a few recent support vectors, so the cost of a lesson does not grow with the model.
+a few recent support vectors, so the cost of a sample does not grow with the model.
 """
 
 import math
@@ -95,7 +95,7 @@ class Svm:
         return list(map(mul, block_sums(self.weights.take(vector.ids), vector.cuts), vector.values))
 
     def learn(self, ids: Ids, positive: bool, key: int = 0, most: float = C) -> None:
-        """A lesson with a `key` can be unlearned. `most` caps its alphas until it is revisited."""
+        """A sample with a `key` can be unlearned. `most` caps its alphas until it is revisited."""
         if not (new := self._admit(ids, positive, key, most)):
             return
         window = self._window
@@ -111,12 +111,12 @@ class Svm:
                 self._alphas[old.key] = old.alphas
 
     def nudge(self, ids: Ids, positive: bool, key: int, most: float) -> None:
-        """As `learn`, but it is never revisited, so `most` is all that the lesson can do."""
+        """As `learn`, but it is never revisited, so `most` is all that the sample can do."""
         if new := self._admit(ids, positive, key, most):
             self._alphas[key] = new.alphas
 
     def unlearn(self, ids: Ids, positive: bool, key: int) -> None:
-        """Takes out the lesson's own part of the weights."""
+        """Takes out the sample's own part of the weights."""
         self._unpack()
         alphas = self._alphas.pop(key, None)
         for at, support in enumerate(self._window):
@@ -154,7 +154,7 @@ class Svm:
         self._turn, self._stored = int(stored["turn"][0]), None
 
     def _admit(self, ids: Ids, positive: bool, key: int, most: float) -> _Support | None:
-        """A lesson's first step. None if it is outside the margin."""
+        """A sample's first step. None if it is outside the margin."""
         self._unpack()
         new = _Support(key, self.vector(ids), 1.0 if positive else -1.0, [0.0] * self._count)
         return new if self._step(new, most) else None

@@ -25,19 +25,19 @@ def check_rules(
     settings: RuleSettings, cache: Path | None, paths: Sequence[Path] = ()
 ) -> RuleReport:
     """Checks the files in `paths`, or else all in force. Raises if the rules cannot be loaded."""
-    book, named = _read_with(settings, paths)
+    merged, named = _read_with(settings, paths)
     # An example tests what was written, so a rule that the operator turned off still runs.
-    ruleset = compile_book(book, cache)
-    ruleset = ruleset.with_points({rule.name: 1.0 for rule in book.rules if not rule.enabled})
+    ruleset = compile_book(merged, cache)
+    ruleset = ruleset.with_points({rule.name: 1.0 for rule in merged.rules if not rule.enabled})
 
     def wanted(file: str) -> bool:
         return not paths or Path(file).resolve() in named
 
-    problems = [problem for file, problem in book.orphans if wanted(file)]
-    names = [name for name, document in book.documents.items() if wanted(document.name)]
+    problems = [problem for file, problem in merged.orphans if wanted(file)]
+    names = [name for name, document in merged.documents.items() if wanted(document.name)]
     for name in names:
-        problems += failures(book, ruleset, name)
-    examples = sum(len(book.written[name].hit + book.written[name].miss) for name in names)
+        problems += failures(merged, ruleset, name)
+    examples = sum(len(merged.written[name].hit + merged.written[name].miss) for name in names)
     return RuleReport(sum(not is_part(name) for name in names), examples, problems)
 
 
@@ -45,15 +45,15 @@ def trial_rules(
     settings: RuleSettings, cache: Path | None, paths: Sequence[Path], points: Sequence[str]
 ) -> Ruleset:
     """The rules in force, changed by the files in `paths` and then by each `NAME=N` of `points`."""
-    book, named = _read_with(settings, paths)
-    for file, problem in book.orphans:
+    merged, named = _read_with(settings, paths)
+    for file, problem in merged.orphans:
         if Path(file).resolve() in named:
             raise SpamfilterError(problem)
     changes = {}
     for change in points:
         name, _, number = (word.strip() for word in change.partition("="))
-        if name not in book.written:
-            cause = f"no rule is named {name!r}. {nearest(name, list(book.written))}"
+        if name not in merged.written:
+            cause = f"no rule is named {name!r}. {nearest(name, list(merged.written))}"
             raise SpamfilterError(f"{change}: {cause}")
         try:
             changes[name] = float(number)
@@ -61,7 +61,7 @@ def trial_rules(
             changes[name] = math.nan
         if not abs(changes[name]) <= MAX_POINTS:
             raise SpamfilterError(f"{change}: expected a rule and its points, such as {name}=2.5")
-    return compile_book(book, cache).with_points(changes)
+    return compile_book(merged, cache).with_points(changes)
 
 
 def _read_with(settings: RuleSettings, paths: Sequence[Path]) -> tuple[RuleFiles, set[Path]]:

@@ -88,8 +88,8 @@ def read_book(shipped: Sequence[Path], *local: Sequence[Path]) -> "RuleFiles":
     return RuleFiles(first, others)
 
 
-def compile_book(book: "RuleFiles", cache: Path | None) -> Ruleset:
-    return _compile(book, RuleCache(cache))[0]
+def compile_book(merged: "RuleFiles", cache: Path | None) -> Ruleset:
+    return _compile(merged, RuleCache(cache))[0]
 
 
 def _key(folders: Iterable[Sequence[Path]]) -> str:
@@ -132,9 +132,9 @@ def _cached_database(store: RuleCache, key: str) -> hyperscan.Database | None:
     return open_database(stored) if stored else None
 
 
-def _compile(book: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]:
+def _compile(merged: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]:
     groups: dict[tuple[str, bool], list[Pattern]] = {}
-    for pattern in book.patterns():
+    for pattern in merged.patterns():
         groups.setdefault((pattern.view, pattern.folded), []).append(pattern)
     searches, stored = [], []
     for (view, folded), patterns in sorted(groups.items()):
@@ -147,16 +147,18 @@ def _compile(book: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]:
             try:
                 serialised = compile_database(expressions)
             except ValueError as error:
-                raise _blame(book, patterns, error) from None
+                raise _blame(merged, patterns, error) from None
             store.put(key, serialised)
             database = open_database(serialised)
         assert database, "Hyperscan compiles for the processor that it runs on"
         searches.append(PatternSearch(view, folded, owners, database))
         stored.append((view, folded, owners, key))
-    return Ruleset(book.rules, searches), _Compiled(book.rules, stored)
+    return Ruleset(merged.rules, searches), _Compiled(merged.rules, stored)
 
 
-def _blame(book: "RuleFiles", patterns: Sequence["Pattern"], error: ValueError) -> SpamfilterError:
+def _blame(
+    merged: "RuleFiles", patterns: Sequence["Pattern"], error: ValueError
+) -> SpamfilterError:
     """Hyperscan's binding does not say which pattern failed, so each is tried alone."""
     for pattern in reversed(patterns):
         try:
@@ -165,5 +167,5 @@ def _blame(book: "RuleFiles", patterns: Sequence["Pattern"], error: ValueError) 
             cure = "Shorten its repeats, write a gap as .{0,40}, or split it into a list."
             if "never match" in str(cause):
                 cure = r"See that no \b stands inside a word."
-            book.fail(pattern.keys, f"the pattern cannot be compiled: {cause}. {cure}")
+            merged.fail(pattern.keys, f"the pattern cannot be compiled: {cause}. {cure}")
     return SpamfilterError(f"the {patterns[0].view} patterns are too many together: {error}")

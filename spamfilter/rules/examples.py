@@ -7,19 +7,19 @@ from collections.abc import Iterator
 
 from spamfilter.features.signals.find import find_signals
 from spamfilter.message.parse import parse
-from spamfilter.rules import signals
 from spamfilter.rules.merge import RuleFiles
 from spamfilter.rules.rule import Example, RuleSpec, is_part
 from spamfilter.rules.ruleset import Ruleset
+from spamfilter.rules.signals import complaint
 from spamfilter.rules.targets import is_shown
 
 _BOUNDARY = "=_example"
 
 
-def failures(book: RuleFiles, ruleset: Ruleset, name: str) -> Iterator[str]:
+def failures(merged: RuleFiles, ruleset: Ruleset, name: str) -> Iterator[str]:
     """What is wrong with the examples of the rule `name`, each as `FILE:LINE: NAME: cause`."""
-    written, document = book.written[name], book.documents[name]
-    if book.is_shipped(name) and not is_part(name) and not (written.hit and written.miss):
+    written, document = merged.written[name], merged.documents[name]
+    if merged.is_shipped(name) and not is_part(name) and not (written.hit and written.miss):
         yield f"{document.place(name)}: {name}: a shipped rule needs a hit and a miss example"
     for field in (*written.header, *written.missing):
         if not is_shown(field):
@@ -28,11 +28,11 @@ def failures(book: RuleFiles, ruleset: Ruleset, name: str) -> Iterator[str]:
     for key, examples in (("hit", written.hit), ("miss", written.miss)):
         for i, given in enumerate(examples):
             example = _of_own_kind(given, written) if isinstance(given, str) else given
-            cause = next(filter(None, map(signals.complaint, example.signs)), "")
+            cause = next(filter(None, map(complaint, example.signs)), "")
             if not cause:
                 message = parse(compose(example))
                 found = find_signals(message) | dict.fromkeys(example.signs, "")
-                if (name in ruleset.proofs(message, found)) == (key == "hit"):
+                if (name in ruleset.matches(message, found)) == (key == "hit"):
                     continue
                 cause = f"it {'misses' if key == 'hit' else 'hits'} this `{key}` example"
                 cause += f": {given[:60]!r}" if isinstance(given, str) else ""

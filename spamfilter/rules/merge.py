@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.rules import meta_parser, signals
+from spamfilter.rules import meta_parser
 from spamfilter.rules.hyperscan.translate import translate
 from spamfilter.rules.rule import FIELD, NAME, Points, Rule, RuleSpec, is_part
+from spamfilter.rules.signals import complaint, nearest
 from spamfilter.rules.targets import MAILBOX_FIELDS
 from spamfilter.settings.yamlfile import YamlFile, suggest
 
@@ -104,7 +105,7 @@ class RuleFiles:
                 self.orphans.append((document.name, f"{document.place(name)}: {name}: {cause}"))
 
     def _nearest(self, name: str) -> str:
-        return signals.nearest(name, list(self.written))
+        return nearest(name, list(self.written))
 
     def _rule(self, name: str, written: RuleSpec) -> Rule:
         if not written.kinds:
@@ -114,8 +115,8 @@ class RuleFiles:
             self.fail((name, "points"), "a part scores nothing. Drop its points, or its __.")
         if not is_part(name) and (written.points is None or not written.description.strip()):
             self.fail((name,), "a rule needs both points and a description")
-        for i, sign in enumerate(written.feature):
-            if cause := signals.complaint(sign):
+        for i, signal in enumerate(written.feature):
+            if cause := complaint(signal):
                 self.fail((name, "feature", i), cause)
         for i, field in enumerate(written.missing):
             self._check_field(field, (name, "missing", i))
@@ -128,7 +129,7 @@ class RuleFiles:
             file=self.documents[name].name,
             enabled=points != 0,
             fixed=written.fixed or name in self._points or not self.is_shipped(name),
-            signs=written.feature,
+            signals=written.feature,
             missing=tuple(field.lower() for field in written.missing),
             condition=self._condition(name, written.when) if written.when else None,
             reads_quotes=written.fixed or not self.is_shipped(name),
@@ -141,7 +142,7 @@ class RuleFiles:
             self.fail((name, "when"), f"when: {error}")
         for other in condition.mentions():
             if ":" in other:
-                if cause := signals.complaint(other):
+                if cause := complaint(other):
                     self.fail((name, "when"), cause)
             elif other not in self.written:
                 self.fail((name, "when"), f"no rule is named {other!r}. {self._nearest(other)}")

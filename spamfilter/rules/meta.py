@@ -1,6 +1,6 @@
 """From what was found in a message to all the rules that hit, those with a `when` included.
 
-Each rule and sign has a bit, and a set of them is an integer.
+Each rule and signal has a bit, and a set of them is an integer.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -12,11 +12,11 @@ from spamfilter.rules.meta_parser import AtLeast
 from spamfilter.rules.rule import Rule
 
 # What a rule matched: text, or a view and an offset in it, which is cut only if it is shown.
-Proof = str | tuple[bytes, int]
+MatchedText = str | tuple[bytes, int]
 
 
 class _Node(Struct):
-    """A rule or a sign."""
+    """A rule or a signal."""
 
     name: str
     bit: int
@@ -36,12 +36,12 @@ class Logic:
         self._nodes = {name: _Node(name, bit) for name, bit in bits.items()}
         self._by_place = list(self._nodes.values())
         self._always = 0
-        self._by_sign: dict[str, list[str]] = {}
+        self._by_signal: dict[str, list[str]] = {}
         self._by_missing: list[tuple[str, str]] = []
         for rule in rules:
             node = self._nodes[rule.name]
-            for sign in rule.signs:
-                self._by_sign.setdefault(sign, []).append(node.name)
+            for signal in rule.signals:
+                self._by_signal.setdefault(signal, []).append(node.name)
             self._by_missing += [(field, node.name) for field in rule.missing]
             if not rule.enabled:
                 node.gate = AtLeast(need=1)  # of nothing, so it never holds
@@ -57,42 +57,42 @@ class Logic:
             self._nodes[name].wakes |= node.bit
 
     def decide(
-        self, found: dict[str, Proof], signs: Mapping[str, str], fields: Container[str]
-    ) -> dict[str, Proof]:
-        """Every rule and part that hits, and the signs that conditions name, with their proofs.
+        self, found: dict[str, MatchedText], signals: Mapping[str, str], fields: Container[str]
+    ) -> dict[str, MatchedText]:
+        """What matched, for each rule and part that hits and each signal that a condition names.
 
         `found` has the rules whose patterns matched, and is used up. `fields` are the header's.
         """
-        nodes, by_place, by_sign = self._nodes, self._by_place, self._by_sign
-        for sign, excerpt in signs.items():
-            if sign in nodes:
-                found[sign] = excerpt
-            if sign in by_sign:
-                for name in by_sign[sign]:
+        nodes, by_place, by_signal = self._nodes, self._by_place, self._by_signal
+        for signal, excerpt in signals.items():
+            if signal in nodes:
+                found[signal] = excerpt
+            if signal in by_signal:
+                for name in by_signal[signal]:
                     found.setdefault(name, excerpt)
         for field, name in self._by_missing:
             if field not in fields:
                 found.setdefault(name, "")
-        proofs: dict[str, Proof] = {}
+        matches: dict[str, MatchedText] = {}
         hit, pending = 0, self._always
-        for name, proof in found.items():
+        for name, matched in found.items():
             node = nodes[name]
             if node.gate:
                 pending |= node.bit
             else:
-                proofs[name] = proof
+                matches[name] = matched
                 hit |= node.bit
                 pending |= node.wakes
         while pending:
             node = by_place[pending.bit_length() - 1]
             pending ^= node.bit
             if node.gate and node.gate.holds(hit):
-                proof = found.get(node.name, "")
+                matched = found.get(node.name, "")
                 for name in node.lenders:
-                    if proof:
+                    if matched:
                         break
-                    proof = proofs.get(name, "")
-                proofs[node.name] = proof
+                    matched = matches.get(name, "")
+                matches[node.name] = matched
                 hit |= node.bit
                 pending |= node.wakes
-        return proofs
+        return matches

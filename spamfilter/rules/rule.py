@@ -28,7 +28,7 @@ class Example(Struct, frozen=True):
     url: tuple[str, ...] = ()
     attachment: tuple[str, ...] = ()
     message: str = ""
-    signs: tuple[str, ...] = ()
+    signs: tuple[str, ...] = ()  # signals, by their key in a rule file
 
 
 class RuleSpec(Struct, frozen=True):
@@ -65,7 +65,7 @@ class Rule(Struct, frozen=True, array_like=True):
     file: str
     enabled: bool
     fixed: bool
-    signs: tuple[str, ...]
+    signals: tuple[str, ...]
     missing: tuple[str, ...]
     condition: Condition | None
     reads_quotes: bool  # it counts what a message quotes too

@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from spamfilter.features.signals.find import NAMES, find_signals
 from spamfilter.message.quotes import OwnPart, own_part
 from spamfilter.message.types import Message
-from spamfilter.rules.meta import Logic, Proof
+from spamfilter.rules.meta import Logic, MatchedText
 from spamfilter.rules.rule import Rule, is_part
 from spamfilter.rules.targets import VIEWS, caseless
 from spamfilter.verdict import Hit
@@ -73,41 +73,41 @@ class Ruleset:
         changed._scratch_lock = self._scratch_lock
         return changed
 
-    def match(self, message: Message, signs: Mapping[str, str]) -> list[Hit]:
-        """The rules that hit, by name. `signs` maps each sign of the message to its excerpt."""
-        proofs = self.proofs(message, signs)
+    def match(self, message: Message, signals: Mapping[str, str]) -> list[Hit]:
+        """The rules that hit, by name. `signals` maps each signal of the message to its excerpt."""
+        matches = self.matches(message, signals)
         hits = []
-        for name in sorted(filter(self.rules.__contains__, proofs)):
+        for name in sorted(filter(self.rules.__contains__, matches)):
             rule = self.rules[name]
-            hits.append(Hit(name, rule.points, rule.description, _excerpt(proofs[name])))
+            hits.append(Hit(name, rule.points, rule.description, _excerpt(matches[name])))
         return hits
 
-    def proofs(self, message: Message, signs: Mapping[str, str]) -> dict[str, Proof]:
+    def matches(self, message: Message, signals: Mapping[str, str]) -> dict[str, MatchedText]:
         """What each rule and part that hits has matched, by its name.
 
         In mail that honestly quotes, a shipped rule must hit the sender's own part too.
         """
-        proofs = self._decide(message, signs)
-        if _MAY_QUOTE not in proofs or self._excusable.isdisjoint(proofs):
-            return proofs
+        matches = self._decide(message, signals)
+        if _MAY_QUOTE not in matches or self._excusable.isdisjoint(matches):
+            return matches
         if not (own := own_part(message)):
-            return proofs
-        results = {name: excerpt for name, excerpt in signs.items() if name not in NAMES}
-        kept = self._decide(own.message, find_signals(own.message) | results | _quote_signs(own))
+            return matches
+        results = {name: excerpt for name, excerpt in signals.items() if name not in NAMES}
+        kept = self._decide(own.message, find_signals(own.message) | results | _quote_signals(own))
         if _QUOTING not in kept:
-            return proofs
+            return matches
         # Not the own part's hits as they are, since cutting makes any text short and bare.
         return {
-            name: kept.get(name, proof)
-            for name, proof in proofs.items()
+            name: kept.get(name, matched)
+            for name, matched in matches.items()
             if name in kept or name in self._reading_quotes
         }
 
-    def _decide(self, message: Message, signs: Mapping[str, str]) -> dict[str, Proof]:
-        return self._logic.decide(self._search(message), signs, message.headers)
+    def _decide(self, message: Message, signals: Mapping[str, str]) -> dict[str, MatchedText]:
+        return self._logic.decide(self._search(message), signals, message.headers)
 
-    def _search(self, message: Message) -> dict[str, Proof]:
-        found: dict[str, Proof] = {}
+    def _search(self, message: Message) -> dict[str, MatchedText]:
+        found: dict[str, MatchedText] = {}
 
         def on_match(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
             found.setdefault(search.owners[number], (shown, end))
@@ -123,21 +123,21 @@ class Ruleset:
         return found
 
 
-def _quote_signs(own: OwnPart) -> dict[str, str]:
-    signs = {
+def _quote_signals(own: OwnPart) -> dict[str, str]:
+    signals = {
         "quote:lines": own.set_apart,
         "quote:report": own.report,
         "quote:word": own.remark > 0,
         "quote:remark": own.remark >= _REMARK,
     }
-    return {name: "" for name, found in signs.items() if found}
+    return {name: "" for name, found in signals.items() if found}
 
 
-def _excerpt(proof: Proof) -> str:
+def _excerpt(matched: MatchedText) -> str:
     """Whole words about the end of the match, from its line alone."""
-    if isinstance(proof, str):
-        return proof
-    view, end = proof
+    if isinstance(matched, str):
+        return matched
+    view, end = matched
     last = end - 1  # may be the line end, which `$` and `\b` take in
     _, line_end, before = view[last - _BEFORE if last > _BEFORE else 0 : last].rpartition(b"\n")
     if not line_end:

@@ -1,4 +1,4 @@
-"""The names of signs that a rule may use."""
+"""The names of signals that a rule may use."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _FINDINGS = {
     "arc": "pass fail vouched",
     "sender": "authenticated submitted correspondent allowed blocked unproven",
 }
-# Signs of the sender's own part of a message that quotes. docs/signs.md gives the meanings.
+# Signals of the sender's own part of a message that quotes. docs/signs.md gives the meanings.
 _QUOTES = {"quote:lines", "quote:report", "quote:word", "quote:remark"}
 KNOWN = NAMES.union(
     _QUOTES, [f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()]
@@ -21,16 +21,16 @@ KNOWN = NAMES.union(
 
 
 def complaint(name: str) -> str:
-    """Why no message can have the sign `name`, or nothing if one can."""
+    """Why no message can have the signal `name`, or nothing if one can."""
     # The operator names the DNS lists, so any of that family may exist.
     if name in KNOWN or name.startswith("dnslist:"):
         return ""
-    return f"no sign is named {name!r}. {nearest(name, sorted(KNOWN))}"
+    return f"no signal is named {name!r}. {nearest(name, sorted(KNOWN))}"
 
 
 def nearest(name: str, choices: Sequence[str]) -> str:
     """Offers the nearest of `choices`, which are too many to list."""
     sentence = suggest(name, choices)
     return (
-        sentence if sentence.endswith("?") else "`spamfilter rules list --signs` shows the names."
+        sentence if sentence.endswith("?") else "`spamfilter rules list --signals` shows the names."
     )

@@ -37,7 +37,7 @@ _PER_PATTERN = 2000  # characters of alternatives, well within a pattern's limit
 
 class ListsImport:
     def __init__(self) -> None:
-        self.remarks: list[ImportNote] = []
+        self.notes: list[ImportNote] = []
         self._lists: dict[tuple[str, str], dict[str, Line]] = {}
         self._lines: dict[tuple[str, str], list[Line]] = {}
         self._used: set[tuple[str, str]] = set()
@@ -67,7 +67,7 @@ class ListsImport:
                 (_host_pattern if key[0] == HOSTS else address_pattern)(word)
                 self._lists.setdefault(key, {})[word] = line
             except ValueError as error:
-                self.remarks.append(ImportNote(line, f"this entry is left out: {error}"))
+                self.notes.append(ImportNote(line, f"this entry is left out: {error}"))
         return True
 
     def stock_rules(self) -> Iterable[Line]:
@@ -110,7 +110,7 @@ class ListsImport:
                 )
                 parts[part] = _hosts(hosts).entry
                 cause += f", so it is the part {part}, which scores nothing until a `when` names it"
-            self.remarks += [ImportNote(at, cause, bool(hosts)) for at in self._lines[kind, name]]
+            self.notes += [ImportNote(at, cause, bool(hosts)) for at in self._lines[kind, name]]
         return parts
 
 

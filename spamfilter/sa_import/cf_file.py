@@ -74,12 +74,12 @@ def read_lines(files: Sequence[Path]) -> Iterator[Line]:
     installed = any(path.name == "init.pre" for path in preludes)
     plugins = set() if installed else {_PLUGIN + name for name in _USUAL_PLUGINS.split()}
     for path in preludes:
-        list(_judged(path, plugins))
+        list(_with_conditions(path, plugins))
     for path in files:
-        yield from _judged(path, plugins)
+        yield from _with_conditions(path, plugins)
 
 
-def _judged(path: Path, plugins: set[str]) -> Iterator[Line]:
+def _with_conditions(path: Path, plugins: set[str]) -> Iterator[Line]:
     """Each directive with the obstacle that its `if` puts up. Adds to `plugins`."""
     branches: list[tuple[str, str]] = []  # for each open `if`, its obstacle and that of its `else`
     for line in _directives(path):

@@ -43,10 +43,12 @@ class DnsListsImport:
         if not (rest and rest[0]):
             raise ValueError(f"no check_rbl in these files gives the zone of the set {group!r}")
         if group.endswith("-untrusted"):
-            raise ValueError("lists are asked only about the true client, not the hosts before it")
+            raise ValueError(
+                "lists are asked only about the originating client, not the hosts before it"
+            )
         differences = []
         if not group.endswith(("-lastexternal", "-firsttrusted")):
-            differences.append("it asks only about the true client, not the hosts before it")
+            differences.append("it asks only about the originating client, not the hosts before it")
         if function == "check_rbl_txt":
             differences.append("it asks for an address record, not for text, and any one counts")
             del rest[1:]

@@ -26,7 +26,7 @@ _OTHERWISE = {
 
 class RulesImport:
     def __init__(self, shipped: Mapping[str, Rule]) -> None:
-        self.remarks: list[ImportNote] = []
+        self.notes: list[ImportNote] = []
         self.dns = dns_lists.DnsListsImport()
         self._lists = address_lists.ListsImport()
         self._shipped = shipped
@@ -62,7 +62,7 @@ class RulesImport:
             self._definitions.setdefault(name, line)
             return True
         if earlier and _call(earlier)[0] != "check_uridnsbl":
-            self.remarks.append(ImportNote(earlier, f"line {line.number} defines the rule anew"))
+            self.notes.append(ImportNote(earlier, f"line {line.number} defines the rule anew"))
         self._definitions[name] = line
         return True
 
@@ -89,14 +89,14 @@ class RulesImport:
                 causes = (cause for start, cause in _OTHERWISE.items() if name.startswith(start))
                 cause = next(causes, "no such rule here")
                 cause = "its rule was left out" if name in self._names else cause
-                self.remarks += [ImportNote(line, cause) for line in lines if not line.meaning]
+                self.notes += [ImportNote(line, cause) for line in lines if not line.meaning]
         entries = self._lists.unused_parts() | self._entries
-        self.remarks += self._lists.remarks
+        self.notes += self._lists.notes
         return {name: entry for name, entry in entries.items() if entry != {}}
 
     def _rescore(self, name: str, lines: list[Line]) -> None:
         scores = self._lines(name, "score")
-        self.remarks += [
+        self.notes += [
             ImportNote(line, "only the points of a shipped rule can be set")
             for line in lines
             if line.key != "score"
@@ -110,8 +110,8 @@ class RulesImport:
 
     def _presets(self, name: str) -> list[str]:
         """The DNS lists that a shipped rule of this name reads."""
-        signs = self._shipped[name].signs if name in self._shipped else ()
-        return sorted({sign.split(":")[1] for sign in signs if sign.startswith("dnslist:")})
+        signals = self._shipped[name].signals if name in self._shipped else ()
+        return sorted({each.split(":")[1] for each in signals if each.startswith("dnslist:")})
 
     def _needs_list(self, line: Line, name: str) -> None:
         for preset in self._presets(name):
@@ -119,7 +119,7 @@ class RulesImport:
             self._differs(line, cause)
 
     def _differs(self, line: Line, *causes: str) -> None:
-        self.remarks += [ImportNote(line, cause, True) for cause in causes]
+        self.notes += [ImportNote(line, cause, True) for cause in causes]
 
     def _carry(self, name: str) -> str | None:
         if name in self._names:
@@ -130,7 +130,7 @@ class RulesImport:
             ours = self._free(name.upper())
             self._define(name, ours, line)
         except ValueError as error:
-            self.remarks.append(ImportNote(line, str(error)))
+            self.notes.append(ImportNote(line, str(error)))
             return None
         if ours != name:
             self._differs(line, f"it is named {ours} here")
@@ -285,7 +285,7 @@ class RulesImport:
                     site = f"a site with network tests {tests} Bayes"
                     self._differs(line, f"only {words[column]} counts, the score for {site}")
             except ValueError as error:
-                self.remarks.append(ImportNote(line, str(error)))
+                self.notes.append(ImportNote(line, str(error)))
         return points
 
 

@@ -37,7 +37,7 @@ _CAUSES = {
 class Import(NamedTuple):
     settings: dict[str, Any]
     rules: dict[str, Any]
-    remarks: list[ImportNote]  # in the order of the files
+    notes: list[ImportNote]  # in the order of the files
 
 
 def convert(paths: Sequence[Path]) -> Import:
@@ -45,22 +45,22 @@ def convert(paths: Sequence[Path]) -> Import:
     files = [file for path in paths for file in _cf_files(path)]
     settings = SettingsImport()
     rules = RulesImport({rule.name: rule for rule in read_book(rule_files(SHIPPED)).rules})
-    remarks = []
+    notes = []
     for line in read_lines(files):
         try:
             if line.obstacle or not (settings.take(line) or rules.take(line)):
                 causes = (cause for key, cause in _CAUSES.items() if line.key.startswith(key))
                 raise ValueError(line.obstacle or next(causes, "nothing here corresponds to it"))
         except ValueError as error:
-            remarks.append(ImportNote(line, str(error)))
+            notes.append(ImportNote(line, str(error)))
     values = settings.settings(rules.points)
     entries = rules.rules()
     if lists := rules.dns.lists():
         values.setdefault("dns", {})["lists"] = lists
-    remarks += settings.remarks + rules.remarks
+    notes += settings.notes + rules.notes
     order = {str(file): position for position, file in enumerate(files)}
-    remarks.sort(key=lambda remark: (order[remark.line.file], remark.line.number))
-    return Import(values, entries, remarks)
+    notes.sort(key=lambda note: (order[note.line.file], note.line.number))
+    return Import(values, entries, notes)
 
 
 def _cf_files(path: Path) -> list[Path]:

@@ -33,7 +33,7 @@ _ORDER_CHECKED = 200  # networks. SpamAssassin's own warning stops there too, to
 
 class SettingsImport:
     def __init__(self) -> None:
-        self.remarks: list[ImportNote] = []
+        self.notes: list[ImportNote] = []
         self._values: dict[str, Any] = {}
         self._lists: dict[str, dict[str, None]] = {"allow": {}, "block": {}}
         self._networks: dict[str, dict[_Network, bool]] = {"trusted": {}, "internal": {}}
@@ -92,7 +92,7 @@ class SettingsImport:
                 "judged as the client, by DNS lists too: to welcome one, add it to senders.allow"
             )
             if self._networks["trusted"] != self._networks["internal"]:
-                self.remarks += [ImportNote(line, cause) for line in self._trusted_lines]
+                self.notes += [ImportNote(line, cause) for line in self._trusted_lines]
         listed = self._networks["internal"] or self._networks["trusted"]
         return dict.fromkeys(map(str, _included(listed)))
 
@@ -104,7 +104,7 @@ class SettingsImport:
             for key, entries in self._recipients.items()
         ]
         thresholds = {}
-        remarks: dict[ImportNote, None] = {}
+        notes: dict[ImportNote, None] = {}
         for entry, line in (pair for _, entries, _ in lists for pair in entries.items()):
             threshold = usual - sum(
                 score
@@ -118,8 +118,8 @@ class SettingsImport:
                     f"it is a threshold of {threshold:g} for mail delivered to this recipient. "
                     "Naming the address in To or Cc, which anyone can do, earns nothing"
                 )
-            remarks[ImportNote(line, cause, threshold > 0)] = None
-        self.remarks += remarks
+            notes[ImportNote(line, cause, threshold > 0)] = None
+        self.notes += notes
         return thresholds
 
     def _tag(self, line: Line) -> None:
@@ -129,7 +129,7 @@ class SettingsImport:
         fixed = re.sub(r" ?[(\[]?(?:_[A-Z]+(?:\([^()]*\))?_/?)+[)\]]?", _unpaired, tag).strip()
         Tag(fixed)  # or the settings that are written would not load
         if fixed != tag:
-            self.remarks.append(ImportNote(line, f"a tag is fixed text, so it is {fixed!r}", True))
+            self.notes.append(ImportNote(line, f"a tag is fixed text, so it is {fixed!r}", True))
         self._values.pop("policy", None)
         if fixed:
             self._values["policy"] = {"subject_tag": fixed}
@@ -142,7 +142,7 @@ class SettingsImport:
             try:
                 take(line, word)
             except ValueError as error:
-                self.remarks.append(ImportNote(line, f"this entry is left out: {error}"))
+                self.notes.append(ImportNote(line, f"this entry is left out: {error}"))
 
     def _sender(self, line: Line, word: str) -> None:
         entries = self._lists[_LISTS[line.key.removeprefix("un")]]
@@ -163,7 +163,7 @@ class SettingsImport:
                     if listed[earlier] != wanted and earlier != network:
                         cause = f"{word} counts here, though {earlier} comes first. SpamAssassin"
                         cause += " ignores it, unless Net::Patricia is installed"
-                        self.remarks.append(ImportNote(line, cause, True))
+                        self.notes.append(ImportNote(line, cause, True))
                     break
             listed.setdefault(network, wanted)
 

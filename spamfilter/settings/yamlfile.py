@@ -52,7 +52,9 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
             source = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
-            cause = next((cure for sign, cure in _CURES if re.search(sign, source)), error.problem)
+            cause = next(
+                (cure for symptom, cure in _CURES if re.search(symptom, source)), error.problem
+            )
             raise SpamfilterError(f"{name}:{line + 1}: not valid YAML: {cause}") from None
         except yaml.YAMLError as error:
             raise SpamfilterError(f"{name}: not YAML text: {str(error).splitlines()[0]}") from None

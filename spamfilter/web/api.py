@@ -43,8 +43,8 @@ def routes(services: Services) -> list[web.RouteDef]:
         services.pipeline.log(outcome, "answered")
         return web.json_response(outcome.answer())
 
-    def teaching(order: Order) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def teach(request: web.Request) -> web.Response:
+    def learning(order: Order) -> Callable[[web.Request], Awaitable[web.Response]]:
+        async def learn(request: web.Request) -> web.Response:
             require(request)
             raw = await read_message(request)
             try:
@@ -52,13 +52,13 @@ def routes(services: Services) -> list[web.RouteDef]:
             except SpamfilterError as error:
                 raise web.HTTPServiceUnavailable(**_error(str(error))) from None
 
-        return teach
+        return learn
 
     return [
         web.post("/api/v1/scan", scan),
-        web.post("/api/v1/learn/ham", teaching("ham")),
-        web.post("/api/v1/learn/spam", teaching("spam")),
-        web.post("/api/v1/forget", teaching("forget")),
+        web.post("/api/v1/learn/ham", learning("ham")),
+        web.post("/api/v1/learn/spam", learning("spam")),
+        web.post("/api/v1/forget", learning("forget")),
     ]
 
 

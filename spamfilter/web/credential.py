@@ -1,4 +1,4 @@
-"""Who may see mail details and teach: whoever sends `Authorization: Bearer` with the token.
+"""Who may see mail details and train: whoever sends `Authorization: Bearer` with the token.
 
 The password buys a key that serves as well. There is no cookie, since a browser would also send
 it to any other user's server on loopback, and would let other pages act in the operator's name.

@@ -129,7 +129,7 @@ class Dashboard:
             with open_source(self._site, pipeline.ruleset, model) as source:
                 answer = view(source, *arguments)
             if answer is None:
-                raise web.HTTPNotFound(text="This message is no longer on record.\n")
+                raise web.HTTPNotFound(text="This message is no longer in the history.\n")
             # Not msgspec's encoder, which refuses the lone surrogates that stand for bad bytes.
             return json.dumps(msgspec.to_builtins(answer))
 

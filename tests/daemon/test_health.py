@@ -94,7 +94,7 @@ def test_a_model_file_that_cannot_be_written_for_another_reason(unstarted):
     change_ledger(unstarted, "UPDATE events SET time = time - 3600")
     daemon = unstarted.start()
     gauge = "spamfilter_model_outdated"
-    assert_degraded(daemon, gauge, "The latest lessons are not in force", "lacks the latest")
+    assert_degraded(daemon, gauge, "The latest training is not in force", "lacks the latest")
     obstacle.rmdir()
     assert daemon.reload()  # or the next attempt comes within 30 s
     wait_until(lambda: in_force(daemon) == 2, "the lesson that waited", SOON)

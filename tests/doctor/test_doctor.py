@@ -322,4 +322,4 @@ def test_resolvers_and_lists(site, fault):
         else:
             server.trouble["*"] = fault
             site.configure(dns={"deadline": 0.3})
-            names(site, server.address, "silent", "dns.resolvers")
+            names(site, server.address, "does not answer", "dns.resolvers")

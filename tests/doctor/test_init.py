@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from spamfilter import config
-from spamfilter.doctor import init as starter
+from spamfilter.doctor.init import find_maildirs
 from testkit import needs
 from testkit.daemon import spamfilter
 from testkit.recipes import ROOT, recipe
@@ -49,7 +49,7 @@ def test_it_finds_dovecots_mailboxes(tmp_path, settings):
     (tmp_path / "mail/example.org/bob").mkdir(parents=True)
     mailbox.Maildir(tmp_path / "mail/example.org/bob/Maildir")
     (tmp_path / "dovecot.conf").write_text(settings.format(tmp_path / "mail") + "\n")
-    assert starter.find_maildirs() == [f"{tmp_path}/mail/*/*/Maildir"]
+    assert find_maildirs() == [f"{tmp_path}/mail/*/*/Maildir"]
 
 
 def test_it_fits_in_beside_postscreen_and_another_filter(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 
 from spamfilter import config
 from spamfilter.demo.ports import free_port
-from spamfilter.doctor.postfix import checks as doctor
+from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.postfix.lines import Plan
 from spamfilter.doctor.postfix.postconf import Postconf
 from testkit.daemon import PATIENCE, Daemon, wait_until
@@ -54,8 +54,8 @@ def problems(tmp_path, monkeypatch):
     def problems(postfix, settings):
         monkeypatch.setenv("MAIL_CONFIG", str(postfix.config))
         (tmp_path / "config.yaml").write_text(settings)
-        remarks = doctor.check(config.load(tmp_path / "config.yaml"))
-        return "\n".join(remark.text for remark in remarks if remark.level == "problem")
+        diagnoses = checks.check(config.load(tmp_path / "config.yaml"))
+        return "\n".join(diagnosis.text for diagnosis in diagnoses if diagnosis.level == "problem")
 
     return problems
 

@@ -89,7 +89,7 @@ def test_an_mbox_after_blank_lines_is_an_mbox(tmp_path):
     assert [item.raw for item in read_paths([tmp_path / "mbox"])] == [mail(1), mail(2)]
 
 
-def test_an_index_teaches_each_message_of_an_mbox_and_no_other_text(tmp_path):
+def test_an_index_gives_each_message_of_an_mbox_and_no_other_text(tmp_path):
     (tmp_path / "mbox").write_bytes(FROM + mail(1) + b"\n" + FROM + mail(2))
     (tmp_path / "index").write_text("ham mbox\nham index\n")
     *both, (itself, _) = gather([], [], [tmp_path / "index"]).items

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.message.html.css_styles import look_of_style
+from spamfilter.message.html.css_styles import parsed_styles
 from testkit.pages import page
 
 SHOWING = [
@@ -85,4 +85,4 @@ def test_an_important_rule_outranks_an_inline_style(sheet, style, text):
 )
 def test_an_invalid_declaration_changes_nothing(styles, invalid):
     style = ";".join(styles)
-    assert look_of_style[f"{style};{invalid}"] == look_of_style[style]
+    assert parsed_styles[f"{style};{invalid}"] == parsed_styles[style]

@@ -10,7 +10,7 @@ from spamfilter.models.bernoulli import Bernoulli
 
 SIZE = 40
 ids = st.sets(st.integers(0, SIZE - 1)).map(lambda found: np.array(sorted(found), np.uint32))
-lessons = st.lists(st.tuples(ids, st.booleans()), max_size=20)
+samples = st.lists(st.tuples(ids, st.booleans()), max_size=20)
 
 
 def trained(examples, *arguments):
@@ -52,7 +52,7 @@ def test_log_odds_equal_the_sum_over_the_whole_vocabulary(smoothing, within):
         assert model.log_odds(found) == pytest.approx(expected, abs=within)
 
 
-@given(lessons, lessons)
+@given(samples, samples)
 def test_unlearning_restores_the_counts_exactly(kept, undone):
     model, expected = trained(undone + kept), trained(kept)
     for example in undone:
@@ -61,6 +61,6 @@ def test_unlearning_restores_the_counts_exactly(kept, undone):
     assert np.array_equal(model.absent(), expected.absent())
 
 
-@given(lessons, ids)
+@given(samples, ids)
 def test_log_odds_are_always_finite(examples, message):
     assert math.isfinite(trained(examples).log_odds(message))

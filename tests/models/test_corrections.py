@@ -53,9 +53,9 @@ def lesson(message, spam, time=1.0, findings=(), correction=True):
     return Sample(message.identity, spam, time, ids, 1, {}, 0.0, findings, correction, found)
 
 
-def verdict(lessons, message, findings=()):
+def verdict(samples, message, findings=()):
     corrections = Corrections()
-    for item in lessons:
+    for item in samples:
         corrections.learn(item)
     answer = corrections.verdict(fingerprint(message, findings=findings))
     assert answer is None or corrections.may_cover(anchors(message))
@@ -162,24 +162,24 @@ def test_junking_a_clone_spares_the_proven_original(sender):
 
 def test_of_several_corrections_the_closest_and_then_the_latest_counts():
     first, second, third = (mail(to=f"{name}@example.net") for name in ("x", "y", "z"))
-    lessons = [lesson(first, False, 1), lesson(second, True, 2)]
-    assert (verdict(lessons, first), verdict(lessons, third)) == (False, True)
-    assert verdict([lessons[0], lesson(mail(sender="a@example.com"), True, 2)], third) is False
+    samples = [lesson(first, False, 1), lesson(second, True, 2)]
+    assert (verdict(samples, first), verdict(samples, third)) == (False, True)
+    assert verdict([samples[0], lesson(mail(sender="a@example.com"), True, 2)], third) is False
 
 
 @given(st.permutations(range(8)))
-def test_the_state_depends_only_on_the_lessons_in_force(order):
-    lessons = [lesson(mail(words(n, 30)), n % 2 == 0, n // 2, correction=n != 3) for n in range(8)]
+def test_the_state_depends_only_on_the_samples_in_force(order):
+    samples = [lesson(mail(words(n, 30)), n % 2 == 0, n // 2, correction=n != 3) for n in range(8)]
     direct, roundabout = Corrections(), Corrections()
     for n in range(6):
-        direct.learn(lessons[n])
+        direct.learn(samples[n])
     for n in order:
-        roundabout.learn(lessons[n])
+        roundabout.learn(samples[n])
     for array in (arrays := roundabout.arrays()).values():
         array.flags.writeable = False
     roundabout = Corrections.restore(arrays)
     for n in (6, 7):
-        roundabout.unlearn(lessons[n])
+        roundabout.unlearn(samples[n])
     assert len(roundabout) == 5
     assert all(np.array_equal(a, direct.arrays()[k]) for k, a in roundabout.arrays().items())
 
@@ -187,20 +187,20 @@ def test_the_state_depends_only_on_the_lessons_in_force(order):
 def test_the_oldest_give_way_at_the_limit(monkeypatch):
     monkeypatch.setattr(module, "MAX_CORRECTIONS", 3)
     messages = [mail(words(n, 30)) for n in range(4)]
-    lessons = [lesson(message, True, n) for n, message in enumerate(messages)][::-1]
-    assert [verdict(lessons, message) for message in messages] == [None, True, True, True]
+    samples = [lesson(message, True, n) for n, message in enumerate(messages)][::-1]
+    assert [verdict(samples, message) for message in messages] == [None, True, True, True]
 
 
 def test_saving_changes_nothing_at_the_limit(monkeypatch):
     monkeypatch.setattr(module, "MAX_CORRECTIONS", 3)
-    lessons = [lesson(mail(words(n, 30)), True, n) for n in range(4)]
+    samples = [lesson(mail(words(n, 30)), True, n) for n in range(4)]
     saved, unsaved = module.Corrections(), module.Corrections()
-    for each in lessons:
+    for each in samples:
         saved.learn(each)
         saved.arrays()
         unsaved.learn(each)
-    saved.unlearn(lessons[3])
-    unsaved.unlearn(lessons[3])
+    saved.unlearn(samples[3])
+    unsaved.unlearn(samples[3])
     assert saved.arrays()["times"].tolist() == unsaved.arrays()["times"].tolist() == [1, 2]
 
 

@@ -28,16 +28,16 @@ def mixed(count):
     return [message(number, spam) for number in range(count) for spam in (False, True)]
 
 
-def trained(lessons, settings=SETTINGS):
+def trained(samples, settings=SETTINGS):
     model = Model(settings)
-    for lesson in lessons:
+    for lesson in samples:
         model.learn(lesson)
     return model
 
 
 def points(model, lesson):
-    judgement = model.judge(lesson.ids)
-    return sum(hit.points for hit in judgement.hits()) if judgement else 0
+    prediction = model.judge(lesson.ids)
+    return sum(hit.points for hit in prediction.hits()) if prediction else 0
 
 
 def same(one, other):
@@ -59,7 +59,7 @@ def test_the_models_weight_grows_with_the_evidence():
     assert scores[0] < 1 and scores[-1] > 5
 
 
-def test_a_trained_model_names_its_opinions_as_spamassassin_would():
+def test_a_trained_model_names_its_scores_as_spamassassin_would():
     model = trained(mixed(100))
     assert [hit.name for hit in model.judge(NEW_SPAM.ids).hits()] == ["BAYES_99", "SVM_SPAM"]
     assert [hit.name for hit in model.judge(NEW_HAM.ids).hits()] == ["BAYES_00", "SVM_HAM"]
@@ -78,33 +78,33 @@ def test_one_class_alone_never_flags(spam):
 
 
 def test_a_restored_filter_goes_on_exactly_as_the_original():
-    lessons = mixed(60)
-    first = trained(lessons[:70])
+    samples = mixed(60)
+    first = trained(samples[:70])
     second = Model.restore({name: array.copy() for name, array in first.arrays().items()})
     for model in (first, second):
-        for lesson in lessons[70:]:
+        for lesson in samples[70:]:
             model.learn(lesson)
-        model.unlearn(lessons[3])
+        model.unlearn(samples[3])
     assert same(first, second)
 
 
 def test_unlearning_everything_leaves_nothing():
-    model = trained(lessons := mixed(20))
-    for lesson in lessons:
+    model = trained(samples := mixed(20))
+    for lesson in samples:
         model.unlearn(lesson)
     assert not model.bayes.counts.any()
     assert abs(model.svm.weights).max() < 1e-6
     assert model.judge(NEW_SPAM.ids) is None
 
 
-def test_all_ham_and_then_all_spam_asks_for_a_refit_that_mingles_them():
-    lessons = mixed(40)
-    ham, spam = lessons[::2], lessons[1::2]
-    assert not trained(ham).wants_refit and not trained(lessons).wants_refit
+def test_all_ham_and_then_all_spam_asks_for_a_rebuild_that_interleaves_them():
+    samples = mixed(40)
+    ham, spam = samples[::2], samples[1::2]
+    assert not trained(ham).wants_refit and not trained(samples).wants_refit
     assert trained(ham + spam).wants_refit
-    refitted = Model.refit(SETTINGS, ham, spam)
-    assert not refitted.wants_refit
-    assert points(refitted, NEW_SPAM) == points(trained(lessons), NEW_SPAM)
+    rebuilt = Model.refit(SETTINGS, ham, spam)
+    assert not rebuilt.wants_refit
+    assert points(rebuilt, NEW_SPAM) == points(trained(samples), NEW_SPAM)
 
 
 def undecided(count, rules_of):
@@ -117,13 +117,13 @@ def undecided(count, rules_of):
 
 
 def test_rule_points_move_with_the_sites_own_mail():
-    lessons = undecided(
+    samples = undecided(
         400, lambda n, spam: {"GOOD" if spam else "NOISY": 2.0} if n % 4 < 2 else {}
     )
-    model = trained(lessons)
+    model = trained(samples)
     assert model.rule_shift("GOOD") > 0.5 and model.rule_shift("NOISY") < -0.5
     assert model.rule_shift("NEVER_SEEN") == 0
-    assert trained(lessons, ModelSettings(tune_rules=False)).rule_shift("NOISY") == 0
+    assert trained(samples, ModelSettings(tune_rules=False)).rule_shift("NOISY") == 0
 
 
 def offset(ham_points, spam_points, corrections=False):
@@ -150,7 +150,7 @@ def test_mistakes_alone_calibrate_nothing():
     assert offset([6.0] * 500, [4.0] * 500, corrections=True) == 0
 
 
-def test_spam_that_was_left_in_the_inbox_does_less_harm_than_spam_taught_as_ham():
+def test_spam_that_was_left_in_the_inbox_does_less_harm_than_spam_learned_as_ham():
     taught, left = trained(mixed(60)), trained(mixed(60))
     missed, trials = structs.replace(NEW_SPAM, spam=False), [*left.combiner.state.seen]
     before = left.svm.weights.copy()
@@ -165,6 +165,6 @@ def test_spam_that_was_left_in_the_inbox_does_less_harm_than_spam_taught_as_ham(
 
 
 @pytest.mark.parametrize("said", [{"spam": True}, {"correction": True}])
-def test_a_lesson_is_in_no_doubt_once_someone_has_spoken(said):
+def test_a_sample_is_in_no_doubt_once_someone_has_spoken(said):
     lesson = structs.replace(NEW_HAM, **said)
     assert same(trained([lesson]), trained([structs.replace(lesson, unchallenged=True)]))

@@ -4,9 +4,8 @@ import re
 import pytest
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.ruleload import cache as rulecache
 from spamfilter.ruleload import loader
-from spamfilter.ruleload.cache import RuleCache
+from spamfilter.ruleload.cache import MAX_ENTRIES, RuleCache
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
 from testkit.rules import hits, run
@@ -96,9 +95,9 @@ def test_another_users_cache_is_neither_read_nor_written(site, monkeypatch):
 
 
 def test_the_cache_does_not_grow_without_end(site):
-    for number in range(rulecache.MAX_ENTRIES + 5):
+    for number in range(MAX_ENTRIES + 5):
         RuleCache(None).put(str(number), b"value")
-    assert len(list(site.glob("home/spamfilter/*"))) == rulecache.MAX_ENTRIES
+    assert len(list(site.glob("home/spamfilter/*"))) == MAX_ENTRIES
 
 
 def test_a_rule_in_two_local_files_is_an_error(site):

@@ -142,7 +142,7 @@ def test_imported_rules_score_as_in_spamassassin_or_the_importer_says_so(case, t
                 if ours.get(name) != theirs.get(name):
                     found[title, name] = ours.get(name), theirs.get(name)
     assert found.keys() == DIFFERENCES[case].keys(), str(found)
-    remarked = {remark.line.value.split()[0] for remark in result.remarks}
+    remarked = {note.line.value.split()[0] for note in result.notes}
     assert remarked >= set(DIFFERENCES[case].values())
     # Every rule is put to the test, but for two that need lookups and one that cannot hit there.
     assert compared.difference(*expected) <= {"L_SPF_BTC", "L_GOOD", "LATIN_ONLY"}

@@ -20,7 +20,7 @@ from testkit.rules import hits, ruleset, run
 
 
 def causes(result):
-    return " ".join(remark.cause for remark in result.remarks)
+    return " ".join(note.cause for note in result.notes)
 
 
 def test_a_nice_rule_speaks_for_ham_unless_it_has_a_score(imported):
@@ -42,7 +42,7 @@ def test_a_pattern_that_matched_nothing_is_left_out(imported, key, glob):
 def test_internal_networks_alone_are_relays_where_they_are_set(imported):
     result = imported("internal_networks 192.0.2.10\ntrusted_networks 198.51.100.0/24 192.0.2.10")
     assert result.settings["senders"] == {"trusted_relays": ["192.0.2.10/32"]}
-    assert [remark.line.number for remark in result.remarks] == [2]
+    assert [note.line.number for note in result.notes] == [2]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_internal_networks_alone_are_relays_where_they_are_set(imported):
         ("trusted_networks 192.0.2.0/24 !192.0.2.1", "comes first"),
         ("internal_networks !192.0.2.0/24 192.0.2.1", "comes first"),
         ("uridnsbl A bl.example. A", "name servers"),
-        ("header A eval:check_rbl('a', 'bl.example.')", "only about the true client"),
+        ("header A eval:check_rbl('a', 'bl.example.')", "only about the originating client"),
         ("header A eval:check_rbl('a', 'bl.example.')\nmeta B A", "cannot name a list"),
         ("header A eval:check_rbl('a', 'bl.example.')\nskip_rbl_checks 1", "lookups off"),
         ("urirhsbl A bl.example. A\nscore A -1", "must not be negative"),

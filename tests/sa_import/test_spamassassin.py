@@ -36,7 +36,7 @@ def test_settings_are_carried_in_both_spellings(imported):
             "block": ["*@bad.example", "c@example.com"],
         },
     }
-    assert [(remark.line.number, remark.carried) for remark in result.remarks] == [(2, True)]
+    assert [(note.line.number, note.carried) for note in result.notes] == [(2, True)]
 
 
 PARTS = "body __A /aa/\nbody __B /bb/\nbody __C /cc/\n"
@@ -68,7 +68,7 @@ def test_a_rule_matches_what_it_matched_before(imported, monkeypatch, tmp_path, 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     result = imported(lines)
     rules = ruleset("", yaml.safe_dump(result.rules))
-    assert (hits(rules, **hit), hits(rules, **miss), result.remarks) == (["R"], [], [])
+    assert (hits(rules, **hit), hits(rules, **miss), result.notes) == (["R"], [], [])
 
 
 def test_scores_follow_spamassassins_defaults_and_last_column(imported):
@@ -99,7 +99,7 @@ def test_every_line_that_is_left_out_is_listed(imported):
     ]
     result = imported("\n".join([*lines, "if (version > 9)", "body LATER /x/", "endif"]))
     assert (result.settings, result.rules) == ({}, {})
-    assert [remark.line.text for remark in result.remarks] == [*lines, "body LATER /x/"]
+    assert [note.line.text for note in result.notes] == [*lines, "body LATER /x/"]
 
 
 def test_the_command_writes_files_that_load_and_overwrites_only_when_asked(tmp_path):
@@ -144,7 +144,7 @@ LONG = 200_000  # at which a quadratic step would take minutes
 def test_an_awkward_line_is_left_out_with_one_remark(imported, text):
     with warnings.catch_warnings(action="error"):
         result = imported(text)
-    assert (result.settings, result.rules, len(result.remarks)) == ({}, {}, 1)
+    assert (result.settings, result.rules, len(result.notes)) == ({}, {}, 1)
 
 
 def test_long_lists_are_carried(imported):
@@ -173,5 +173,5 @@ def test_a_network_loses_just_the_exclusions_within_it(listed):
 
 
 def test_a_score_for_bayes_is_left_out_with_the_true_reason(imported):
-    (remark,) = imported("score BAYES_99 4.5").remarks
-    assert not remark.carried and "points of the models are learned" in remark.cause
+    (note,) = imported("score BAYES_99 4.5").notes
+    assert not note.carried and "points of the models are learned" in note.cause

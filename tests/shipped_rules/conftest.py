@@ -13,7 +13,7 @@ def points():
 
     def of(raw, findings=()):
         message = parse(raw)
-        signs = find_signals(message) | dict.fromkeys(findings, "")
-        return {hit.name: hit.points for hit in ruleset.match(message, signs)}
+        signals = find_signals(message) | dict.fromkeys(findings, "")
+        return {hit.name: hit.points for hit in ruleset.match(message, signals)}
 
     return of

@@ -68,14 +68,14 @@ def test_the_envelope_reaches_the_policy(client):
 
 @pytest.mark.parametrize("token", ["", "wrong"])
 @pytest.mark.parametrize("path", ["learn/ham", "learn/spam", "forget"])
-def test_teaching_needs_the_token(daemon, path, token):
+def test_training_needs_the_token(daemon, path, token):
     before = learned_counts(daemon.state)
     with closing(Http(daemon.http, token)) as stranger:
         assert stranger.post(path, letter())[0] == 401
     assert learned_counts(daemon.state) == before
 
 
-def test_lessons_reach_the_workers_even_in_a_burst_and_across_a_reload(daemon, client):
+def test_learned_messages_reach_the_workers_even_in_a_burst_and_across_a_reload(daemon, client):
     def tell(number):
         return spamd(daemon.address("spamd"), "TELL", mail(number, spam=True), TELL)[0]
 
@@ -91,12 +91,12 @@ def test_lessons_reach_the_workers_even_in_a_burst_and_across_a_reload(daemon, c
     missed = letter(b"Shall we go through the quarterly figures on Tuesday, or is that too early?")
     assert not is_spam(missed)
     assert client.post("learn/spam", missed) == (200, {"outcome": "learned"})
-    wait_until(lambda: is_spam(missed), "the lesson", 20)
+    wait_until(lambda: is_spam(missed), "the new model", 20)
     assert client.post("learn/ham", missed) == (200, {"outcome": "relabelled"})
-    wait_until(lambda: not is_spam(missed), "the lesson", 20)
+    wait_until(lambda: not is_spam(missed), "the new model", 20)
 
 
-def test_mail_flows_while_a_lesson_waits_and_a_dead_teacher_is_an_error(daemon, client):
+def test_mail_flows_while_training_waits_and_a_dead_teacher_is_an_error(daemon, client):
     address = daemon.address("spamd")
     with ThreadPoolExecutor() as pool, state_files.locked(daemon.state / state_files.LOCK):
         waiting = pool.submit(spamd, address, "TELL", mail(100), TELL)

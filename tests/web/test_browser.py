@@ -167,7 +167,7 @@ def test_markup_from_mail_stays_text(browser, busy):
         expect(page.locator(".points")).to_contain_text("GTUBE")
         go(page, "learning")
         expect(page.locator(".folders")).to_contain_text(FILE_NAME)
-        expect(page.locator(".lessons")).to_contain_text(MARKUP)
+        expect(page.locator(".latest")).to_contain_text(MARKUP)
         go(page, "try")
         file = {"name": FILE_NAME, "mimeType": "message/rfc822", "buffer": marked_up()}
         page.get_by_label("Choose a file").set_input_files(file)
@@ -242,13 +242,13 @@ def test_the_slider_shows_which_known_mail_would_flip(browser, tmp_path):
         expect(page.locator("tbody tr")).to_contain_text("Lunch")
 
 
-def test_a_pasted_message_is_explained_taught_and_forgotten(browser, tmp_path):
+def test_a_pasted_message_is_explained_learned_and_forgotten(browser, tmp_path):
     with Daemon(tmp_path) as daemon, visit(browser, daemon) as page:
         go(page, "try")
         page.get_by_label("Message source").fill(letter().decode())
         page.get_by_role("button", name="Scan").click()
         expect(page.locator(".outcome")).to_contain_text("Ham")
-        page.get_by_role("button", name="Teach as spam").click()
+        page.get_by_role("button", name="Learn as spam").click()
         expect(page.locator(".summary")).to_contain_text("as spam, just now")
         assert daemon.metric("spamfilter_learned_messages", label="spam") == 1
         page.get_by_role("button", name="Forget").click()
@@ -272,7 +272,7 @@ def test_a_cluster_shows_its_nodes_and_the_loss_of_redis(browser, tmp_path):
         visit(browser, daemon) as page,
     ):
         go(page, "learning")
-        expect(page.locator(".card", has_text="Cluster")).to_contain_text("<b id=injected> in step")
+        expect(page.locator(".card", has_text="Cluster")).to_contain_text("<b id=injected> in sync")
         assert daemon.metric("spamfilter_cluster_reachable") == 1
         assert daemon.metric("spamfilter_cluster_node_behind_changes", node="<b id=injected>") == 0
         redis.kill()

@@ -18,12 +18,12 @@ def check(config: Config) -> Iterator[Diagnosis]:
     postfix = Postconf()
     if not (postfix.main and postfix.services):
         return
-    remarks = [*_ports(postfix, config), *milters.check(postfix, config)]
+    diagnoses = [*_ports(postfix, config), *milters.check(postfix, config)]
     if config.smtp.enabled and config.smtp.next_hop.is_local:
-        remarks += _proxy(postfix, config.smtp)
-    remarks += inherited.check(postfix, config)
-    wrong = any(remark.level == "problem" for remark in remarks)
-    yield from (each for each in dict.fromkeys(remarks) if not (wrong and each.level == "ok"))
+        diagnoses += _proxy(postfix, config.smtp)
+    diagnoses += inherited.check(postfix, config)
+    wrong = any(diagnosis.level == "problem" for diagnosis in diagnoses)
+    yield from (each for each in dict.fromkeys(diagnoses) if not (wrong and each.level == "ok"))
 
 
 def _ports(postfix: Postconf, config: Config) -> Iterator[Diagnosis]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from spamfilter.doctor.listeners import PATIENCE_SECONDS
+from spamfilter.doctor.listeners import TIMEOUT_SECONDS
 from spamfilter.settings.address import Address
 
 _PORTS = {"smtp": "25", "submission": "587", "submissions": "465", "smtps": "465"}
@@ -142,7 +142,7 @@ def output(program: str, *arguments: str) -> str:
             return subprocess.check_output(
                 [path, *arguments],
                 stderr=subprocess.DEVNULL,
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
                 errors="replace",
             )
     return ""

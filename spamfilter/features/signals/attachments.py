@@ -36,42 +36,42 @@ _NO_DOCUMENT = (b"MZ", b"L\0\0\0\x01\x14\x02\0", b"Rar!")
 _FEW_MEMBERS = 4
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> None:
     for attachment in message.attachments:
         name = attachment.filename[-255:]
-        kind = _examine(name, signs)
+        kind = _examine(name, signals)
         if kind and not (attachment.inline and kind in ("image", "svg")):
-            signs[f"formatting:attached_{kind}"] = name
+            signals[f"formatting:attached_{kind}"] = name
         if kind in ("document", "image") and attachment.start.startswith(_NO_DOCUMENT):
-            signs["formatting:attachment_wrong_type"] = name
+            signals["formatting:attachment_wrong_type"] = name
         if message.to and "." in message.to[0].host and message.to[0].address in name.lower():
-            signs["formatting:attachment_names_recipient"] = ""
+            signals["formatting:attachment_names_recipient"] = ""
         if attachment.encrypted:
-            signs["formatting:zip_encrypted"] = name
+            signals["formatting:zip_encrypted"] = name
         if len(attachment.members) <= _FEW_MEMBERS:
-            _members(attachment.members, signs)
+            _members(attachment.members, signals)
 
 
-def _examine(name: str, signs: dict[str, str]) -> str:
+def _examine(name: str, signals: dict[str, str]) -> str:
     lower = name.lower().rstrip(". ")  # Windows drops both
     _, dot, suffix = lower.rpartition(".")
     kind = _KIND_OF.get(suffix, "") if dot else ""
     if suffix == "com" and ("@" in lower or lower.count(".") > 1) and not _DECOY.search(lower):
         return ""  # named after a host or an address
     if kind in _OPENS and _DECOY.search(lower):
-        signs["formatting:attachment_double_extension"] = name
+        signals["formatting:attachment_double_extension"] = name
     if "\u202e" in name:
-        signs["formatting:attachment_reversed_name"] = name.replace("\u202e", "")
+        signals["formatting:attachment_reversed_name"] = name.replace("\u202e", "")
     return kind
 
 
-def _members(members: tuple[str, ...], signs: dict[str, str]) -> None:
+def _members(members: tuple[str, ...], signals: dict[str, str]) -> None:
     for member in members:
         name = member[-255:]
-        kind = _examine(name, signs)
+        kind = _examine(name, signals)
         if kind in _RUNS:
-            signs["formatting:zip_holds_program"] = name
+            signals["formatting:zip_holds_program"] = name
         elif kind in ("page", "svg"):
-            signs["formatting:zip_holds_page"] = name
+            signals["formatting:zip_holds_page"] = name
         elif kind in ("archive", "odd_archive"):
-            signs["formatting:zip_holds_archive"] = name
+            signals["formatting:zip_holds_archive"] = name

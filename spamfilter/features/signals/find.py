@@ -14,15 +14,15 @@ NAMES: frozenset[str] = frozenset(
 
 
 def find_signals(message: Message) -> dict[str, str]:
-    """Each sign that the message shows, with a short excerpt or an empty string.
+    """Each signal that the message shows, with a short excerpt or an empty string.
 
     The result is the same at the proxy and after delivery.
     """
-    signs: dict[str, str] = {}
+    signals: dict[str, str] = {}
     for theme in _THEMES:
-        theme.find(message, signs)
+        theme.find(message, signals)
     for name in sorted(message.defects):
-        signs[f"defect:{name}"] = ""
+        signals[f"defect:{name}"] = ""
     for name in sorted(message.limits):
-        signs[f"limit:{name}"] = ""
-    return signs
+        signals[f"limit:{name}"] = ""
+    return signals

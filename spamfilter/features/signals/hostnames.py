@@ -9,7 +9,7 @@ _HOMOGRAPH = re.compile(f"[a-z0-9{TWINS}-]+")
 
 
 def oddities(host: str, domain: str, owned: bool) -> list[str]:
-    """The last words of each sign's name. `owned` says that the domain is some brand's own."""
+    """The last words of each signal's name. `owned` says that the domain is some brand's own."""
     found = []
     if host_kinds.is_cheap(host):
         found.append("cheap_domain")

@@ -34,13 +34,13 @@ _USED_BY_ALL = host_kinds.SOCIAL | host_kinds.AGENTS | host_kinds.LINK_WRAPPERS
 _MAX_HOSTS = 100
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
-    """`signs` must already hold the sender's."""
+def find(message: Message, signals: dict[str, str]) -> None:
+    """`signals` must already hold the sender's."""
     targets = [link for link in message.links if link.source != "image" and link.host]
     if targets and (added := _footers_domain(message)):
         targets = [link for link in targets if link.domain != added or link.source != "text"]
     if not targets:
-        signs["formatting:link_none"] = ""
+        signals["formatting:link_none"] = ""
         return
     writer = author(message)
     sender = writer.domain
@@ -48,42 +48,42 @@ def find(message: Message, signs: dict[str, str]) -> None:
     if len(places) > _MAX_HOSTS:
         places = dict(list(places.items())[:_MAX_HOSTS])
     name = writer.name[:SHOWN].lower()
-    strange = _examine(places, sender, name, signs)
+    strange = _examine(places, sender, name, signals)
     if strange and (desk := relay(message)):
         strange = [host for host in strange if places[host] != desk]
     domains = set(places.values())
     if len(domains) == 1:
-        signs["formatting:link_one_site"] = targets[0].domain[:SHOWN]
+        signals["formatting:link_one_site"] = targets[0].domain[:SHOWN]
     if sender in domains or _has_related(domains, sender):
-        signs["formatting:link_to_sender"] = ""
+        signals["formatting:link_to_sender"] = ""
         # Click counters often lack TLS, but have a host name of their own.
         if places.keys() <= {sender, f"www.{sender}"} and all(
             link.url.startswith("http:") for link in targets
         ):
-            signs["formatting:own_site_unencrypted"] = sender[:SHOWN]
+            signals["formatting:own_site_unencrypted"] = sender[:SHOWN]
     elif strange:
         first = strange[0]
-        signs["formatting:links_all_elsewhere"] = first[:SHOWN]
-        if "header:name_unrelated" in signs and not is_echoed(name, " ".join(strange)):
-            signs["formatting:links_unlike_name"] = first[:SHOWN]
+        signals["formatting:links_all_elsewhere"] = first[:SHOWN]
+        if "header:name_unrelated" in signals and not is_echoed(name, " ".join(strange)):
+            signals["formatting:links_unlike_name"] = first[:SHOWN]
         if first != places[first] and _has_made_up_name(first):
-            signs["formatting:link_random_host"] = first[:SHOWN]
-        _borrowed_image(message, domains, signs)
+            signals["formatting:link_random_host"] = first[:SHOWN]
+        _borrowed_image(message, domains, signals)
     for link in targets:
         if "." in link.text and link.domain != sender:
-            _shown(message, link, signs)
+            _shown(message, link, signals)
     if message.to and "." in message.to[0].host:
-        _recipient(message.to[0].address, targets, signs)
+        _recipient(message.to[0].address, targets, signals)
 
 
-def _examine(places: dict[str, str], sender: str, name: str, signs: dict[str, str]) -> list[str]:
-    """Adds each host's signs. Returns those that are neither known nor in the sender's name."""
+def _examine(places: dict[str, str], sender: str, name: str, signals: dict[str, str]) -> list[str]:
+    """Adds each host's signals. Returns those that are neither known nor in the sender's name."""
     strange = []
     for host, domain in places.items():
         if domain != sender or not sender:
             found, known = _of_host(host, domain)
-            for sign in found:
-                signs[sign] = host
+            for signal in found:
+                signals[signal] = host
             if not known and (found or name.replace(" ", "") != host_kinds.label(domain)):
                 strange.append(host)
     return strange
@@ -105,13 +105,13 @@ def _has_related(domains: set[str], sender: str) -> bool:
 
 
 def _has_made_up_name(host: str) -> bool:
-    """Free hosting names every customer's site so, and has a sign of its own."""
+    """Free hosting names every customer's site so, and has a signal of its own."""
     return is_made_up(host.partition(".")[0]) and not host_kinds.is_free_hosting(host)
 
 
 @lru_cache(maxsize=2048)  # the same few sites are in most mail
 def _of_host(host: str, domain: str) -> tuple[list[str], bool]:
-    """The signs of a site, and whether it is a well-known one or a click counter."""
+    """The signals of a site, and whether it is a well-known one or a click counter."""
     if host.replace(".", "").isdigit() or ":" in host:
         return [] if _PRIVATE.match(host) else ["formatting:link_address"], False
     owned = brands.owner_of(domain) is not None
@@ -124,7 +124,7 @@ def _of_host(host: str, domain: str) -> tuple[list[str], bool]:
     return [f"formatting:link_{oddity}" for oddity in found], known
 
 
-def _shown(message: Message, link: Link, signs: dict[str, str]) -> None:
+def _shown(message: Message, link: Link, signals: dict[str, str]) -> None:
     host = _SHOWN_HOST.match(link.text.strip()[:300])
     if not host or link.domain in host_kinds.LINK_WRAPPERS:
         return
@@ -132,15 +132,15 @@ def _shown(message: Message, link: Link, signs: dict[str, str]) -> None:
     if host_kinds.are_related(shown, link.domain):
         return
     excerpt = f"{shown} leads to {link.host[:SHOWN]}"
-    signs["formatting:link_shows_other_site"] = excerpt
+    signals["formatting:link_shows_other_site"] = excerpt
     brand = brands.owner_of(shown)
     if brand and shown not in host_kinds.SOCIAL and not brand.owns(link.domain):
-        signs["formatting:link_shows_brand"] = excerpt
+        signals["formatting:link_shows_brand"] = excerpt
     if message.to and shown == message.to[0].domain:
-        signs["formatting:link_shows_recipient_domain"] = excerpt
+        signals["formatting:link_shows_recipient_domain"] = excerpt
 
 
-def _borrowed_image(message: Message, targets: set[str], signs: dict[str, str]) -> None:
+def _borrowed_image(message: Message, targets: set[str], signals: dict[str, str]) -> None:
     """A picture from a brand's own site, in mail that is neither from there nor leads there."""
     for domain in sorted({link.domain for link in message.links} - targets)[:_MAX_HOSTS]:
         brand = brands.owner_of(domain)
@@ -149,16 +149,16 @@ def _borrowed_image(message: Message, targets: set[str], signs: dict[str, str]) 
             and host_kinds.label(domain) == brand.name
             and not speaks_for(author(message), brand)
         ):
-            signs["formatting:borrowed_image"] = domain
+            signals["formatting:borrowed_image"] = domain
 
 
-def _recipient(address: str, targets: list[Link], signs: dict[str, str]) -> None:
+def _recipient(address: str, targets: list[Link], signals: dict[str, str]) -> None:
     """Phishing kits fill in their form from the address in the link."""
     urls = "\n".join([link.url for link in targets])
     coded = b64encode_as_string(address.encode(errors="ignore")).rstrip("=")
     for form in (address, coded):
         at = urls.find(form)
         if at >= 0:
-            signs["formatting:link_has_recipient"] = ""
+            signals["formatting:link_has_recipient"] = ""
             if "#" in urls[max(0, at - 12) : at]:
-                signs["formatting:link_fragment_has_recipient"] = ""
+                signals["formatting:link_fragment_has_recipient"] = ""

@@ -37,53 +37,53 @@ _BEHIND_HOURS = 6 * 24
 _ONCE = (b"\ndate:", b"\nfrom:", b"\nsubject:")
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> None:
     if message.arrival:
-        signs["header:from_internet"] = ""
-        _client(message, message.arrival, signs)
-    _date(message, signs)
-    _message_id(message, signs)
+        signals["header:from_internet"] = ""
+        _client(message, message.arrival, signals)
+    _date(message, signals)
+    _message_id(message, signals)
     head = b"\n" + message.head
     counts = [stringzilla.count(head, field) for field in _ONCE]
     if (most := max(counts)) > 1:
-        signs["header:field_repeated"] = _ONCE[counts.index(most)].strip(b"\n:").decode()
+        signals["header:field_repeated"] = _ONCE[counts.index(most)].strip(b"\n:").decode()
 
 
-def _client(message: Message, client: Hop, signs: dict[str, str]) -> None:
+def _client(message: Message, client: Hop, signals: dict[str, str]) -> None:
     if client.protocol.endswith(("smtpa", "smtpsa")):  # a user who logged in, from anywhere
         return
     name, helo, sender = client.name[-255:], client.helo[-255:], message.sender.domain
     domain, found = _of_server(client.address[-255:], name, helo, sender[-255:])
-    signs.update(found)
+    signals.update(found)
     if not message.earlier:
-        signs["header:single_hop"] = ""
+        signals["header:single_hop"] = ""
     if servers := host_kinds.PROVIDER_SERVERS.get(host_kinds.label(sender)):
         if not relay(message) and not _passed_through(message, servers):
-            signs["header:provider_forged"] = sender
+            signals["header:provider_forged"] = sender
     elif message.to and sender == message.to[0].domain and domain != sender:
-        signs["header:own_domain_from_outside"] = sender
+        signals["header:own_domain_from_outside"] = sender
 
 
 @lru_cache(maxsize=1024)  # most mail comes from a server that has sent before
 def _of_server(own: str, name: str, helo: str, sender: str) -> tuple[str, dict[str, str]]:
-    """The registered domain and the signs of the server at the address `own`."""
-    signs: dict[str, str] = {}
+    """The registered domain and the signals of the server at the address `own`."""
+    signals: dict[str, str] = {}
     domain = registered_domain(name) if "." in name else ""
     if not domain:
-        signs["header:client_unnamed"] = own
+        signals["header:client_unnamed"] = own
     elif domain == sender:
-        signs["header:client_is_senders"] = ""
+        signals["header:client_is_senders"] = ""
     elif _HOME_LINE.search(name.removesuffix(domain)):
-        signs["header:client_dynamic"] = name
+        signals["header:client_dynamic"] = name
     if address := _IPV4.fullmatch(helo):
         same = address[1] == own
-        signs["header:helo_address" if same else "header:helo_other_address"] = helo
+        signals["header:helo_address" if same else "header:helo_other_address"] = helo
     elif helo and "." not in helo:
-        signs["header:helo_no_domain"] = helo
+        signals["header:helo_no_domain"] = helo
     elif helo and helo != name and registered_domain(helo) != domain:
         forged = helo.count(".") == 1 and host_kinds.is_free_mail(helo)
-        signs["header:helo_forged" if forged else "header:helo_other_domain"] = helo
-    return domain, signs
+        signals["header:helo_forged" if forged else "header:helo_other_domain"] = helo
+    return domain, signals
 
 
 def relay(message: Message) -> str:
@@ -99,24 +99,24 @@ def _passed_through(message: Message, domains: tuple[str, ...]) -> bool:
     return any(hop.name.endswith(domains) or hop.by.endswith(domains) for hop in route(message))
 
 
-def _date(message: Message, signs: dict[str, str]) -> None:
+def _date(message: Message, signals: dict[str, str]) -> None:
     if not (value := message.headers.get("date")):
         return
     value = value[:60]
     sent = _read_date(value)
     if not sent:
-        signs["header:date_invalid"] = value
+        signals["header:date_invalid"] = value
         return
     hours, right_weekday, real_zone = sent
     if not right_weekday:
-        signs["header:date_wrong_weekday"] = value
+        signals["header:date_wrong_weekday"] = value
     if not real_zone:
-        signs["header:date_zone_impossible"] = value
+        signals["header:date_zone_impossible"] = value
     if arrived := _read_date(message.headers.get("received", "").rpartition(";")[2][:60]):
         if hours - arrived[0] > _AHEAD_HOURS:
-            signs["header:date_ahead"] = value
+            signals["header:date_ahead"] = value
         elif arrived[0] - hours > _BEHIND_HOURS:
-            signs["header:date_behind"] = value
+            signals["header:date_behind"] = value
 
 
 def _read_date(value: str) -> tuple[int, bool, bool] | None:
@@ -143,15 +143,15 @@ def _read_day(day: str, month: str, digits: str) -> int:
         return 0
 
 
-def _message_id(message: Message, signs: dict[str, str]) -> None:
+def _message_id(message: Message, signals: dict[str, str]) -> None:
     if not (value := message.headers.get("message-id")):
         return
     parts = _ID.match(value[:998])
     if not parts:
-        signs["header:id_malformed"] = value[:60]
+        signals["header:id_malformed"] = value[:60]
         return
     host = parts[1].lower()
     if not host.endswith(message.sender.domain):
-        signs["header:id_other_domain"] = host[:60]
+        signals["header:id_other_domain"] = host[:60]
         if message.arrival and host == message.arrival.by:
-            signs["header:id_added_on_arrival"] = host[:60]
+            signals["header:id_added_on_arrival"] = host[:60]

@@ -36,29 +36,29 @@ _VIA = re.compile(r"[ (]via ", re.IGNORECASE)
 _MANY_RECIPIENTS = 8
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> None:
     sender = message.sender
     name, address, domain = sender.name[:SHOWN], sender.address[-255:], sender.domain
     if not sender.host:
-        signs["header:sender_missing"] = message.headers.get("from", "")[:SHOWN]
+        signals["header:sender_missing"] = message.headers.get("from", "")[:SHOWN]
     else:
         if is_gibberish(address.rpartition("@")[0]):
-            signs["header:sender_random_mailbox"] = address
-        signs.update(_of_host(sender.host[-255:], domain))
+            signals["header:sender_random_mailbox"] = address
+        signals.update(_of_host(sender.host[-255:], domain))
     writer = author(message)
     if writer is not sender:
         # The list's own address says nothing of a name, unless that is a brand's.
         found = _of_name(writer.name, writer.address[-255:], writer.domain)
-        signs.update({sign: name for sign in found if sign.endswith("_brand")})
+        signals.update({signal: name for signal in found if signal.endswith("_brand")})
     elif name and not _is_relayed(message, name):
-        signs.update(dict.fromkeys(_of_name(name, address, domain), name))
+        signals.update(dict.fromkeys(_of_name(name, address, domain), name))
     brand = brands.mentioned(message.subject[:SHOWN])
     if brand and not speaks_for(writer, brand):
-        signs["header:subject_mentions_brand"] = brand.name
+        signals["header:subject_mentions_brand"] = brand.name
     if message.reply_to.host and not _is_lists_reply_to(message):
-        _reply_to(sender, message.reply_to, signs)
+        _reply_to(sender, message.reply_to, signals)
     if message.to:
-        _recipients(message, signs)
+        _recipients(message, signals)
 
 
 def author(message: Message) -> Mailbox:
@@ -182,23 +182,23 @@ def _of_name(name: str, address: str, domain: str) -> list[str]:
     return found
 
 
-def _reply_to(sender: Mailbox, reply_to: Mailbox, signs: dict[str, str]) -> None:
+def _reply_to(sender: Mailbox, reply_to: Mailbox, signals: dict[str, str]) -> None:
     if reply_to.address == sender.address:
         return
     if host_kinds.is_free_mail(reply_to.domain):
-        signs["header:reply_to_free_mail"] = reply_to.address[:SHOWN]
+        signals["header:reply_to_free_mail"] = reply_to.address[:SHOWN]
     if host_kinds.are_related(reply_to.domain, sender.domain):
-        signs["header:reply_to_other_mailbox"] = reply_to.address[:SHOWN]
+        signals["header:reply_to_other_mailbox"] = reply_to.address[:SHOWN]
     else:
-        signs["header:reply_to_other_domain"] = reply_to.address[:SHOWN]
+        signals["header:reply_to_other_domain"] = reply_to.address[:SHOWN]
 
 
-def _recipients(message: Message, signs: dict[str, str]) -> None:
+def _recipients(message: Message, signals: dict[str, str]) -> None:
     sender, to = message.sender, message.to[0]
     if len(message.to) >= _MANY_RECIPIENTS:
-        signs["header:many_recipients"] = ""
+        signals["header:many_recipients"] = ""
         if len({mailbox.address[:2] for mailbox in message.to}) <= 2:
-            signs["header:similar_recipients"] = ""
+            signals["header:similar_recipients"] = ""
     if "." not in to.domain:
         return
     subject = message.subject[:SHOWN].lower()
@@ -208,28 +208,28 @@ def _recipients(message: Message, signs: dict[str, str]) -> None:
     named = mailbox in subject or mailbox in name
     odd = named and _HANDLE.fullmatch(mailbox) and mailbox not in sender.address
     if to.address in subject or (odd and mailbox in subject):
-        signs["header:subject_has_recipient"] = ""
+        signals["header:subject_has_recipient"] = ""
     elif len(mailbox) > 4 and mailbox in subject and _is_called(mailbox, to.domain, message):
-        signs["header:subject_has_mailbox"] = ""
+        signals["header:subject_has_mailbox"] = ""
     if odd and mailbox in name:
-        signs["header:name_has_recipient"] = sender.name[:SHOWN]
+        signals["header:name_has_recipient"] = sender.name[:SHOWN]
     if to.address == sender.address:
-        signs["header:sender_is_recipient"] = ""
+        signals["header:sender_is_recipient"] = ""
     if host_kinds.is_free_mail(to.domain):
         return
     if to.domain == sender.domain:
-        signs["header:sender_in_recipient_domain"] = ""
+        signals["header:sender_in_recipient_domain"] = ""
         return
     if to.domain in subject:
-        signs["header:subject_has_recipient_domain"] = to.domain[:SHOWN]
+        signals["header:subject_has_recipient_domain"] = to.domain[:SHOWN]
     own = host_kinds.label(to.domain)
     if to.domain in name and not _is_relayed(message, name):
         # A help desk or shop that the recipient's firm rents has the firm in its host name too.
         rented = sender.host.partition(".")[0] == own and to.domain not in sender.host
         if not rented:
-            signs["header:name_has_recipient_domain"] = sender.name[:SHOWN]
+            signals["header:name_has_recipient_domain"] = sender.name[:SHOWN]
     if _one_slip_apart(own[:63], host_kinds.label(sender.domain)[:63]):
-        signs["header:sender_imitates_recipient"] = sender.domain[:SHOWN]
+        signals["header:sender_imitates_recipient"] = sender.domain[:SHOWN]
 
 
 def _is_called(mailbox: str, domain: str, message: Message) -> bool:

@@ -24,54 +24,54 @@ _CAPTION = 60  # characters
 _PARAGRAPH = 400
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> None:
     parts = message.parts
     if not parts:
         return
     top = parts[0]
     if top.content_type == "text/plain" and top.encoding == "base64" and top.charset == "us-ascii":
-        signs["formatting:needless_base64"] = ""
+        signals["formatting:needless_base64"] = ""
     if len(parts) > 1:
         if top.content_type == "multipart/alternative" and len(parts) == 2:
-            signs["formatting:lone_alternative"] = ""
+            signals["formatting:lone_alternative"] = ""
         # These exist to hold messages, reports or signatures, never a page alone.
         containers = ("multipart/digest", "multipart/report", "multipart/parallel")
         if top.content_type in containers and parts[1].content_type == "text/html":
-            signs["formatting:false_container"] = top.content_type
+            signals["formatting:false_container"] = top.content_type
     if message.html:
-        _html(message, message.html, signs)
+        _html(message, message.html, signals)
     elif len(message.text) < _CAPTION and any(p.content_type[:6] == "image/" for p in parts):
-        signs["formatting:image_only"] = ""
+        signals["formatting:image_only"] = ""
 
 
-def _html(message: Message, html: Html, signs: dict[str, str]) -> None:
+def _html(message: Message, html: Html, signals: dict[str, str]) -> None:
     if not message.plain:
-        signs["formatting:html_only"] = ""
+        signals["formatting:html_only"] = ""
     elif len(message.other_text) > 200:
         words = _words(message.other_text[:600])
         if len(words) >= _ALTERNATIVE_WORDS and not _partly_in(words, message.text):
-            signs["formatting:alternatives_differ"] = ""
+            signals["formatting:alternatives_differ"] = ""
     if html.images and len(message.text) < _PARAGRAPH * 3:
         size = len(" ".join(message.text.split()))
         if size < _PARAGRAPH:
-            signs["formatting:image_only" if size < _CAPTION else "formatting:image_mostly"] = ""
+            signals["formatting:image_only" if size < _CAPTION else "formatting:image_mostly"] = ""
     if html.hidden_text:
-        signs["formatting:hidden_text"] = ""
+        signals["formatting:hidden_text"] = ""
     if html.tiny_text:
-        signs["formatting:tiny_text"] = ""
+        signals["formatting:tiny_text"] = ""
     if len(html.hidden_text) + len(html.tiny_text) > _FILLER_WORDS * 5:
         hidden, tiny = html.hidden_text[:_SAMPLE], html.tiny_text[:_SAMPLE]
         words = _words(plain(f"{hidden.rstrip(_PADDING)} {tiny.rstrip(_PADDING)}"))
         if len(words) >= _FILLER_WORDS and not _partly_in(words[-_FILLER_WORDS:], message.text):
-            signs["formatting:hidden_filler"] = " ".join(words[:8])[:80]
+            signals["formatting:hidden_filler"] = " ".join(words[:8])[:80]
     if html.flashing:
-        signs["formatting:flashing"] = ""
+        signals["formatting:flashing"] = ""
     if "form" in html.tags:
-        signs["formatting:form"] = ""
+        signals["formatting:form"] = ""
     if "script" in html.tags:
-        signs["formatting:script"] = ""
+        signals["formatting:script"] = ""
     if not html.tags.isdisjoint(("iframe", "frame", "embed", "object")):
-        signs["formatting:frame"] = ""
+        signals["formatting:frame"] = ""
 
 
 def _words(text: str) -> list[str]:

@@ -43,7 +43,7 @@ _COPYRIGHT = ("©", "Copyright ")
 _CODE_COMMENT = re.compile(r"\n[ >+-]*(?:/?\*|//|#)[^\n]*\Z")  # a patch names whose code it is
 
 
-def find(message: Message, signs: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> None:
     name, subject, text = message.sender.name[:300], message.subject[:300], message.text
     sample = text[:_SAMPLE]
     for place, value, enough in (
@@ -52,44 +52,44 @@ def find(message: Message, signs: dict[str, str]) -> None:
         ("body:", sample, 4),
     ):
         if not value.isascii():
-            _disguises(place, value, enough, signs)
+            _disguises(place, value, enough, signals)
     if subject.isupper() and _capitals(subject, 12):
-        signs["header:subject_capitals"] = ""
+        signals["header:subject_capitals"] = ""
     if name.isupper() and _capitals(name, 8):
-        signs["header:name_capitals"] = ""
+        signals["header:name_capitals"] = ""
     if _capitals(sample[:1000], 150):
-        signs["body:capitals"] = ""
+        signals["body:capitals"] = ""
     if len(text) >= _SAMPLE:
-        signs["body:long"] = ""
+        signals["body:long"] = ""
     elif (size := len(text.strip())) < _SHORT:
-        signs["body:short" if size else "body:empty"] = ""
+        signals["body:short" if size else "body:empty"] = ""
     post = before_footer(text)
     if len(post) < len(text) and not _LEAVING.search(post[-_LAST_WORDS:]):
-        signs["body:list_footer"] = ""
+        signals["body:list_footer"] = ""
     if message.to and "." in message.to[0].host and message.to[0].address in post[:300]:
-        signs["body:opens_with_recipient"] = ""
-    _brand(message, signs)
+        signals["body:opens_with_recipient"] = ""
+    _brand(message, signals)
     if ends_at_random(subject):
-        signs["header:subject_random_ending"] = ""
+        signals["header:subject_random_ending"] = ""
     if ends_at_random(text):
-        signs["body:random_ending"] = ""
+        signals["body:random_ending"] = ""
 
 
-def _disguises(place: str, text: str, enough: int, signs: dict[str, str]) -> None:
+def _disguises(place: str, text: str, enough: int, signals: dict[str, str]) -> None:
     rare = beyond_ascii(text)
     if not _ANY.search(rare):
         return
     if styled := _STYLED_RUN.search(rare):
-        signs[place + "styled_letters"] = styled[0]
+        signals[place + "styled_letters"] = styled[0]
     if _is_split(text, rare, enough * enough):
-        signs[place + "invisible_characters"] = ""
+        signals[place + "invisible_characters"] = ""
     if _MARK.search(rare) and len(_MARKED.findall(text)) > enough:
-        signs[place + "stacked_marks"] = ""
+        signals[place + "stacked_marks"] = ""
     if _TWIN.search(rare):
         # Shorter words are units and symbols, such as kΩ or σx.
         mixed = [word for word in MIXED_WORD.findall(text) if len(word) > 3]
         if len(mixed) >= enough:
-            signs[place + "look_alike_letters"] = mixed[0][:40]
+            signals[place + "look_alike_letters"] = mixed[0][:40]
 
 
 def _is_split(text: str, rare: str, least: int) -> bool:
@@ -112,18 +112,18 @@ def _capitals(text: str, least: int) -> bool:
     return upper + lower >= least and lower < 0.3 * (upper + lower)
 
 
-def _brand(message: Message, signs: dict[str, str]) -> None:
+def _brand(message: Message, signals: dict[str, str]) -> None:
     text = message.text
     opening = text[:200].strip().partition("\n")[0]
     if len(opening) <= 40:
         brand = brands.posed_as(brands.name_words(opening))
         if brand and not speaks_for(author(message), brand):
-            signs["body:opens_as_brand"] = brand.name
+            signals["body:opens_as_brand"] = brand.name
     for mark in _COPYRIGHT:
         if (at := text.find(mark)) >= 0:
             notice = text[at : at + 40].partition("\n")[0]
             brand = brands.mentioned(notice)
             in_code = not message.html and _CODE_COMMENT.search(text, max(at - 30, 0), at)
             if brand and not in_code and not speaks_for(author(message), brand):
-                signs["body:signed_as_brand"] = notice
+                signals["body:signed_as_brand"] = notice
             return

@@ -11,7 +11,7 @@ from turbohtml import Document, Element, Node, Token
 from spamfilter.message.html.css_colours import BLACK, LINK_BLUE, UNKNOWN, WHITE, alike, read_colour
 from spamfilter.message.html.css_declarations import NORMAL_SIZE
 from spamfilter.message.html.css_sheets import Rules
-from spamfilter.message.html.css_styles import PLAIN, Style, look_of_style, over
+from spamfilter.message.html.css_styles import PLAIN, Style, over, parsed_styles
 from spamfilter.message.memo import Memo
 
 # Any other tag, an invented one included, is inline and does not split a word.
@@ -22,8 +22,8 @@ BLOCKS = frozenset(
 )
 _GROUNDED = frozenset({"body", "table", "tr", "td", "th", "tbody", "marquee"})
 _LINK = Style(colour=LINK_BLUE)
-_alike = lru_cache(256)(alike)  # a page has few colours
-_MANY_RULES = 1000  # are not gone through again for each section of a page
+_alike = lru_cache(256)(alike)  # an HTML part has few colours
+_MANY_RULES = 1000  # are not gone through again for each section of an HTML part
 _MAX_ATTRIBUTES = 8  # that rules select by; each is looked for in every element
 
 
@@ -32,11 +32,11 @@ class ComputedStyle(Struct, gc=False):
 
     size: float = NORMAL_SIZE
     colour: int = BLACK
-    ground: int = WHITE
+    background: int = WHITE
     gone: bool = False
     invisible: bool = False
     flashing: bool = False
-    lost: bool = False  # gone, invisible, or coloured like its ground
+    lost: bool = False  # gone, invisible, or coloured like its background
 
 
 class Styles:
@@ -51,22 +51,22 @@ class Styles:
         self._link = over(_LINK, rules.get("a", PLAIN))
         self._of_classes = Memo(partial(_of_classes, rules))
 
-    def look(self, element: Element | Token, tag: str, marked: bool) -> Style:
+    def of(self, element: Element | Token, tag: str, marked: bool) -> Style:
         """By attribute (if `marked` with any), style sheet and inline style, in rising rank."""
-        look = self._link if tag == "a" else self._rules.get(tag, PLAIN)
+        style = self._link if tag == "a" else self._rules.get(tag, PLAIN)
         if marked:
-            look = over(_of_attributes(element, tag), look)
+            style = over(_of_attributes(element, tag), style)
         if self._attributes:  # seldom, and quicker than an empty loop
             for key in self._attributes:
                 if element.attr(key[1:]) is not None:
-                    look = over(look, self._rules[key])
+                    style = over(style, self._rules[key])
         if self._by_class and (names := element.attr("class")):
-            look = over(look, self._of_classes[names])
+            style = over(style, self._of_classes[names])
         if self._by_id and (label := element.attr("id")):
-            look = over(look, self._rules.get("#" + label.lower(), PLAIN))
-        if style := element.attr("style"):
-            return look_of_style[style] if look is PLAIN else over(look, look_of_style[style])
-        return look
+            style = over(style, self._rules.get("#" + label.lower(), PLAIN))
+        if css := element.attr("style"):
+            return parsed_styles[css] if style is PLAIN else over(style, parsed_styles[css])
+        return style
 
 
 class Cascade:
@@ -74,7 +74,7 @@ class Cascade:
 
     def __init__(self, document: Document, rules: Rules, like: "Cascade | None" = None) -> None:
         """`like` is another for the same document, whose search is not repeated."""
-        self._look = Styles(rules).look
+        self._style_of = Styles(rules).of
         self._marked: set[Element] = (
             like._marked
             if like
@@ -89,50 +89,50 @@ class Cascade:
         element = node.parent or node
         if known := self._known.get(element):
             return known
-        block, setting = self.around(element)
+        block, computed = self.around(element)
         if type(element) is Element:  # and not the content of a template
             tag = element.tag
             if tag in BLOCKS:
                 block = element
-            if (look := self._look(element, tag, element in self._marked)) is not PLAIN:
-                setting = _inherit(setting, look)
-        known = self._known[element] = block, setting
+            if (style := self._style_of(element, tag, element in self._marked)) is not PLAIN:
+                computed = _inherit(computed, style)
+        known = self._known[element] = block, computed
         return known
 
 
-def _inherit(setting: ComputedStyle, look: Style) -> ComputedStyle:
-    size = look.size
-    colour = setting.colour if look.colour is None else look.colour
-    ground = setting.ground if look.ground is None else look.ground
-    gone = setting.gone or look.undisplayed or look.transparent or look.faded
-    invisible = setting.invisible if look.invisible is None else look.invisible
+def _inherit(computed: ComputedStyle, style: Style) -> ComputedStyle:
+    size = style.size
+    colour = computed.colour if style.colour is None else style.colour
+    background = computed.background if style.background is None else style.background
+    gone = computed.gone or style.undisplayed or style.transparent or style.faded
+    invisible = computed.invisible if style.invisible is None else style.invisible
     return ComputedStyle(
-        setting.size if size is None else size if size >= 0 else setting.size * -size,
+        computed.size if size is None else size if size >= 0 else computed.size * -size,
         colour,
-        ground,
+        background,
         gone,
         invisible,
-        setting.flashing or look.flashing,
-        gone or invisible or _alike(colour, ground),
+        computed.flashing or style.flashing,
+        gone or invisible or _alike(colour, background),
     )
 
 
 def _of_classes(rules: Rules, names: str) -> Style:
-    look = PLAIN
+    style = PLAIN
     for name in names.lower().split():
-        look = over(look, rules.get("." + name, PLAIN))
-    return look
+        style = over(style, rules.get("." + name, PLAIN))
+    return style
 
 
 def _of_attributes(element: Element | Token, tag: str) -> Style:
-    size = colour = ground = None
+    size = colour = background = None
     if tag == "font" and element.attr("size") is not None:
         size = NORMAL_SIZE
     if tag in ("font", "body") and (ink := element.attr("color" if tag == "font" else "text")):
         colour = read_colour(ink)
     if tag in _GROUNDED:
         if element.attr("background"):
-            ground = UNKNOWN
+            background = UNKNOWN
         elif (paper := element.attr("bgcolor")) is not None:
-            ground = read_colour(paper, ground=True)
-    return Style(size, colour, ground, element.attr("hidden") is not None or None)
+            background = read_colour(paper, background=True)
+    return Style(size, colour, background, element.attr("hidden") is not None or None)

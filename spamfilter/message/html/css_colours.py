@@ -25,10 +25,10 @@ _RGB_COMMAS = re.compile(rf"rgba?\({_CHANNEL},{_CHANNEL},{_CHANNEL}(?:,{_ALPHA})
 _RGB_SPACES = re.compile(rf"rgba?\({_CHANNEL}\b{_CHANNEL}\b{_CHANNEL}(?:/{_ALPHA})?\)", re.A)
 
 
-def read_colour(value: str, ground: bool = False) -> int | None:
-    """A CSS or HTML colour. A transparent `ground` is None, as what lies under it shows."""
+def read_colour(value: str, background: bool = False) -> int | None:
+    """A CSS or HTML colour. A transparent `background` is None, as what lies under it shows."""
     colour = _colour(value) if len(value) <= 60 and value.isascii() else UNKNOWN
-    return None if ground and colour == TRANSPARENT else colour
+    return None if background and colour == TRANSPARENT else colour
 
 
 @lru_cache(1024)
@@ -46,9 +46,9 @@ def _colour(value: str) -> int:
 
 
 @lru_cache(4096)
-def alike(colour: int, ground: int) -> bool:
-    """Whether text in `colour` is lost on `ground`."""
-    if colour < 0 or ground < 0:
+def alike(colour: int, background: int) -> bool:
+    """Whether text in `colour` is lost on `background`."""
+    if colour < 0 or background < 0:
         return colour == TRANSPARENT
-    (red, green, blue), under = colour.to_bytes(3), ground.to_bytes(3)
+    (red, green, blue), under = colour.to_bytes(3), background.to_bytes(3)
     return abs(red - under[0]) + abs(green - under[1]) + abs(blue - under[2]) <= _ALIKE

@@ -122,10 +122,10 @@ def _meaning(declaration: str) -> tuple[str, Any]:
         case "background-image":
             return ("picture", True) if open_ended and value not in _GLOBAL else _DROPPED
         case "background":
-            effect, colour = _colour("ground", _PLACEMENT.sub("", value[:99]), open_ended)
-            return (effect, colour) if effect else ("ground", UNKNOWN)
+            effect, colour = _colour("background", _PLACEMENT.sub("", value[:99]), open_ended)
+            return (effect, colour) if effect else ("background", UNKNOWN)
         case "color" | "background-color":
-            return _colour("colour" if name == "color" else "ground", value, open_ended)
+            return _colour("colour" if name == "color" else "background", value, open_ended)
         case "display":
             valid, hides = bool(_DISPLAY.fullmatch(value)), value == "none"
         case "visibility":
@@ -154,12 +154,13 @@ def _meaning(declaration: str) -> tuple[str, Any]:
 
 
 def _colour(effect: str, value: str, open_ended: bool) -> tuple[str, int | None]:
-    if value in (*_KEPT, "currentcolor") or (effect == "ground" and value in ("none", "initial")):
+    background = effect == "background"
+    if value in (*_KEPT, "currentcolor") or (background and value in ("none", "initial")):
         return effect, None
-    if _HASHLESS.fullmatch(value):  # valid only in a page without a doctype
+    if _HASHLESS.fullmatch(value):  # valid only in HTML without a doctype
         return effect, UNKNOWN
     if _COLOUR.fullmatch(value):
-        return effect, read_colour(value, ground=effect == "ground")
+        return effect, read_colour(value, background)
     return (effect, UNKNOWN) if open_ended else _DROPPED
 
 
@@ -174,7 +175,7 @@ def _size(value: str, open_ended: bool) -> tuple[str, float | None]:
         return "size", -number * _FACTORS[unit]
     if (size := pixels(value)) is not None:
         return "size", size
-    # A bare number is valid only in a page without a doctype, and there are units that we lack.
+    # A bare number is valid only in HTML without a doctype, and there are units that we lack.
     doubtful = open_ended or _SIZE_WORD.fullmatch(value) or re.fullmatch(r"[+.\d]\S*", value)
     return ("size", NORMAL_SIZE) if doubtful else _DROPPED
 

@@ -1,4 +1,4 @@
-"""Read style sheets: the looks that they give to `tag`, `.class` and `#id`."""
+"""Read style sheets: the styles that they give to `tag`, `.class` and `#id`."""
 
 import re
 from collections.abc import Iterable
@@ -51,21 +51,21 @@ def read_sheets(sheets: Iterable[tuple[str, str]], guess: bool = False) -> Sheet
                 reach = outer.pop() if outer else reach
                 continue
             if opened > 1:
-                *preludes, selectors, style = rule.split("{")
+                *preludes, selectors, block = rule.split("{")
                 if selectors.lstrip().startswith("@") and "@" not in preludes[-1]:
                     selectors, preludes[-1] = preludes[-1], selectors  # a condition inside a rule
-                rule = f"{selectors}{{{style}"
+                rule = f"{selectors}{{{block}"
                 for prelude in preludes:
                     outer.append(reach)
                     reach = reach and min(reach, reach_of[_last_statement(prelude)])
-            if reach == NOWHERE or not ((looks := _rules[rule]) or guess):
+            if reach == NOWHERE or not ((styles := _rules[rule]) or guess):
                 continue
             guessed = _guesses[rule] if guess else ()
-            if everywhere is None and (guessed or (looks and reach != EVERYWHERE)):
+            if everywhere is None and (guessed or (styles and reach != EVERYWHERE)):
                 everywhere = dict(desktop)
-            _add(desktop, looks + guessed)
+            _add(desktop, styles + guessed)
             if everywhere is not None and reach == EVERYWHERE:
-                _add(everywhere, looks)
+                _add(everywhere, styles)
     return Sheet(desktop, everywhere)
 
 
@@ -77,9 +77,9 @@ def uncommented(css: str) -> str:
     return _COMMENT.sub(" ", css)  # no string holds a mark, as in most sheets; this is quicker
 
 
-def _add(rules: Rules, looks: tuple[tuple[str, Style], ...]) -> None:
-    for key, look in looks:
-        rules[key] = over(rules[key], look) if key in rules else look
+def _add(rules: Rules, styles: tuple[tuple[str, Style], ...]) -> None:
+    for key, style in styles:
+        rules[key] = over(rules[key], style) if key in rules else style
 
 
 def _last_statement(prelude: str) -> str:
@@ -91,38 +91,38 @@ def _selectors(prelude: str) -> list[str]:
 
 
 def _rule(rule: str) -> tuple[tuple[str, Style], ...]:
-    prelude, _, style = rule.partition("{")
-    if (look := read_style(style)) == PLAIN:
+    prelude, _, css = rule.partition("{")
+    if (style := read_style(css)) == PLAIN:
         return ()
     found = []
     for path in map(str.split, _selectors(prelude)):
         subject = _SELECTOR.fullmatch(path[-1].removesuffix(":link")) if path else None
-        if subject and (given := look if len(path) == 1 else _doubt(look)) != PLAIN:
+        if subject and (given := style if len(path) == 1 else _doubt(style)) != PLAIN:
             found.append((subject[1] or subject[2], given))
     return tuple(found)
 
 
-def _doubt(look: Style) -> Style:
+def _doubt(style: Style) -> Style:
     """A rule that depends on ancestors hides nothing, and leaves in doubt what it would change."""
     return Style(
-        NORMAL_SIZE if look.size else None,
-        None if look.colour is None else UNKNOWN,
-        None if look.ground is None else UNKNOWN,
-        important=_doubt(look.important) if look.important else None,
+        NORMAL_SIZE if style.size else None,
+        None if style.colour is None else UNKNOWN,
+        None if style.background is None else UNKNOWN,
+        important=_doubt(style.important) if style.important else None,
     )
 
 
 def _guess(rule: str) -> tuple[tuple[str, Style], ...]:
-    """A hiding rule's look for the last name in each selector that `_rule` does not follow."""
-    prelude, _, style = rule.partition("{")
-    look = read_style(style)
+    """A hiding rule's style for the last name in each selector that `_rule` does not follow."""
+    prelude, _, css = rule.partition("{")
+    style = read_style(css)
     selectors = _selectors(prelude)
-    if not (hides(look) or (look.colour is not None and alike(look.colour, WHITE))):
+    if not (hides(style) or (style.colour is not None and alike(style.colour, WHITE))):
         return ()
     unfollowed = [it for it in selectors if "::" not in it and not _SELECTOR.fullmatch(it.strip())]
     plain = [_QUALIFIER.sub("", _ANY_OF.sub(" ", selector)) for selector in unfollowed]
     names = [_NAME.findall(_ATTRIBUTE.sub(_attribute_key, selector)) for selector in plain]
-    return tuple((found[-1], look) for found in names if found)
+    return tuple((found[-1], style) for found in names if found)
 
 
 def _attribute_key(selector: re.Match[str]) -> str:

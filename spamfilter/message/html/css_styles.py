@@ -15,7 +15,7 @@ class Style(Struct, frozen=True, gc=False):
 
     size: float | None = None  # pixels; below zero, a factor of the parent's size
     colour: int | None = None
-    ground: int | None = None
+    background: int | None = None
     undisplayed: bool | None = None
     invisible: bool | None = None
     transparent: bool | None = None
@@ -34,7 +34,7 @@ _NARROWING = ("height", "width", "max-height", "max-width")
 
 
 def over(under: Style, above: Style) -> Style:
-    """Both looks on one element, where `above` wins but for what is important in `under`."""
+    """Both styles on one element, where `above` wins but for what is important in `under`."""
     if under is PLAIN or above is PLAIN:
         return above if under is PLAIN else under
     if under.important:
@@ -48,7 +48,7 @@ def _laid(under: Style, above: Style) -> Style:
     return Style(
         under.size if above.size is None else above.size,
         under.colour if above.colour is None else above.colour,
-        under.ground if above.ground is None else above.ground,
+        under.background if above.background is None else above.background,
         under.undisplayed if above.undisplayed is None else above.undisplayed,
         under.invisible if above.invisible is None else above.invisible,
         under.transparent if above.transparent is None else above.transparent,
@@ -58,13 +58,13 @@ def _laid(under: Style, above: Style) -> Style:
     )
 
 
-def read_style(style: str) -> Style:
-    declarations = split(style)
-    if "!" not in style:
+def read_style(css: str) -> Style:
+    declarations = split(css)
+    if "!" not in css:
         return _declared(declarations)
     important = [declaration for declaration in declarations if "!" in declaration]
-    look = _declared(declarations + important)
-    return replace(look, important=_declared(important)) if important else look
+    style = _declared(declarations + important)
+    return replace(style, important=_declared(important)) if important else style
 
 
 def _declared(declarations: list[str]) -> Style:
@@ -75,7 +75,7 @@ def _declared(declarations: list[str]) -> Style:
     return Style(
         get("size"),
         get("colour"),
-        UNKNOWN if "picture" in said else get("ground"),
+        UNKNOWN if "picture" in said else get("background"),
         get("display"),
         get("visibility"),
         get("opacity"),
@@ -93,10 +93,10 @@ def _is_faded(said: dict[str, Any]) -> bool:
     return not hiding.isdisjoint(_ALONE)
 
 
-def hides(look: Style) -> bool:
+def hides(style: Style) -> bool:
     """Whether text is unreadable whatever is around it."""
-    tiny = look.size is not None and 0 <= look.size < TINY_PIXELS
-    return bool(tiny or look.undisplayed or look.invisible or look.transparent or look.faded)
+    tiny = style.size is not None and 0 <= style.size < TINY_PIXELS
+    return bool(tiny or style.undisplayed or style.invisible or style.transparent or style.faded)
 
 
-look_of_style = Memo(read_style)
+parsed_styles = Memo(read_style)

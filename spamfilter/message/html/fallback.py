@@ -28,15 +28,15 @@ def read_flat(source: str, sheet: Sheet | None) -> Flat:
     )
     styles = Styles(sheet.desktop if sheet.everywhere is None else sheet.everywhere)
     flat = Flat()
-    opened, look = "", Style()  # of the token before, if it is a start tag
+    opened, style = "", Style()  # of the token before, if it is a start tag
     link: list[str] = []
-    ground = WHITE  # the last that was declared
+    background = WHITE  # the last that was declared
     restyled = False  # since the last text
     for token in tokens:
         tag = token.tag or ""
         if token.type is TokenType.TEXT and opened not in UNSHOWN:
             text = (token.data or "").replace("\0", "")
-            if opened in _HOLDERS and hides(look):
+            if opened in _HOLDERS and hides(style):
                 flat.hidden += [text.strip()] if text.strip() else []
             elif text:
                 if restyled and flat.seen:
@@ -52,11 +52,11 @@ def read_flat(source: str, sheet: Sheet | None) -> Flat:
         opened = tag if token.type is TokenType.START_TAG else ""
         if opened:
             flat.tags.append((token, link if tag == "a" else []))
-            look = styles.look(token, tag, marked=True)
-            ground = ground if look.ground is None else look.ground
-            lost = hides(look) or (look.colour is not None and alike(look.colour, ground))
+            style = styles.of(token, tag, marked=True)
+            background = background if style.background is None else style.background
+            lost = hides(style) or (style.colour is not None and alike(style.colour, background))
             flat.hides |= lost and tag != "img"
-            restyled |= tag != "a" and (look.size, look.colour, look.ground) != (None, None, None)
+            restyled |= tag != "a" and {style.size, style.colour, style.background} != {None}
     return flat
 
 

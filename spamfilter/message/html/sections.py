@@ -16,7 +16,7 @@ from spamfilter.message.html.tree import STEP, UNSHOWN
 from spamfilter.message.limits import ParseState
 from spamfilter.message.links import Found
 
-# For all pages of a message together. Each of the three takes up to about a second.
+# For all HTML parts of a message together. Each of the three takes up to about a second.
 MAX_TAGS = 400_000
 MAX_CSS = 1_000_000  # characters in style sheets
 _MAX_CSS_MARKS = 1_500_000  # semicolons and brackets, past which inline styles are not followed
@@ -55,7 +55,7 @@ _STYLE_ATTRIBUTE = _pattern(r"(?:style|class)(?=[\s]*+=)")
 _TAG_NAME = _pattern(r"<([a-z][^\s/>]*+)")
 
 
-def read_long_pages(sources: list[bytes], links: Found, notes: ParseState) -> list[list[HtmlPart]]:
+def read_long_html(sources: list[bytes], links: Found, notes: ParseState) -> list[list[HtmlPart]]:
     """For each document in UTF-8, the sections that there was room to read."""
     documents = [_sections(source) for source in sources]
     sheets = _sheets(documents)
@@ -73,8 +73,8 @@ def read_long_pages(sources: list[bytes], links: Found, notes: ParseState) -> li
             marks += len(section) - len(section.translate(None, b";()[]{}"))
             if marks > _MAX_CSS_MARKS:
                 section = _STYLE_ATTRIBUTE.sub(b"x", section)
-            read[number].append(page := read_html(section, links, notes, sheet))
-            unclosed = page.unclosed
+            read[number].append(part := read_html(section, links, notes, sheet))
+            unclosed = part.unclosed
     return read
 
 

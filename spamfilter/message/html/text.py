@@ -64,24 +64,24 @@ def read_html(
     """
     tree = build_tree(source + f"<!--{_END}-->".encode() if sheet else source, notes)
     if tree:
-        page = _read_tree(tree, sheet or read_sheets(tree.sheets), links)
-        page.unclosed = _unclosed(tree.nodes) if sheet else b""
+        part = _read_tree(tree, sheet or read_sheets(tree.sheets), links)
+        part.unclosed = _unclosed(tree.nodes) if sheet else b""
     else:
-        page = _read_flat(source, sheet, links, notes)
-    if len(page.tags) > MAX_TAG_NAMES:
+        part = _read_flat(source, sheet, links, notes)
+    if len(part.tags) > MAX_TAG_NAMES:
         notes.limits.add("html_markup")
-        page.tags = frozenset(sorted(page.tags)[:MAX_TAG_NAMES])
-    return page
+        part.tags = frozenset(sorted(part.tags)[:MAX_TAG_NAMES])
+    return part
 
 
 def _read_tree(tree: HtmlTree, sheet: Sheet, links: Found) -> HtmlPart:
-    page = _read_text(tree, sheet)
-    page.tags -= _never_written(tree.document)
+    part = _read_text(tree, sheet)
+    part.tags -= _never_written(tree.document)
     for element in tree.document.iter_elements(_TARGETS):
         tag = element.tag
-        page.images += tag == "img"
+        part.images += tag == "img"
         _add_link(element, tag, element.text if tag == "a" else "", links)
-    return page
+    return part
 
 
 def _read_flat(source: bytes, sheet: Sheet | None, links: Found, notes: ParseState) -> HtmlPart:

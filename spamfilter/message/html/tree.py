@@ -10,7 +10,7 @@ from turbohtml import Document, Element, Node
 from spamfilter.message.limits import ParseState
 
 # At 512 levels the parser leaves each new element empty and sets its content beside it, in
-# quadratic time. The deepest page in the corpora has 211.
+# quadratic time. The deepest HTML in the corpora has 211.
 MAX_DEPTH = 500
 # This many tags take 0.3 s at that depth. A long newsletter has 3,000.
 STEP = 10_000
@@ -24,7 +24,7 @@ _READ = ("href", "style", "class", "id", "color", "size", "hidden")
 _ELEMENT_COST = 20  # in characters
 _COPIES_TO_A_TAG = 20  # take as long as one tag at full depth
 MAX_GROWTH = 10  # times the source
-_SMALL_PAGE = 400  # bytes; a smaller page has as much room to grow
+_SMALL_HTML = 400  # bytes; a smaller part has as much room to grow
 ABSURD_GROWTH = 1_000_000  # characters
 
 UNSHOWN = frozenset({"script", "style", "title", "iframe", "noembed", "noframes"})  # raw text
@@ -62,7 +62,7 @@ def _checked(source: bytes, notes: ParseState) -> Document | None:
         # A browser drops the text after this tag, where webmail drops the tag.
         document = _parse(b"<body>" + source)
         next(document.iter_elements()).extend(frames)
-    copies = _copies(document, MAX_GROWTH * max(len(source), _SMALL_PAGE), notes)
+    copies = _copies(document, MAX_GROWTH * max(len(source), _SMALL_HTML), notes)
     if copies is None or _was_too_deep(document, copies):
         return None
     notes.wasted_tags += len(copies) // _COPIES_TO_A_TAG
@@ -95,7 +95,7 @@ def _copies(document: Document, room: int, notes: ParseState) -> set[Node] | Non
 
 
 def _was_too_deep(document: Document, copies: set[Node]) -> bool:
-    """Whether any node stood deeper than MAX_DEPTH while the page was being parsed.
+    """Whether any node stood deeper than MAX_DEPTH while the HTML was being parsed.
 
     A late `</b>` lifts a block out of the element before it, to stand next to the `<b>`, and leaves
     a copy of the `<b>` inside it. Such a block is counted where it came from.

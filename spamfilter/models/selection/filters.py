@@ -1,7 +1,7 @@
-"""Filter methods of feature selection: each feature is judged alone, from counts.
+"""Filter methods of feature selection: each feature is rated alone, from counts.
 
 Each gives a merit for every feature of the space, positive when it speaks for spam and negative for
-ham. Both classes must have mail. Lessons record presence only, so a term frequency is 0 or 1.
+ham. Both classes must have mail. Samples record presence only, so a term frequency is 0 or 1.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from spamfilter.models.classifier import Featured
 Merits: TypeAlias = NDArray[np.float32]
 
 BM25_K1, BM25_B = 1.2, 0.75  # the customary values
-_BLOCK = 1 << 16  # features judged at a time, which keeps the temporary arrays small
+_BLOCK = 1 << 16  # features rated at a time, which keeps the temporary arrays small
 
 
 def information_gain(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merits:
@@ -35,7 +35,7 @@ def information_gain(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merit
         after = entropy(in_ham, in_spam) + entropy(hams - in_ham, spams - in_spam)
         return np.sign(in_spam * hams - in_ham * spams) * (before - after) / (hams + spams)
 
-    return _judge(gain, _frequencies(ham), _frequencies(spam))
+    return _merits(gain, _frequencies(ham), _frequencies(spam))
 
 
 def chi_square(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merits:
@@ -48,7 +48,7 @@ def chi_square(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merits:
         signed: Floats = (hams + spams) * gap * np.abs(gap) / np.maximum(margins, 1)
         return signed
 
-    return _judge(statistic, _frequencies(ham), _frequencies(spam))
+    return _merits(statistic, _frequencies(ham), _frequencies(spam))
 
 
 def tf_idf(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merits:
@@ -81,7 +81,7 @@ def _weight_gap(
             if len(message.ids):
                 frequencies[message.ids] += 1
                 gaps[message.ids] += sign * tf(len(message.ids)) / len(side)
-    return _judge(lambda df, gap: idf(df) * gap, frequencies, gaps)
+    return _merits(lambda df, gap: idf(df) * gap, frequencies, gaps)
 
 
 def _frequencies(messages: Sequence[Featured]) -> Merits:
@@ -91,7 +91,7 @@ def _frequencies(messages: Sequence[Featured]) -> Merits:
     return frequencies
 
 
-def _judge(merit: Callable[[Floats, Floats], Floats], first: Merits, second: Merits) -> Merits:
+def _merits(merit: Callable[[Floats, Floats], Floats], first: Merits, second: Merits) -> Merits:
     """`merit` of two statistics, for the features that were seen."""
     merits = np.zeros(SIZE, np.float32)
     for start in range(0, SIZE, _BLOCK):

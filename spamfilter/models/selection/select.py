@@ -13,7 +13,7 @@ from spamfilter.models.selection.l1 import l1_weights
 from spamfilter.models.selection.wrapper import best_groups
 from spamfilter.models.settings import Method
 
-# The methods that judge single features. A merit is positive for spam and negative for ham.
+# The methods that rate single features. A merit is positive for spam and negative for ham.
 MERITS: dict[str, Callable[[Sequence[Featured], Sequence[Featured]], Merits]] = {
     "information-gain": filters.information_gain,
     "chi-square": filters.chi_square,
@@ -37,7 +37,7 @@ def select(method: Method, keep: int, ham: Sequence[Featured], spam: Sequence[Fe
         return kept
     merits = np.abs(MERITS[method](ham, spam))
     named, sequences = strongest(merits[:NAMED_SIZE], keep), strongest(merits[NAMED_SIZE:], keep)
-    # Each telling word brings several telling pairs and 4-grams, which only the SVM reads. They
+    # Each useful word brings several useful pairs and 4-grams, which only the SVM reads. They
     # get no more than half the places, or Naïve Bayes would be left with little.
     sequences = sequences[: max(keep // 2, keep - len(named))]
     kept[named[: keep - len(sequences)]] = kept[NAMED_SIZE + sequences] = True

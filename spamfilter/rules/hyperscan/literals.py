@@ -1,8 +1,8 @@
 """Keeps Hyperscan from watching for a pattern's commonest words.
 
-It searches for some literal text of each pattern, and runs an automaton wherever that cue turns
-up. Left alone it takes "you" as the cue of `you.{1,3}re a winner`, and so works at every "you".
-Text that is MUTED matches the same but cannot be a cue, which leaves "re a winner".
+It searches for some literal text of each pattern, and runs an automaton wherever that literal turns
+up. Left alone it takes "you" as the literal of `you.{1,3}re a winner`, and so works at every "you".
+Text that is MUTED matches the same but cannot be chosen, which leaves "re a winner".
 """
 
 from itertools import groupby
@@ -11,12 +11,12 @@ from spamfilter.rules.hyperscan.syntax import STARTS, Item, unrolled
 
 # Bytes. Of 3, 4, 5, 7 and any number, this gave the shipped rules the quickest search.
 _COMMON = 5
-# Characters. A larger pattern needs all its cues, at which Hyperscan cuts it to fit its automata.
+# Characters. A larger pattern needs all its literals, where Hyperscan cuts it to fit its automata.
 _SMALL = 300
 _SMALL_SET = 4  # characters. Hyperscan spells out such a set, as in authori[sz]e.
 
 
-def with_rare_cues(items: list[Item]) -> list[Item]:
+def with_rare_literals(items: list[Item]) -> list[Item]:
     """`items`, with each common stretch between wildcards muted if another stretch is longer."""
     stretches = [list(stretch) for _, stretch in groupby(items, _is_spelled_out)]
     longest = max(map(_letters, stretches), default=0)
@@ -30,7 +30,7 @@ def with_rare_cues(items: list[Item]) -> list[Item]:
             result += _muted(stretch)
         else:
             result += [
-                (name, list(map(with_rare_cues, value)) if name == "BRANCH" else value)
+                (name, list(map(with_rare_literals, value)) if name == "BRANCH" else value)
                 for name, value in stretch
             ]
     return result

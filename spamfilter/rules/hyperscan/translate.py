@@ -12,7 +12,7 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 from spamfilter.rules.hyperscan import charclasses
-from spamfilter.rules.hyperscan.literals import with_rare_cues
+from spamfilter.rules.hyperscan.literals import with_rare_literals
 from spamfilter.rules.hyperscan.syntax import (
     BOUNDARY,
     ENDS,
@@ -69,7 +69,7 @@ def translate(pattern: str, *, case: bool = False, field: str = "", raw: bool = 
         if unrolled(items) > MAX_UNROLLED:
             raise ValueError("it repeats a group too often. Write + or a gap such as .{0,400}.")
         flags = "(?i)" if raw and not case else ""
-        expression = flags + writer.write(with_rare_cues(items), first=True, last=True)
+        expression = flags + writer.write(with_rare_literals(items), first=True, last=True)
         if len(expression) > _MAX_EXPRESSION:  # muted text is longer, and only saves time
             expression = flags + writer.write(items, first=True, last=True)
         return expression.encode("latin-1")

@@ -1,6 +1,6 @@
 // Requests to the daemon. The key lasts as long as the tab, and goes only to this origin.
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 export class Refusal extends Error {
   constructor(status, text) {
@@ -14,7 +14,7 @@ async function request(path, options) {
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   let response;
   try {
-    response = await fetch(path, { ...options, headers, signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), options.signal].filter(Boolean)) });
+    response = await fetch(path, { ...options, headers, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), options.signal].filter(Boolean)) });
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new Refusal(0, "The daemon does not answer, so what you see may be out of date.");

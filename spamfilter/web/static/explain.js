@@ -12,7 +12,7 @@ export function explanation(message, ...actions) {
 }
 
 function summary(message, actions) {
-  const { verdict, client, lesson } = message;
+  const { verdict, client, lesson: learned } = message;
   const facts = {
     From: message.sender,
     To: message.recipients?.replaceAll(" ", ", "),
@@ -22,15 +22,15 @@ function summary(message, actions) {
     "Queue id": message.queue_id,
     Attachments: message.attachments?.filter(Boolean).join(", "),
     Scanned: `${message.time ? moment(message.time) : "just now"}, in ${duration(message.seconds)}`,
-    Learned: lesson && `as ${lesson.label}, ${ago(lesson.time)}, from ${lesson.source}`,
+    Learned: learned && `as ${learned.label}, ${ago(learned.time)}, from ${learned.source}`,
   };
-  const wrong = lesson && (lesson.label === "spam") !== message.spam;
+  const wrong = learned && (learned.label === "spam") !== message.spam;
   return h("section.card.summary",
     h(`div.outcome.${message.spam ? "spam" : "ham"}`,
       badge(message.spam),
       h("p.value", score(verdict.score, message.spam)),
       h("p.muted", `threshold ${plain(verdict.threshold)}`),
-      wrong && h("span.tag.warning", `Really ${lesson.label}`)),
+      wrong && h("span.tag.warning", `Really ${learned.label}`)),
     h("div.about",
       h("h2", subject(message.subject, message.subjects)),
       h("dl", Object.entries(facts).map(([name, text]) => text && [h("dt", name), h("dd", mail(text))])),

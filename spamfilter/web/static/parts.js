@@ -17,10 +17,10 @@ export function figure(label, value, note) {
 
 export const empty = (title, ...advice) => h("div.empty", h("strong", title), h("p.muted", advice));
 
-/** `level` is ok, info, warning or fault. Each has its own sign. */
+/** `level` is ok, info, warning or fault. Each has its own symbol. */
 export function notice(level, title, advice) {
-  const sign = h("span.sign", icon(level === "ok" ? "check" : level));
-  return h(`div.notice.${level}`, sign, h("div", h("strong", title), advice && h("p", prose(advice))));
+  const symbol = h("span.symbol", icon(level === "ok" ? "check" : level));
+  return h(`div.notice.${level}`, symbol, h("div", h("strong", title), advice && h("p", prose(advice))));
 }
 
 export function badge(spam) {
@@ -62,7 +62,7 @@ export function table(kind, columns, rows) {
 }
 
 export function messageTable(rows, subjectsKept = true) {
-  const taught = (row) => {
+  const learnedAs = (row) => {
     const wrong = (row.label === "spam") !== Boolean(row.spam);
     return row.label && h(`span.tag.${wrong ? "warning" : ""}`, wrong ? `Really ${row.label}` : "Learned");
   };
@@ -70,7 +70,7 @@ export function messageTable(rows, subjectsKept = true) {
     ["time", "Time", (row) => time(row.time)],
     ["verdict", "Verdict", (row) => badge(row.spam)],
     ["score.number", "Score", (row) => score(row.score, row.spam)],
-    ["subject", "Subject", (row) => h("div", h("a", { href: `#/messages/${row.id}` }, subject(row.subject, subjectsKept)), taught(row))],
+    ["subject", "Subject", (row) => h("div", h("a", { href: `#/messages/${row.id}` }, subject(row.subject, subjectsKept)), learnedAs(row))],
     ["from", "From", (row) => mail(row.sender)],
     ["to", "To", (row) => mail(row.recipients)],
   ], rows);

@@ -13,7 +13,7 @@ from spamfilter.web.views.source import Source, cluster_report
 # By the gauge's name. One that is not here speaks with its own help text.
 _TROUBLES = {
     "trainer_stalled": (
-        "The trainer shows no sign of life",
+        "The trainer has no heartbeat",
         "Nothing is being learned from the folders. Run `spamfilter doctor`.",
     ),
     "trainer_failing": (
@@ -30,7 +30,7 @@ _TROUBLES = {
         "Mail is scored by the last model, but learning has stopped. Run `spamfilter doctor`.",
     ),
     "model_outdated": (
-        "The latest lessons are not in force",
+        "The latest training is not in force",
         "The model file cannot be written. The log has the cause.",
     ),
     "model_unreadable": (
@@ -86,7 +86,7 @@ def _of_mail(source: Source) -> Iterator[Trouble]:
             "Search the log for `verdict=unscanned`.",
         )
     if source.history.problem:
-        yield Trouble("warning", "The record of verdicts cannot be read", source.history.problem)
+        yield Trouble("warning", "The history cannot be read", source.history.problem)
 
 
 def _of_cluster(source: Source) -> Iterator[Trouble]:

@@ -49,18 +49,18 @@ def _folders(report: TrainerReport) -> Json:
 
 
 def _latest(source: Source, ledger: Ledger) -> list[Json]:
-    lessons = []
-    for lesson in ledger.latest(LATEST):
-        record = source.history.find(lesson.identity)
+    lines = []
+    for learned in ledger.latest(LATEST):
+        record = source.history.find(learned.identity)
         subject = record.subject if record and source.site.history.subjects else ""
-        lessons.append(
+        lines.append(
             {
-                "time": lesson.time,
-                "spam": lesson.spam,
-                "correction": lesson.correction,
-                "source": lesson.source,
+                "time": learned.time,
+                "spam": learned.spam,
+                "correction": learned.correction,
+                "source": learned.source,
                 "message": record
                 and {"id": record.id, "sender": record.sender, "subject": subject},
             }
         )
-    return lessons
+    return lines

@@ -36,16 +36,16 @@ def messages(source: Source, words: str, only: str, before: int | None) -> Json:
 
 
 def listed(source: Source, ids: Sequence[int]) -> list[Json]:
-    """A line of a table for each message, newest first. `label` is what it was taught as."""
+    """A line of a table for each message, newest first. `label` is what it was learned as."""
     rows = source.history.query(
         f"SELECT identity, {', '.join(_COLUMNS)} FROM messages"
         " WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC",
         json.dumps(list(ids)),
     )
-    lessons = _lessons(source, [row[0] for row in rows])
+    labels = _learned(source, [row[0] for row in rows])
     lines = [dict(zip(_COLUMNS, row[1:], strict=True)) for row in rows]
-    for line, lesson in zip(lines, lessons, strict=True):
-        line["label"] = lesson and lesson["label"]
+    for line, learned in zip(lines, labels, strict=True):
+        line["label"] = learned and learned["label"]
         if not source.site.history.subjects:  # older rows may still have them
             line["subject"] = ""
     return lines
@@ -69,7 +69,7 @@ def message(source: Source, number: int) -> Json | None:
         "findings": detail.findings,
         "client": detail.client,
         "envelope_sender": detail.envelope_sender,
-        "lesson": _lessons(source, [record.identity])[0],
+        "lesson": _learned(source, [record.identity])[0],
     }
 
 
@@ -92,12 +92,12 @@ def trial(source: Source, outcome: ScanOutcome) -> Json:
         "verdict": verdict,
         "findings": facts.findings,
         "client": facts.client,
-        "lesson": _lessons(source, [mail.identity])[0],
+        "lesson": _learned(source, [mail.identity])[0],
         "earlier": earlier and {"id": earlier.id, "time": earlier.time, "score": earlier.score},
     }
 
 
-def _lessons(source: Source, identities: Sequence[bytes]) -> Sequence[Json | None]:
+def _learned(source: Source, identities: Sequence[bytes]) -> Sequence[Json | None]:
     def ask(ledger: Ledger) -> list[Json | None]:
         return [
             {"label": "spam" if it.spam else "ham", "time": it.time, "source": it.source}

@@ -17,7 +17,7 @@ from spamfilter.web.settings import HttpSettings
 
 Json: TypeAlias = dict[str, Any]
 
-# A correction that was taken back, by a later lesson with the other label, shows no mistake.
+# A correction that was taken back, by learning the message with the other label, shows no mistake.
 _MISTAKES = """
     SELECT identity, mistakes.spam FROM mistakes LEFT JOIN lessons USING (identity)
     WHERE lessons.spam IS NOT 1 - mistakes.spam ORDER BY id DESC LIMIT ?
@@ -57,7 +57,7 @@ class Source:
         return self.ledger(_MISTAKES, limit)
 
     def corrected(self) -> Iterator[Chunk]:
-        """The verdicts on record that were corrected, newest first."""
+        """The verdicts in the history that were corrected, newest first."""
         if mistakes := self.mistakes():
             labels = Labels(mistakes)
             for chunk in chunks(self.history):

@@ -1,4 +1,4 @@
-"""What another threshold would have made of the mail on record.
+"""What another threshold would have made of the mail in the history.
 
 The scores are those given when the mail came. Scoring it again would flatter the model, which has
 since learned these very messages.
@@ -10,7 +10,7 @@ from spamfilter.store.history.totals import Labels, chunks
 from spamfilter.web.views.messages import PAGE, listed
 from spamfilter.web.views.source import Json, Source
 
-LESSONS = 50_000  # the latest; reading more would cost time and hardly change a rate
+MAX_LABELS = 50_000  # the latest; reading more would cost time and hardly change a rate
 STEPS = 200  # of the slider, from zero to four times the present threshold
 
 
@@ -55,4 +55,4 @@ def flips(source: Source, threshold: float) -> Json:
 
 def _labels(source: Source) -> Labels:
     latest = "SELECT identity, spam FROM lessons ORDER BY position DESC LIMIT ?"
-    return Labels(source.ledger(latest, LESSONS))
+    return Labels(source.ledger(latest, MAX_LABELS))

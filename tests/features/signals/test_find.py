@@ -10,7 +10,7 @@ from spamfilter.rules.rule import Example
 RECEIVED = "from {} ({} [11.22.33.44]) by mx.example.net with {}; Mon, 6 Jan 2025 10:18:00 +0100"
 
 
-def signs(**parts):
+def signals(**parts):
     return find_signals(parse(compose(Example(**parts))))
 
 
@@ -47,11 +47,11 @@ def arrived(helo="a.example.org", name="a.example.org", protocol="ESMTP"):
     ],
 )
 def test_a_name_poses_as_a_brand_only_from_an_address_that_is_not_the_brands(sender, poses):
-    assert ("header:name_poses_as_brand" in signs(sender=sender)) == poses
+    assert ("header:name_poses_as_brand" in signals(sender=sender)) == poses
 
 
 @pytest.mark.parametrize(
-    ("sign", "shown", "clean"),
+    ("signal", "shown", "clean"),
     [
         ("header:client_unnamed", arrived(name="unknown"), arrived()),
         ("header:client_unnamed", arrived(name="unknown"), arrived("pc", "unknown", "ESMTPSA")),
@@ -64,9 +64,9 @@ def test_a_name_poses_as_a_brand_only_from_an_address_that_is_not_the_brands(sen
         ("header:id_added_on_arrival", arrived() | {"Message-ID": "<1@mx.example.net>"}, arrived()),
     ],
 )
-def test_header_signs(sign, shown, clean):
-    assert sign in signs(headers=shown)
-    assert sign not in signs(headers=clean)
+def test_header_signals(signal, shown, clean):
+    assert signal in signals(headers=shown)
+    assert signal not in signals(headers=clean)
 
 
 @pytest.mark.parametrize(
@@ -81,19 +81,19 @@ def test_header_signs(sign, shown, clean):
     ],
 )
 def test_links_lead_elsewhere_unless_to_the_sender_or_a_known_site(url, strange):
-    assert ("formatting:links_all_elsewhere" in signs(url=(url,))) == strange
+    assert ("formatting:links_all_elsewhere" in signals(url=(url,))) == strange
 
 
 def test_the_recipient_is_found_in_a_link_in_base64():
-    found = signs(url=("https://other.test/#cmVhZGVyQGV4YW1wbGUubmV0",))
+    found = signals(url=("https://other.test/#cmVhZGVyQGV4YW1wbGUubmV0",))
     assert "formatting:link_fragment_has_recipient" in found
 
 
 def test_a_hidden_copy_of_shown_text_is_no_filler():
     text = "Our spring range has arrived with coats and boots in every size and colour " * 5
     hidden = f'<div style="display:none">{text}</div>'
-    assert "formatting:hidden_filler" in signs(html=f"{hidden}<p>Claim now</p>")
-    assert "formatting:hidden_filler" not in signs(html=f"{hidden}<p>{text}</p>")
+    assert "formatting:hidden_filler" in signals(html=f"{hidden}<p>Claim now</p>")
+    assert "formatting:hidden_filler" not in signals(html=f"{hidden}<p>{text}</p>")
 
 
 @pytest.mark.parametrize(
@@ -109,11 +109,11 @@ def test_the_field_repeated_most_is_named(fields, repeated):
     assert find_signals(message).get("header:field_repeated") == repeated
 
 
-def test_running_past_a_limit_is_a_sign():
-    assert "limit:long_text" in signs(body="word " * 100_000)
+def test_running_past_a_limit_is_a_signal():
+    assert "limit:long_text" in signals(body="word " * 100_000)
 
 
-def test_delivery_changes_no_sign():
+def test_delivery_changes_no_signal():
     sent = compose(Example(sender="DHL <a@example.icu>", headers=arrived(name="unknown")))
     delivered = (
         b"Return-Path: <a@example.icu>\nDelivered-To: reader@example.net\nX-Spam-Flag: YES\n"
@@ -127,8 +127,8 @@ odd = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
 @given(odd, odd, odd, odd, odd)
-def test_any_mail_gives_only_known_signs_with_short_excerpts(sender, to, subject, host, text):
-    found = signs(
+def test_any_mail_gives_only_known_signals_with_short_excerpts(sender, to, subject, host, text):
+    found = signals(
         sender=sender,
         to=to,
         reply_to=text,

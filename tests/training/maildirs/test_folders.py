@@ -47,7 +47,7 @@ def test_folder_names_in_both_layouts(make_site, folder, label):
     "folder",
     ["Deleted Items", "Deleted Mail", "INBOX.Trash", "Trash.Old", "Old Trash", "Paperera", "Spam"],
 )
-def test_no_move_from_junk_to_a_trash_or_another_junk_teaches_ham(site, folder):
+def test_no_move_from_junk_to_a_trash_or_another_junk_is_learned_as_ham(site, folder):
     file = deliver(site.box("Junk"), mail(1), "S", age=2)
     assert site.settle().learned == (0, 1)
     move(file, make_maildir(site.box(folder)))
@@ -170,7 +170,7 @@ def test_lost_events_and_rescans_find_what_was_missed(make_site):
 
 
 @pytest.mark.parametrize("poll", [False, True])
-def test_training_folders_teach_at_once(make_site, tmp_path, poll):
+def test_training_folders_are_learned_at_once(make_site, tmp_path, poll):
     ham, spam = make_maildir(tmp_path / "ham"), tmp_path / "spam"
     spam.mkdir()
     file = deliver(ham, mail(1))
@@ -185,8 +185,8 @@ def test_training_folders_teach_at_once(make_site, tmp_path, poll):
     file.rename(spam / "1.eml")
     assert site.settle().learned == (0, 5)
     (spam / "1.eml").rename(file)
-    with Learner(site.config) as teacher:
-        teacher.forget(mail(6))
+    with Learner(site.config) as learner:
+        learner.forget(mail(6))
     assert site.settle().start().learned == (1, 3)
 
 
@@ -239,7 +239,9 @@ def test_only_a_users_own_sent_mail_makes_correspondents(site):
 
 
 @pytest.mark.parametrize("training_folder", [False, True])
-def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch, tmp_path, training_folder):
+def test_a_correction_does_not_wait_for_a_rebuild(
+    make_site, monkeypatch, tmp_path, training_folder
+):
     monkeypatch.setattr("spamfilter.training.maildirs.publishing._GAP", 0)
     make_maildir(tmp_path / "spam")
     site = make_site(spam=(f"{tmp_path}/spam",))
@@ -256,8 +258,8 @@ def test_a_correction_does_not_wait_for_a_refit(make_site, monkeypatch, tmp_path
         in_force.append(len(tables.current().corrections))
 
     site.shift._on_refit = during_refit
-    with Learner(site.config) as teacher, teacher.writer.ledger.writing():
-        teacher.writer.ledger.append_refit(site.config.model, "test")
+    with Learner(site.config) as learner, learner.writer.ledger.writing():
+        learner.writer.ledger.append_refit(site.config.model, "test")
     site.shift.publisher.urgent = True
     site.settle()
     tables.refresh()

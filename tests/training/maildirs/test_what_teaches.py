@@ -70,7 +70,7 @@ def test_age_is_the_files_and_never_the_date_header(site):
     assert site.settle().label(RAW) == "ham"
 
 
-def test_a_holiday_teaches_nothing_until_the_mail_is_read(site):
+def test_a_holiday_trains_nothing_until_the_mail_is_read(site):
     file = arrive(site, "", HAM)
     assert site.settle(days=14).label(RAW) is None
     mark(file, "S")
@@ -125,12 +125,12 @@ def test_a_new_mailbox_waits_for_a_verdict_that_is_not_yet_on_record(make_site):
     assert site.settle().label(RAW) == "spam!"
 
 
-def test_moving_unscanned_mail_teaches_at_once_and_is_no_mistake(site):
+def test_moving_unscanned_mail_is_learned_at_once_and_is_no_mistake(site):
     move(arrive(site, "", None), site.box("Junk"))
     assert (site.settle().label(RAW), site.mistakes) == ("spam!", NO_MISTAKES)
 
 
-def test_a_mail_program_that_files_flagged_mail_teaches_nothing(site):
+def test_a_mail_program_that_files_flagged_mail_trains_nothing(site):
     move(arrive(site, "", FLAGGED), site.box("Junk"))
     assert site.settle(days=30).label(RAW) is None
 
@@ -177,8 +177,8 @@ def test_passive_ham_beats_passive_spam(site):
 @pytest.mark.parametrize("folder", ["", "Junk"])
 def test_what_was_undone_stays_so_until_it_is_moved(site, undo, folder):
     file = arrive(site, folder, HAM, "S", age=2)
-    with Learner(site.config) as teacher:
-        teacher.forget(RAW) if undo == "forget" else teacher.withdraw(str(site.box()))
+    with Learner(site.config) as learner:
+        learner.forget(RAW) if undo == "forget" else learner.withdraw(str(site.box()))
     restored = file.with_name("restored.host:2,S")
     shutil.copy2(file, restored)
     file.unlink()

@@ -20,10 +20,10 @@ export default async function learning(root, page) {
     refill(parts[1], totals(data));
     refill(list, folders(data, words));
     narrow.hidden = data.folder_count <= FOLDERS;
-    refill(parts[2], data.nodes.length > 0 && nodes(data.nodes), lessons(data.lessons));
+    refill(parts[2], data.nodes.length > 0 && nodes(data.nodes), latest(data.lessons));
   }
 
-  root.append(heading("Learning", "What the filter has been taught, and from where."), parts[0], parts[1], card("Folders", null, narrow, list), parts[2]);
+  root.append(heading("Learning", "What the filter has learned, and from where."), parts[0], parts[1], card("Folders", null, narrow, list), parts[2]);
   page.every(5, refresh);
   await refresh();
 }
@@ -51,14 +51,14 @@ function trainer({ trainer: state, waiting, folder_count: watched, skipped }) {
 
 function folders({ folders: all, folder_count: total }, words) {
   if (!total) {
-    return empty("No folder is watched", prose("Set `learning.maildirs`, and moving mail into or out of Junk teaches the filter."));
+    return empty("No folder is watched", prose("Set `learning.maildirs`, and moving mail into or out of Junk trains the filter."));
   }
   const rows = all.filter((row) => row.path.toLowerCase().includes(words.toLowerCase())).slice(0, FOLDERS);
   return [
     table("folders", [
       ["path", "Folder", (row) => [mail(row.path), h("p.muted", `${KINDS[row.kind]}, ${row.state}`)]],
       ["labelled.number", "Files", (row) => count(row.files)],
-      ["labelled.number", "Taught", (row) => count(row.taught)],
+      ["labelled.number", "Learned", (row) => count(row.taught)],
       ["labelled.number", "To read", (row) => count(row.waiting)],
       ["labelled.number", "Too new", (row) => count(row.ripening)],
       ["labelled.number", "Skipped", (row) => count(row.skipped)],
@@ -67,10 +67,12 @@ function folders({ folders: all, folder_count: total }, words) {
   ];
 }
 
+const NODE_STATES = { "in step": "in sync", apart: "diverged", silent: "unreachable" };
+
 function nodes(rows) {
   return card("Cluster", null, table("folders", [
     ["path", "Node", (row) => [
-      mail(row.name), " ", h(`span.tag.${row.state === "in step" ? "" : "warning"}`, row.state),
+      mail(row.name), " ", h(`span.tag.${row.state === "in step" ? "" : "warning"}`, NODE_STATES[row.state] ?? row.state),
       h("p.muted", row.this && "This node, ", "version ", mail(row.version), `, heard ${ago(0, row.seen_seconds)}`),
     ]],
     ["labelled.number", "Behind", (row) => count(row.behind)],
@@ -81,14 +83,14 @@ function nodes(rows) {
   ], rows));
 }
 
-function lessons(rows) {
+function latest(rows) {
   const about = ({ message, correction }) => h("div",
-    message ? h("a", { href: `#/messages/${message.id}` }, subject(message.subject || message.sender)) : h("span.muted", "No verdict on record"),
+    message ? h("a", { href: `#/messages/${message.id}` }, subject(message.subject || message.sender)) : h("span.muted", "No verdict in the history"),
     correction && h("span.tag.warning", "Correction"));
-  return card("Latest lessons", null, rows.length ? table("messages.lessons", [
+  return card("Recently learned", null, rows.length ? table("messages.latest", [
     ["time", "Time", (row) => time(row.time)],
-    ["verdict", "Taught as", (row) => badge(row.spam)],
+    ["verdict", "Learned as", (row) => badge(row.spam)],
     ["subject", "Message", about],
     ["from", "Source", (row) => mail(row.source)],
-  ], rows) : empty("No lessons yet", prose("`spamfilter train --ham PATH --spam PATH` learns from mail that you already have.")));
+  ], rows) : empty("Nothing learned yet", prose("`spamfilter train --ham PATH --spam PATH` learns from mail that you already have.")));
 }

@@ -10,6 +10,6 @@ export default async function message(root, page) {
     fill(root, heading(title, "As it was scored then. A scan today may differ.", back), explanation(data));
   } catch (error) {
     if (error.status !== 404) throw error;
-    fill(root, heading("Message", null, back), h("div.card", empty("It is not on record", "Old verdicts expire.")));
+    fill(root, heading("Message", null, back), h("div.card", empty("It is not in the history", "Old verdicts expire.")));
   }
 }

@@ -23,7 +23,7 @@ export default async function messages(root, page) {
     } while (before && found.length < goal);
     [rows, more] = [found, before];
     const narrowed = wanted.q || wanted.only !== "all";
-    refill(about, `${plural(data.total, "verdict")} on record, each kept for up to ${plural(data.days, "day")}.`);
+    refill(about, `${plural(data.total, "verdict")} in the history, each kept for up to ${plural(data.days, "day")}.`);
     put(list, rows.length ? messageTable(rows, data.subjects) : nothing(data, narrowed));
     refill(status, rows.length > 0 && `${more ? "The latest " : ""}${plural(rows.length, "message")}`);
     older.hidden = !more;

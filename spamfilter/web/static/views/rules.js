@@ -40,7 +40,7 @@ export default async function rules(root, page) {
 
   const labels = Object.fromEntries(Object.entries(ORDERS).map(([key, [label]]) => [key, label]));
   fill(root,
-    heading("Rules", `Hits among the ${plural(data.messages, "message")} on record, and points as tuned on your mail.`),
+    heading("Rules", `Hits among the ${plural(data.messages, "message")} in the history, and points as tuned on your mail.`),
     data.mistakes > 0 && h("div.columns",
       behind(data.rules, "flagged", "Behind wrongly flagged ham", "Tests that added points to mail corrected to ham."),
       behind(data.rules, "missed", "Behind missed spam", "Tests that took points from mail corrected to spam.")),

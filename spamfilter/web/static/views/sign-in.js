@@ -17,7 +17,7 @@ export default function signInForm(root, page) {
   }
   fill(root, h("form.card.sign-in", { onsubmit: submit },
     h("input", { hidden: true, autocomplete: "username", value: "spamfilter" }), // for password managers
-    h("span.sign", icon("lock")),
+    h("span.symbol", icon("lock")),
     h("h1", "Sign in"),
     h("p.muted", prose(password
       ? "Give the password in `http.password_file`."

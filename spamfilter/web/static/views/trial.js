@@ -6,7 +6,7 @@ import { heading, notice } from "../parts.js";
 
 const OUTCOMES = {
   learned: "Learned.",
-  relabelled: "Relabelled: the earlier lesson is undone.",
+  relabelled: "Relabelled: the earlier label is undone.",
   corrected: "Learned as a correction, which near copies will follow.",
   known: "It was already learned so.",
   outvoted: "Noted, but another source's label stays in force.",
@@ -44,7 +44,7 @@ export default function trial(root, page) {
     const mine = ++turn;
     const data = await post("dashboard/try", body);
     if (mine !== turn) return;
-    const teach = (path, ...label) =>
+    const learn = (path, ...label) =>
       h("button.button", { type: "button", onclick: () => page.attempt(async () => {
         const { outcome } = await post(`api/v1/${path}`, body);
         await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
@@ -56,9 +56,9 @@ export default function trial(root, page) {
       data.unscanned ? h("div.card.health", notice("fault", "It could not be scanned", data.unscanned)) : explanation(data,
         earlier && h("p", h("a", { href: `#/messages/${earlier.id}` }, `It scored ${points(earlier.score)} when it came, on ${moment(earlier.time)}`)),
         h("div.actions",
-          teach("learn/ham", icon("check"), "Teach as ham"),
-          teach("learn/spam", icon("flag"), "Teach as spam"),
-          data.lesson && teach("forget", "Forget"))));
+          learn("learn/ham", icon("check"), "Learn as ham"),
+          learn("learn/spam", icon("flag"), "Learn as spam"),
+          data.lesson && learn("forget", "Forget"))));
     text.rows = 3;
     result.focus();
   }

@@ -31,7 +31,7 @@ export default async function whatIf(root, page) {
     slider.setAttribute("aria-valuetext", plain(threshold));
     reset.disabled = at === present;
     fill(advice, at === present ? "This is the threshold in force." : prose(`To adopt it, set \`threshold: ${threshold}\` and reload.`));
-    fill(figures, tile("Ham wrongly flagged", "ham", "known ham"), tile("Spam missed", "spam", "known spam"), tile("All mail flagged", "all", "messages on record"));
+    fill(figures, tile("Ham wrongly flagged", "ham", "known ham"), tile("Spam missed", "spam", "known spam"), tile("All mail flagged", "all", "messages in the history"));
     chart.update({
       x: edges.map((_, index) => index * width), step: width, values: [bars("ham"), bars("spam")],
       tick: plain, place: (start) => `score ${plain(start)} to ${plain(start + width)}`,
