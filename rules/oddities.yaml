@@ -1,6 +1,6 @@
 # Spam that no rule knows is still odd in many ways at once. Each part below is one family of weak
-# signals, which good mail shows now and then. Only families are counted, so that one cause, such as a
-# badly set up server, counts once.
+# signals, which good mail shows now and then. Only families are counted, so that one cause, such as
+# a badly set up server, counts once.
 
 __ODD_SENDER:
   when: >

@@ -23,6 +23,7 @@ _OPTIONS = (
 
 
 def corpus_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that `read_corpus` takes."""
     for option in reversed(_OPTIONS):
         function = option(function)
     return function

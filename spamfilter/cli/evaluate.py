@@ -53,10 +53,6 @@ _OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--report", type=_OUTPUT, help="Write an HTML report with charts.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(
-    index: Path | None,
-    ham: tuple[Path, ...],
-    spam: tuple[Path, ...],
-    limit: int | None,
     protocol: Any,
     folds: int | None,
     classifier: str | None,
@@ -67,6 +63,7 @@ def command(
     scores: Path | None,
     report: Path | None,
     as_json: bool,
+    **mail: Any,
 ) -> None:
     """Measure accuracy on labelled mail, in a throwaway model."""
     from msgspec import structs
@@ -84,9 +81,9 @@ def command(
     if keep and not selections and config.model.selection == "none":
         raise click.UsageError("--keep needs a method: add --select.")
     model = structs.replace(config.model, keep_features=keep or config.model.keep_features)
-    corpus = read_corpus(index, ham, spam, limit)
+    corpus = read_corpus(**mail)
     for output in filter(None, (scores, report)):
-        _check_output(output, index)
+        _check_output(output, mail["index"])
     classifier = classifier or default_classifier(corpus)
     plan = RunPlan(protocol, classifier, folds or 10, selections, labelled, bool(report), worst)
     figures, outcomes = measure(corpus, plan, structs.replace(config, model=model), track)

@@ -2,8 +2,7 @@
 
 import json
 from itertools import groupby
-from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 import msgspec
@@ -27,21 +26,12 @@ from spamfilter.models.settings import Method
     "--group", type=click.Choice(["header", "formatting", "body"]), help="Only this group."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
-def command(
-    index: Path | None,
-    ham: tuple[Path, ...],
-    spam: tuple[Path, ...],
-    limit: int | None,
-    method: str,
-    top: int,
-    group: str | None,
-    as_json: bool,
-) -> None:
+def command(method: str, top: int, group: str | None, as_json: bool, **mail: Any) -> None:
     """List the features that best tell the classes of some mail apart."""
     from spamfilter.evaluation.tables import Table, table_text
     from spamfilter.evaluation.top_features import top_features
 
-    found = top_features(read_corpus(index, ham, spam, limit), method, top, group, track)
+    found = top_features(read_corpus(**mail), method, top, group, track)
     if as_json:
         for feature in found:
             click.echo(json.dumps(msgspec.structs.asdict(feature)))

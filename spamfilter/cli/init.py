@@ -23,12 +23,12 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
     /etc/spamfilter/config.yaml. Postfix and Dovecot are only read, never changed.
     """
     from spamfilter.doctor import init
-    from spamfilter.doctor.postfix.lines import Plan, recipe
+    from spamfilter.doctor.postfix.lines import PostfixPlan, recipe
     from spamfilter.doctor.postfix.postconf import Postconf
 
     path, maildirs = config_path() or config.SYSTEM_FILE, init.find_maildirs()
     way = "milter" if milter else "before-queue" if before_queue else "after-queue"
-    plan = Plan(Postconf(), way)
+    plan = PostfixPlan(Postconf(), way)
     if plan.way != way:
         click.echo(f"{plan.reason}, so this is the {plan.way} recipe.\n")
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()

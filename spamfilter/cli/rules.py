@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -72,14 +73,11 @@ def list_(signals: bool, signs: bool, as_json: bool) -> None:
 @click.option("--threshold", type=float, metavar="N", help="Try another threshold.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object.")
 def stats(
-    index: Path | None,
-    ham: tuple[Path, ...],
-    spam: tuple[Path, ...],
-    limit: int | None,
     tried: tuple[Path, ...],
     points: tuple[str, ...],
     threshold: float | None,
     as_json: bool,
+    **mail: Any,
 ) -> None:
     """Count each rule's hits on labelled mail, and try changes.
 
@@ -96,7 +94,7 @@ def stats(
     if threshold is not None and not 0 < threshold < float("inf"):
         raise click.UsageError("--threshold must be a number above 0")
     config = load_config()
-    corpus = read_corpus(index, ham, spam, limit)
+    corpus = read_corpus(**mail)
     cache = config.state_dir / "cache"
     live, trial = rulestats.Setup(load_rules(config.rules, cache), config.threshold), None
     if tried or points or threshold:

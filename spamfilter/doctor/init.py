@@ -4,7 +4,7 @@ import glob
 import json
 import re
 
-from spamfilter.doctor.postfix.lines import Plan
+from spamfilter.doctor.postfix.lines import PostfixPlan
 from spamfilter.doctor.postfix.postconf import output
 
 _USUAL_MAILDIRS = ("/var/vmail/*/*/Maildir", "/var/mail/vhosts/*/*", "/home/*/Maildir")
@@ -30,7 +30,7 @@ def find_maildirs() -> list[str]:
     return []
 
 
-def settings(plan: Plan, maildirs: list[str], *, separate_trainer: bool) -> str:
+def settings(plan: PostfixPlan, maildirs: list[str], *, separate_trainer: bool) -> str:
     lines = [
         "# Every key has a default. After an edit, run `spamfilter doctor` and reload.",
         "",
@@ -49,7 +49,7 @@ def settings(plan: Plan, maildirs: list[str], *, separate_trainer: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _listener(plan: Plan) -> list[str]:
+def _listener(plan: PostfixPlan) -> list[str]:
     def address(port: int) -> str:
         text = f"{plan.host}:{port}"
         return json.dumps(text) if text.startswith("[") else text

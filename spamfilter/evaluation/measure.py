@@ -28,7 +28,7 @@ T = TypeVar("T")
 def measure(
     corpus: Corpus, plan: RunPlan, site: LearnerSettings, track: Track = untracked
 ) -> RunResult:
-    """For example: `measure(from_index(index), Plan("split"), Config()).figures`."""
+    """For example: `measure(from_index(index), RunPlan("split"), Config()).figures`."""
     _check(corpus, plan)
     run = Run(plan, corpus.classes, site.model, site.threshold, track)
     examine = examiner(site) if plan.classifier == "filter" else document

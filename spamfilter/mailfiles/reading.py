@@ -34,6 +34,8 @@ _LONGEST_SEPARATOR = 700
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 _MBOX = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?=From )")
 
+_Path = str | os.PathLike[str]
+
 
 class Mail(Struct, frozen=True):
     path: str  # the third message of an mbox is PATH:3
@@ -50,23 +52,10 @@ class _Unusable(Exception):
     """Its text is the reason."""
 
 
-def read_message(
-    path: str | os.PathLike[str], *, follow: bool = True, dir_fd: int | None = None
-) -> Mail | Skipped:
+def read_message(path: _Path) -> Mail | Skipped:
     """The file as one message, whatever its body holds."""
-    with closing(_read(os.fspath(path), False, follow, dir_fd)) as messages:
+    with closing(read_file(path, mbox=False)) as messages:
         return next(messages)
-
-
-def read_file(
-    path: str | os.PathLike[str],
-    *,
-    mbox: bool = True,
-    follow: bool = True,
-    dir_fd: int | None = None,
-) -> Iterator[Mail | Skipped]:
-    """The file's message or, if `mbox` allows and it is one, its messages. At least one item."""
-    return _read(os.fspath(path), mbox, follow, dir_fd)
 
 
 def looks_like_mail(raw: bytes) -> bool:
@@ -85,9 +74,12 @@ def reason_for(error: OSError) -> str:
     return f"unreadable ({error.strerror})" if error.errno else "damaged compressed file"
 
 
-def _read(
-    path: str, mbox: bool, follow: bool, dir_fd: int | None
+def read_file(
+    file_path: _Path, *, mbox: bool = True, follow: bool = True, dir_fd: int | None = None
 ) -> Generator[Mail | Skipped, None, None]:
+    """The file's message or, if `mbox` allows and it is one, its messages. At least one item."""
+    path = os.fspath(file_path)
+
     def opener(name: str, flags: int) -> int:
         # Without O_NONBLOCK, opening a FIFO would wait for a writer.
         flags |= os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW)

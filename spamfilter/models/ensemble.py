@@ -4,7 +4,7 @@ Its state follows from its settings and the order of its samples alone: no clock
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -53,10 +53,6 @@ _DOUBTFUL_ALPHA = 0.3
 
 # With so many of each class, the models have most of their weight.
 ENOUGH_SAMPLES = 50
-
-
-class _Stored(Protocol):
-    def arrays(self) -> dict[str, NDArray[Any]]: ...
 
 
 class Model:
@@ -178,16 +174,11 @@ class Model:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The whole state."""
-        parts: dict[str, _Stored] = {
-            "bayes": self.bayes,
-            "svm": self.svm,
-            "combiner": self.combiner,
-            "corrections": self.corrections,
-        }
+        parts = ("bayes", "svm", "combiner", "corrections")
         return {
             "state": np.frombuffer(msgspec.json.encode((self.settings, self._order)), np.uint8),
             "kept": np.empty(0, np.bool_) if self._kept is None else self._kept,
-        } | {f"{part}.{k}": v for part in parts for k, v in parts[part].arrays().items()}
+        } | {f"{part}.{k}": v for part in parts for k, v in getattr(self, part).arrays().items()}
 
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:

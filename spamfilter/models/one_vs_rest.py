@@ -31,10 +31,6 @@ class BernoulliClassifier:
         self._messages += 1
         self._features += len(ids)
 
-    def log_odds(self, document: Document) -> list[float]:
-        """The textbook's, for each label."""
-        return [model.log_odds(self._named(document)) for model in self._models.values()]
-
     def scores(self, document: Document) -> dict[str, float]:
         ids = self._named(document)
         usual = self._features / self._messages if self._features else 1.0

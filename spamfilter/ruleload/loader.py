@@ -46,7 +46,7 @@ _ENGINE = _engine_on_disk()
 
 class _Compiled(msgspec.Struct, frozen=True):
     rules: list[Rule]
-    searches: list[tuple[str, bool, list[str], str]]  # a Search, with its database's key
+    searches: list[tuple[str, bool, list[str], str]]  # a PatternSearch, with its database's key
 
 
 def load_rules(settings: RuleSettings, cache: Path | None) -> Ruleset:
@@ -142,7 +142,7 @@ def _compile(merged: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]
         owners = sorted({pattern.rule for pattern in patterns})
         numbers = {owner: number for number, owner in enumerate(owners)}
         expressions = sorted((pattern.expression, numbers[pattern.rule]) for pattern in patterns)
-        key = _hash([_ENGINE.get("databases.py"), expressions])
+        key = _hash([_ENGINE.get("rules/hyperscan/databases.py"), expressions])
         if not (database := _cached_database(store, key)):
             try:
                 serialised = compile_database(expressions)

@@ -8,7 +8,7 @@ from spamfilter.rules.hyperscan.translate import translate
 from spamfilter.rules.rule import FIELD
 from spamfilter.rules.targets import MAILBOX_FIELDS, caseless, is_shown
 from spamfilter.sa_import.byte_patterns import tokens
-from spamfilter.sa_import.perl import Pattern, read_pattern
+from spamfilter.sa_import.perl import PerlPattern, read_pattern
 
 Entry = dict[str, Any]
 
@@ -98,17 +98,17 @@ def _has_flags(text: str) -> bool:
     return bool(re.match(r"\(\?[a-z]+\)", text))
 
 
-def _entry(pattern: Pattern, key: str, fields: tuple[str, ...] = ()) -> Entry:
+def _entry(pattern: PerlPattern, key: str, fields: tuple[str, ...] = ()) -> Entry:
     _compiled(pattern.text, pattern.case, "".join(fields[:1]), raw=key == "raw")
     value = dict.fromkeys(fields, pattern.text) if fields else pattern.text
     return {key: value} | ({"case": True} if pattern.case else {})
 
 
-def _anchored(pattern: Pattern) -> bool:
+def _anchored(pattern: PerlPattern) -> bool:
     return any(token.atom in _STARTS + _ENDS for token in tokens(pattern.text))
 
 
-def _comparison(text: str) -> tuple[str, bool, Pattern, str]:
+def _comparison(text: str) -> tuple[str, bool, PerlPattern, str]:
     """The field, whether the match is negated, the pattern, and what an absent field reads as."""
     if not (found := _HEADER.fullmatch(text)):
         raise ValueError("expected FIELD =~ /pattern/")
@@ -153,20 +153,20 @@ def _header(text: str) -> Test:
     return Test(entry, differences, negated)
 
 
-def _seeks_tag(pattern: Pattern) -> bool:
+def _seeks_tag(pattern: PerlPattern) -> bool:
     return bool(re.search("(?i)spam|junk", pattern.text)) and any(
         _matches(pattern, "subject", tag)
         for tag in ("[SPAM] ", "***SPAM*** ", "[Spam] ", "[JUNK] ")
     )
 
 
-def _in_field(pattern: Pattern, field: str, start: str, end: str) -> Entry:
+def _in_field(pattern: PerlPattern, field: str, start: str, end: str) -> Entry:
     anchors = dict.fromkeys(_STARTS, start) | dict.fromkeys(_ENDS, end)
     text = "".join(anchors.get(atom, atom) + repeat for atom, repeat in tokens(pattern.text))
     return _entry(pattern._replace(text=text), "header", (field,))
 
 
-def _all_fields(pattern: Pattern) -> Test:
+def _all_fields(pattern: PerlPattern) -> Test:
     differences = list(pattern.differences)
     named = re.fullmatch(r"\^([A-Za-z0-9-]+)(:[^|]*)", pattern.text)
     if named and pattern.multiline:
@@ -240,7 +240,7 @@ def _compiled(pattern: str, case: bool, field: str = "", raw: bool = False) -> b
     return compile_database([(translate(pattern, case=case, field=field, raw=raw), 0)])
 
 
-def _matches(pattern: Pattern, field: str, value: str) -> bool:
+def _matches(pattern: PerlPattern, field: str, value: str) -> bool:
     """As a header rule would. Python's re can take hours over a pattern such as (a*)*b."""
     view, hits = f"\n{field}: {value}\n".encode(), []
     if database := open_database(_compiled(pattern.text, pattern.case, field)):

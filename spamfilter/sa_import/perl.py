@@ -34,14 +34,14 @@ _PIECE = re.compile(
 Names = Callable[[str, int], list[str]]
 
 
-class Pattern(NamedTuple):
+class PerlPattern(NamedTuple):
     text: str
     case: bool  # letter case counts
     multiline: bool  # it has /m
     differences: list[str]
 
 
-def read_pattern(text: str) -> Pattern:
+def read_pattern(text: str) -> PerlPattern:
     """The pattern in `/.../flags` or `m{...}flags`."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"the pattern is longer than {MAX_LENGTH:,} characters")
@@ -58,7 +58,9 @@ def read_pattern(text: str) -> Pattern:
         pattern, flags = pattern[inline.end() :], flags + inline[1]
     pattern, differences = as_characters(_PIECE.sub(_respell, pattern), flags)
     kept = "".join(flag for flag in "sx" if flag in flags)
-    return Pattern(f"(?{kept})" * bool(kept) + pattern, "i" not in flags, "m" in flags, differences)
+    return PerlPattern(
+        f"(?{kept})" * bool(kept) + pattern, "i" not in flags, "m" in flags, differences
+    )
 
 
 def _respell(piece: re.Match[str]) -> str:

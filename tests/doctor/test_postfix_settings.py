@@ -8,7 +8,7 @@ import pytest
 from spamfilter import config
 from spamfilter.doctor import init
 from spamfilter.doctor.postfix import checks
-from spamfilter.doctor.postfix.lines import Plan
+from spamfilter.doctor.postfix.lines import PostfixPlan
 from spamfilter.doctor.postfix.lines import recipe as shipped
 from spamfilter.doctor.postfix.postconf import Postconf
 from testkit import needs
@@ -137,7 +137,7 @@ def test_init_fits_in_and_the_way_out_restores(site, main, master, expected):
     site = site(main, master)
     before, states = site.run("postconf -P").splitlines(), []
     for _ in range(2):
-        plan = Plan(Postconf(), "after-queue")
+        plan = PostfixPlan(Postconf(), "after-queue")
         site.run(plan.lines() * 2)
         states.append(site.run("postconf -n; postconf -Px"))
     assert states[0] == states[1] and expected in states[0]
@@ -152,22 +152,24 @@ def test_init_moves_a_filter_that_was_put_on_the_port_of_another(site):
     site = site(FILTER, PORT_25 + AMAVIS)
     site.run(recipe("README.md", "re-injection") + recipe("README.md", "after-queue"))
     assert "127.0.0.1:10025/inet" in site.problems("{}")
-    plan = Plan(Postconf(), "after-queue")
+    plan = PostfixPlan(Postconf(), "after-queue")
     site.run(plan.lines())
     assert Postconf().services["127.0.0.1:10126/inet"].filter == "amavis:[127.0.0.1]:10024"
     assert not site.problems(init.settings(plan, [], separate_trainer=False))
-    assert Plan(Postconf(), "after-queue").lines().count("10126") == plan.lines().count("10126")
+    assert PostfixPlan(Postconf(), "after-queue").lines().count("10126") == plan.lines().count(
+        "10126"
+    )
 
 
 def test_a_filter_that_was_chained_by_hand_stays_until_main_cf_names_another(site):
     site = site("")
-    site.run(Plan(Postconf(), "after-queue").lines())
+    site.run(PostfixPlan(Postconf(), "after-queue").lines())
     site.run("postconf -P 127.0.0.1:10026/inet/content_filter=smtp:localhost:10024")
-    site.run(Plan(Postconf(), "after-queue").lines())
+    site.run(PostfixPlan(Postconf(), "after-queue").lines())
     assert Postconf().services["127.0.0.1:10026/inet"].filter == "smtp:localhost:10024"
     site.run("postconf content_filter=smtp:localhost:10044")
     assert "smtp:localhost:10044 is bypassed" in site.problems("{}")
-    site.run(Plan(Postconf(), "after-queue").lines())
+    site.run(PostfixPlan(Postconf(), "after-queue").lines())
     assert not site.problems("{}")
 
 
@@ -205,19 +207,19 @@ def test_a_setting_that_postfix_3_9_warns_of_is_named_only_where_the_site_has_it
 
 def test_doctors_cure_keeps_a_site_before_the_queue_until_it_takes_the_way_out(site):
     site = site("smtpd_milters = unix:/dkim")
-    site.run(Plan(Postconf(), "before-queue").lines())
+    site.run(PostfixPlan(Postconf(), "before-queue").lines())
     before = site.run("postconf -P")
-    site.run(Plan(Postconf(), "after-queue").lines())  # as `init` without an option
+    site.run(PostfixPlan(Postconf(), "after-queue").lines())  # as `init` without an option
     assert not site.problems("smtp: {before_queue: true}")
     assert site.run("postconf -P") == before
     site.run(recipe("docs/postfix.md", "way-out"))
-    assert Plan(Postconf(), "after-queue").way == "after-queue"
+    assert PostfixPlan(Postconf(), "after-queue").way == "after-queue"
 
 
 def test_init_leaves_rspamd_its_port(site):
     site = site(RSPAMD)
     for _ in range(2):
-        plan = Plan(Postconf(), "milter")
+        plan = PostfixPlan(Postconf(), "milter")
         site.run(plan.lines())
     milters = Postconf().services["smtp/inet"].milters
     assert milters == ["inet:127.0.0.1:11332", "inet:127.0.0.1:11432"]

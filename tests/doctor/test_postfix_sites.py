@@ -10,7 +10,7 @@ import pytest
 from spamfilter import config
 from spamfilter.demo.ports import free_port
 from spamfilter.doctor.postfix import checks
-from spamfilter.doctor.postfix.lines import Plan
+from spamfilter.doctor.postfix.lines import PostfixPlan
 from spamfilter.doctor.postfix.postconf import Postconf
 from testkit.daemon import PATIENCE, Daemon, wait_until
 from testkit.dovecot import PASSWORD, Dovecot
@@ -70,7 +70,7 @@ def site(postfix, monkeypatch):
         ports = postfix.substitutes(proxy.address[1])
 
         def init(way):
-            plan = Plan(Postconf(), way)
+            plan = PostfixPlan(Postconf(), way)
             # The ports that it would first choose may not be free here.
             plan.port, plan.back = proxy.address[1], postfix.return_port
             return plan.lines()

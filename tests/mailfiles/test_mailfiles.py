@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.mailfiles import Mail, read_file, read_index, read_message, read_paths, reading
+from spamfilter.mailfiles import Mail, read_file, read_index, read_paths, reading
 from spamfilter.mailfiles.folders import role
 from testkit.lessons import mail, maildir
 
@@ -50,7 +50,7 @@ def test_files_that_cannot_be_used(read, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert contents(tmp_path / "pipe") == ["not a regular file"]
     (tmp_path / "link").symlink_to("file")
-    assert read_message(tmp_path / "link", follow=False).reason == "symbolic link"
+    assert next(read_file(tmp_path / "link", follow=False)).reason == "symbolic link"
 
 
 def test_one_message_with_from_lines_in_its_body_is_one_message(read):

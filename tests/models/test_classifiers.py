@@ -85,7 +85,7 @@ def test_multinomial_with_collection_smoothing():
 
 def test_bernoulli_with_laplace_smoothing():
     model = trained(BernoulliClassifier(LABELS, "laplace"))
-    ours = np.array([model.log_odds(document(counts)) for counts in NEW])
+    ours = np.array([[m.log_odds(document(c).ids) for m in model._models.values()] for c in NEW])
     assert ours == pytest.approx(log_odds(BernoulliNB()), abs=1e-4)
 
 

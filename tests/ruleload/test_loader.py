@@ -132,6 +132,23 @@ def test_list_shows_points_and_state():
     assert ["GTUBE", "1000", "fixed"] in lines
 
 
+@pytest.mark.parametrize("option", ["--signals", "--signs"])
+def test_list_shows_the_signals(option):
+    assert "spf:fail" in run("rules", "list", option).stdout.splitlines()
+
+
+def test_a_change_to_how_patterns_are_compiled_makes_new_databases(site, monkeypatch):
+    def entries():
+        load_rules(RuleSettings(), None)
+        return len(list(site.glob("home/spamfilter/*")))
+
+    first = entries()
+    (name,) = (name for name in loader._ENGINE if name.endswith("/databases.py"))
+    monkeypatch.setitem(loader._ENGINE, name, 0)
+    monkeypatch.setattr(loader, "_engine_on_disk", lambda: loader._ENGINE)
+    assert entries() == 2 * first
+
+
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 
 

@@ -35,7 +35,7 @@ def routing_tables(postfix: Postconf, service: Service) -> dict[str, str]:
     return dict(filter_actions(" ".join(checks + access)))
 
 
-class Plan:
+class PostfixPlan:
     """How the filter joins this Postfix. `way` is the one asked for, unless that cannot work."""
 
     def __init__(self, postfix: Postconf, way: str) -> None:

@@ -25,7 +25,7 @@ _FREE_MAIL = _words("""
 """)
 
 # Suffixes that are free or nearly so. The first are seldom seen in good mail at all; under the
-# others there are young shops and firms too. The split is a judgement, not a measurement.
+# others there are young shops and firms too. The split is estimated, not measured.
 _DISPOSABLE_SUFFIXES = _words("""
     autos bar beauty best bid boats bond buzz cam cf cfd christmas click country cricket cyou date
     download faith forum ga gdn gq hair homes icu kim lat loan lol makeup men ml mom monster

@@ -39,7 +39,7 @@ STEPS = (
     CREATE TABLE stories (id INTEGER PRIMARY KEY, data BLOB NOT NULL, orphaned REAL)
     """,
 )
-# Files are taken by lane: what may be a correction, other news, and then the rest by arrival.
+# Files are taken by lane: what may be a correction, other changes, and then the rest by arrival.
 URGENT, NEWS, BACKLOG = 2, 1, 0
 # Mail taken from Junk to Trash can still be rescued. Few sites keep Trash for longer.
 _STATE_DAYS = 60
