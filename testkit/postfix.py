@@ -1,7 +1,7 @@
 """A private Postfix on free loopback ports, which makes no DNS lookup.
 
     with NextHop() as mailboxes, Postfix(mailboxes.port) as postfix:
-        postfix.run(recipe("README.md", "NAME", postfix.substitutes(daemon.smtp[1])))
+        postfix.run(recipe("docs/postfix.md", "NAME", postfix.substitutes(daemon.smtp[1])))
         postfix.send(raw)
 
 It is the MX of example.net on `port`, takes outgoing mail on `submission_port`, and in the end
@@ -105,9 +105,9 @@ class Postfix(PrivateServer):
         }
 
     def follow_readme(self, mode, filter_port):
-        """Sets up the README's "after-queue" or "before-queue" recipe."""
+        """Sets up the manual's "after-queue" or "before-queue" recipe."""
         for marker in ("re-injection", mode):
-            self.run(recipe("README.md", marker, self.substitutes(filter_port)))
+            self.run(recipe("docs/postfix.md", marker, self.substitutes(filter_port)))
 
     def add_service(self, line):
         """A line for master.cf, before the start."""

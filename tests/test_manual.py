@@ -10,9 +10,10 @@ from spamfilter.cli import group
 from spamfilter.config import Config
 from testkit.recipes import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+INTERNALS = ROOT / "docs/internals"
 FENCED = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def prose(page):
@@ -41,8 +42,20 @@ def test_every_link_leads_somewhere(page):
     assert not broken
 
 
-def test_the_readme_lists_every_page():
-    assert {page.resolve() for page in PAGES[1:]} <= {path for path, _ in links(PAGES[0])}
+def test_the_readme_lists_every_page_for_users():
+    pages = {page.resolve() for page in PAGES[1:] if page.parent != INTERNALS}
+    assert pages <= {path for path, _ in links(PAGES[0])}
+
+
+def test_another_page_leads_to_each_page_of_internals():
+    linked = {path for page in PAGES for path, _ in links(page) if path != page}
+    assert {page.resolve() for page in INTERNALS.glob("*.md")} <= linked
+
+
+def test_the_postfix_recipes_stand_once():
+    manual = "".join(page.read_text() for page in PAGES)
+    for name in ("re-injection", "after-queue", "before-queue"):
+        assert manual.count(f"<!-- recipe: {name} -->") == 1
 
 
 @each_page

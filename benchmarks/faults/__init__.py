@@ -1,1 +1,1 @@
-"""The daemon under faults, awkward mail, long runs and fuzzing. docs/faults.md has the commands."""
+"""The daemon under faults, awkward mail, long runs and fuzzing. See docs/internals/faults.md."""

@@ -103,9 +103,11 @@ class Storm:
             names = postfix.substitutes(daemon.smtp[1])
             other_port = {**names, "smtp/inet": f"{HOST}:{postfix.submission_port}/inet"}
             stack.enter_context(postfix).run(
-                recipe("README.md", "re-injection", names)
-                + recipe("README.md", "before-queue", other_port).replace("postfix reload", "")
-                + recipe("README.md", "after-queue", names)
+                recipe("docs/postfix.md", "re-injection", names)
+                + recipe("docs/postfix.md", "before-queue", other_port).replace(
+                    "postfix reload", ""
+                )
+                + recipe("docs/postfix.md", "after-queue", names)
             )
             self._teach(root, 300)
             try:

@@ -20,7 +20,7 @@ def test_it_writes_valid_settings_and_prints_the_manuals_own_lines(tmp_path, way
     path = tmp_path / "new/config.yaml"
     done = init(path, *["--before-queue"] * (way == "before-queue"))
     assert config.load(path).smtp.before_queue == (way == "before-queue")
-    assert recipe("README.md", "re-injection") + recipe("README.md", way) in done.stdout
+    assert recipe("docs/postfix.md", "re-injection") + recipe("docs/postfix.md", way) in done.stdout
     sieve = re.search(r"```sieve\n(.*?)```", (ROOT / "docs/headers.md").read_text(), re.DOTALL)[1]
     assert sieve in done.stdout
 

@@ -1,4 +1,4 @@
-"""The README's recipes in users' own scripts, behind postscreen, and on a public address."""
+"""The manual's recipes in users' own scripts, behind postscreen, and on a public address."""
 
 import fcntl
 import socket
@@ -36,7 +36,7 @@ def test_each_block_runs_in_a_strict_shell_before_postfix_has_started(shell, way
         postfix = Postfix(mailboxes.port)
         with InProcess(next_hop=f"127.0.0.1:{postfix.return_port}") as proxy:
             for marker in ("re-injection", way):
-                block = recipe("README.md", marker, postfix.substitutes(proxy.address[1]))
+                block = recipe("docs/postfix.md", marker, postfix.substitutes(proxy.address[1]))
                 done = subprocess.run(
                     [*shell.split(), "-c", block], env=postfix.env, capture_output=True, text=True
                 )

@@ -150,7 +150,7 @@ def test_init_fits_in_and_the_way_out_restores(site, main, master, expected):
 
 def test_init_moves_a_filter_that_was_put_on_the_port_of_another(site):
     site = site(FILTER, PORT_25 + AMAVIS)
-    site.run(recipe("README.md", "re-injection") + recipe("README.md", "after-queue"))
+    site.run(recipe("docs/postfix.md", "re-injection") + recipe("docs/postfix.md", "after-queue"))
     assert "127.0.0.1:10025/inet" in site.problems("{}")
     plan = PostfixPlan(Postconf(), "after-queue")
     site.run(plan.lines())

@@ -95,10 +95,10 @@ def arrived(postfix, mailboxes):
     ("place", "way", "source"),
     [
         ("main.cf", "after-queue", "init"),
-        ("main.cf", "after-queue", "README"),
+        ("main.cf", "after-queue", "manual"),
         ("main.cf", "after-queue", "upgrade"),
         ("master.cf", "after-queue", "init"),
-        ("master.cf", "before-queue", "README"),
+        ("master.cf", "before-queue", "manual"),
         ("proxy", "after-queue", "init"),
         ("scan", "after-queue", "init"),
     ],
@@ -130,7 +130,7 @@ def test_mail_passes_both_filters_once(place, way, source, monkeypatch, problems
                 assert f"{theirs} is bypassed" in problems(postfix, ours.settings)
             states = []
             for _ in range(2):
-                if source == "README":
+                if source == "manual":
                     postfix.follow_readme(way, ours.ports["10025"])
                 else:
                     postfix.run(ours.init(way))
