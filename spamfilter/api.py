@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from spamfilter import config as settings
 from spamfilter.checks.envelope import described_envelope
+from spamfilter.daemon.stores import open_store
 from spamfilter.daemon.wiring import open_scanner
 from spamfilter.errors import SpamfilterError
 from spamfilter.training.learner import Learner
@@ -42,7 +43,7 @@ class SpamFilter:
         self._turn = threading.Lock()
         self._stack = ExitStack()
         self._pipeline, self._scan = self._stack.enter_context(open_scanner(loaded, dns))
-        self._teacher = self._stack.enter_context(Learner(loaded))
+        self._teacher = self._stack.enter_context(Learner(loaded, open_store(loaded)))
         self._teacher.ruleset = self._pipeline.ruleset
 
     def __enter__(self) -> Self:

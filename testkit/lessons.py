@@ -1,16 +1,20 @@
 """Made-up mail and lessons for the tests of the state. Each number gives a distinct one."""
 
 import random
+import threading
+from contextlib import contextmanager
 
 import numpy as np
 
 from spamfilter.features import hash_space
+from spamfilter.models.ensemble import Model
 from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
 from spamfilter.store.changes import Rank, Vote
 from spamfilter.store.settings import LedgerSettings
 from spamfilter.store.writer import Writer
+from testkit.daemon import wait_until
 
 
 def mail(number, spam=False):
@@ -50,6 +54,29 @@ def vote(number, spam=None, source="train", rank=Rank.EXPLICIT, time=None, size=
 
 def open_writer(state, ceiling=100_000, **model):
     return Writer(state, ModelSettings(**model), LedgerSettings(ceiling))
+
+
+@contextmanager
+def held_rebuild(monkeypatch):
+    """No rebuild ends before the block does. Gives an event that is set when one has begun."""
+    begun, over, refit = threading.Event(), threading.Event(), Model.refit
+
+    def held(settings, ham, spam, step):
+        begun.set()
+        while not over.wait(0.01):
+            step(0)
+        return refit(settings, ham, spam, step)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Model, "refit", held)
+        try:
+            yield begun
+        finally:
+            over.set()
+
+
+def tend_until(publisher, condition):
+    wait_until(lambda: (publisher.tend(), condition())[1])
 
 
 def same_model(one, other):

@@ -2,10 +2,11 @@
 
 import os
 import time
-from functools import cache
+from functools import cache, partial
 from itertools import count
 
 from spamfilter.config import Config
+from spamfilter.daemon.stores import open_store
 from spamfilter.facts import Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
@@ -15,6 +16,7 @@ from spamfilter.store.history.records import Recorder
 from spamfilter.store.ledger import Ledger, learned_counts, mistake_counts, peek
 from spamfilter.training.maildirs.report import read_report
 from spamfilter.training.maildirs.trainer import TrainerRun
+from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import LearningSettings
 from spamfilter.verdict import Verdict
 
@@ -78,12 +80,20 @@ class Site:
 
     def start(self):
         self.stop()
-        self.shift = TrainerRun(self.config, ruleset(), lambda: time.time() + self.ahead)
+        self.publisher = Publisher(partial(open_store, self.config))
+        self.shift = TrainerRun(
+            self.config,
+            ruleset(),
+            open_store(self.config),
+            self.publisher,
+            lambda: time.time() + self.ahead,
+        )
         return self.settle()
 
     def stop(self):
         if self.shift:
             self.shift.close()
+            self.publisher.close()
         self.shift = None
 
     def settle(self, days=0):
@@ -93,6 +103,7 @@ class Site:
         end = self.ahead + 30
         while self.ahead < end:
             self.ahead += self.shift.step()
+            self.publisher.tend()
         return self
 
     def scanned(self, raw, score):

@@ -1,11 +1,12 @@
 """Nodes of a cluster that take a step only when told to, and checks that nodes agree."""
 
 from spamfilter.cluster import journal
-from spamfilter.cluster.settings import ClusterSettings, RedisUrl
 from spamfilter.cluster.sync import Member
 from spamfilter.config import Config
 from spamfilter.store import model_reader, state_files
+from spamfilter.store.cluster_settings import ClusterSettings, RedisUrl
 from spamfilter.store.ledger import peek
+from spamfilter.training.learner import Learner
 from testkit.lessons import same_model
 
 
@@ -16,6 +17,10 @@ def site(state, url, cluster=None, **settings):
 
 def node(state, url, cluster=None, **settings):
     return Member(site(state, url, cluster, **settings))
+
+
+def learner(config):
+    return Learner(config, Member(config))
 
 
 def labels(writer):

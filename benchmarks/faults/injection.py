@@ -51,10 +51,10 @@ def kill_child(role: str, scene: Scene) -> None:
     scene.flow()
 
 
-def kill_teacher(scene: Scene) -> None:
+def kill_trainer_after_a_request(scene: Scene) -> None:
     with closing(Http(scene.daemon.http, ensure_token(scene.state))) as client:
-        client.post("forget", letter())  # there is none until it is called
-    kill_child("teacher", scene)
+        client.post("forget", letter())
+    kill_child("trainer", scene)
 
 
 def kill_daemon(scene: Scene) -> None:
@@ -168,7 +168,7 @@ Fault = Callable[[Scene], None]
 NEED_MOUNT: dict[str, Fault] = {"disk full": fill_disk, "state read-only": freeze_state}
 FAULTS: dict[str, Fault] = {
     **{f"{r} killed": partial(kill_child, r) for r in ("worker", "trainer", "http")},
-    "teacher killed": kill_teacher,
+    "trainer killed after a request": kill_trainer_after_a_request,
     "daemon killed": kill_daemon,
     "supervisor killed": kill_supervisor,
     "restart": restart,

@@ -29,12 +29,14 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
     """
     if not paths and not sources:
         raise click.UsageError("name the mail to forget, or a --mailbox.")
+    from spamfilter.daemon.stores import open_store
     from spamfilter.mailfiles import read_paths
     from spamfilter.store.voting import VoteOutcome
     from spamfilter.training import bulk
     from spamfilter.training.learner import Learner
 
-    with Learner(load_config(), progress_bar) as teacher:
+    config = load_config()
+    with Learner(config, open_store(config, progress_bar)) as teacher:
         for name in sources:
             withdrawn = teacher.withdraw(name)
             if not withdrawn:

@@ -15,11 +15,11 @@ def command() -> None:
     Scanning goes on meanwhile, with the model as it was. In a cluster every node does it, and
     this node's `model` and `ledger` settings become those of all.
     """
-    from spamfilter.cluster.writers import open_writer
+    from spamfilter.daemon.stores import open_store
     from spamfilter.store.ledger import learned_counts
 
     config = load_config()
-    with closing(open_writer(config, progress_bar)) as writer:
+    with closing(open_store(config, progress_bar)) as writer:
         writer.refresh()
         writer.rebuild()
     echo_counts(learned_counts(config.state_dir))

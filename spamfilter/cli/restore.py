@@ -15,7 +15,7 @@ from spamfilter.errors import SpamfilterError
 @click.option("--force", is_flag=True, help="Go ahead although that discards what is learned here.")
 def command(file: Path, force: bool) -> None:
     """Replace all that is learned by the backup in FILE. A running daemon follows."""
-    from spamfilter.cluster.writers import open_writer
+    from spamfilter.daemon.stores import open_store
     from spamfilter.store.backup import restore, would_discard
 
     config = load_config()
@@ -25,6 +25,6 @@ def command(file: Path, force: bool) -> None:
             "Add --force to go ahead."
         )
     counts = restore(file, config.state_dir)
-    with closing(open_writer(config, progress_bar)) as writer:
+    with closing(open_store(config, progress_bar)) as writer:
         writer.publish()
     echo_counts(counts)

@@ -43,6 +43,7 @@ def command(
     """
     if not (ham or spam or index or unlabelled):
         raise click.UsageError("name the mail to learn, with --ham, --spam or --index.")
+    from spamfilter.daemon.stores import open_store
     from spamfilter.store.replay import no_progress
     from spamfilter.store.voting import VoteOutcome
     from spamfilter.training import bulk, inputs
@@ -50,13 +51,13 @@ def command(
 
     config = load_config()
     pile = inputs.gather(ham, spam, index, config.learning)
-    with Learner(config, no_progress if quiet else progress_bar) as teacher:
+    with Learner(config, open_store(config, no_progress if quiet else progress_bar)) as teacher:
         progress = no_progress if quiet else partial(progress_bar, title="Learning")
         tally = bulk.train(teacher, pile, progress)
         if unlabelled:
             bulk.guess(teacher, unlabelled, tally)
         require_mail(tally)
-        counts, expired = teacher.counts(), teacher.writer.expired
+        counts, expired = teacher.counts(), teacher.writer.local.expired
     done = tally.outcomes
     known = done[VoteOutcome.KNOWN] + done[VoteOutcome.CORRECTED] + done[VoteOutcome.OUTVOTED]
     if as_json:

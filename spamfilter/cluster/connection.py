@@ -12,7 +12,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 
 from spamfilter.cluster.errors import ClusterError, Invalid
-from spamfilter.cluster.settings import ClusterSettings
+from spamfilter.store.cluster_settings import ClusterSettings
 
 FORMAT = 1  # of all keys, and of the way in which a node applies the log
 # A lesson waits this long for a silent server, and is then kept for later. Redis answers in

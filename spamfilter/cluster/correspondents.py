@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from spamfilter.cluster import node_dir
 from spamfilter.cluster.entries import checksum
-from spamfilter.cluster.site import NodeSettings
 from spamfilter.store import state_files
 from spamfilter.store.correspondents import CHECK_INTERVAL, FILE_NAME, MAX_BYTES, Correspondents
+from spamfilter.training.settings import SiteSettings
 
 if TYPE_CHECKING:
     from spamfilter.cluster.connection import RedisConnection
@@ -24,7 +24,7 @@ _COPIES = "correspondents"
 _BYTES_A_SECOND = 100_000  # so a full list, which changes all day, is sent every 40 s
 
 
-def written_to(site: NodeSettings) -> Callable[[str], bool]:
+def written_to(site: SiteSettings) -> Callable[[str], bool]:
     """Tells whether a user of any node has written to an address."""
     if not site.cluster.redis:
         return Correspondents(site.state_dir).knows

@@ -12,6 +12,7 @@ from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
 from spamfilter.store.changes import Change, Forget, Vote, Withdraw
+from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
 # Far enough below 2^53 that Lua and SQLite can add to it.
@@ -106,3 +107,7 @@ def _checked(change: Change) -> Change:
         return structs.replace(change, source=os.fsdecode(change.source.encode("latin-1")))
     except UnicodeEncodeError:
         raise Invalid("a malformed source") from None
+
+
+def own_terms(site: SiteSettings) -> SharedSettings:
+    return SharedSettings(site.model, site.ledger.max_lessons_per_class)

@@ -1,24 +1,24 @@
-"""The daemon's process for the cluster. It has three jobs, each with a thread and connections of
-its own, so that neither a refit nor an upload holds up the others: following the log, keeping the
-snapshot fresh, and passing on the node's news.
+"""The trainer's part in a cluster: following the log, keeping the snapshot fresh, and passing on
+the node's news. Each job has a thread and connections of its own, so that none holds up another.
+They end with the process, at any moment: every step is whole or has not happened.
 """
 
 import logging
-import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 
 from msgspec import structs
 
 from spamfilter.cluster import correspondents, log, node_dir, nodes, report, status, verdicts
 from spamfilter.cluster.entries import LogPosition
 from spamfilter.cluster.errors import ClusterError
-from spamfilter.cluster.site import NodeSettings
 from spamfilter.cluster.sync import Member
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
+from spamfilter.training.publish import Publisher
+from spamfilter.training.settings import SiteSettings
 
 logger = logging.getLogger(__name__)
 
@@ -30,18 +30,17 @@ _SNAPSHOT_PAUSE = 30.0  # after a failed upload, which may have filled the serve
 _ROLL_CALL = 600.0
 
 
-class _Stop(BaseException):
-    pass
-
-
 class _Troubles:
     """What keeps each job from its work. A trouble is logged when it begins and when it ends."""
 
     def __init__(self) -> None:
         self.of: dict[str, str] = {}
 
-    def repeat(self, job: str, step: Callable[[], float], pause: float) -> None:
-        """`step` gives the seconds until the next."""
+    def start(self, job: str, step: Callable[[], float], pause: float) -> None:
+        """Repeats `step`, which gives the seconds until the next. `pause` follows a failure."""
+        threading.Thread(target=self._repeat, args=(job, step, pause), daemon=True).start()
+
+    def _repeat(self, job: str, step: Callable[[], float], pause: float) -> None:
         while True:
             try:
                 wait, trouble = step(), ""
@@ -58,80 +57,46 @@ class _Troubles:
             time.sleep(wait)
 
 
-def run(site: NodeSettings, ready: Callable[[], object]) -> None:
-    """Until SIGTERM, which may come at any moment: every step is whole or has not happened."""
+def start(site: SiteSettings, publisher: Publisher) -> None:
+    """What comes from the other nodes goes into the ledger, and `publisher` does the rest."""
+    member, troubles = Member(site), _Troubles()
+    lead = ExitStack()  # holds the follower's lock for good
+    leading = False
 
-    def stop(*_: object) -> None:
-        raise _Stop
-
-    troubles = _Troubles()
-    with suppress(_Stop):
-        signal.signal(signal.SIGTERM, stop)
-        ready()
-        follower = _Follower(site)
-        with follower.member.leading(wait=True):
-            for job, step, pause in [
-                ("news", _HeartbeatSender(site, troubles).step, _BEAT),
-                ("snapshot", _SnapshotKeeper(site).step, _SNAPSHOT_PAUSE),
-            ]:
-                threading.Thread(
-                    target=troubles.repeat, args=(job, step, pause), daemon=True
-                ).start()
-            troubles.repeat("log", follower.step, _TICK)
-
-
-class _Follower:
-    def __init__(self, site: NodeSettings) -> None:
-        self.member = Member(site, self._refitting)
-        self._aside = Member(site)
-
-    def step(self) -> float:
-        member = self.member
-        try:
-            level = member.keep_up()
-        finally:
-            if member.follow_in() == 0:
-                member.follow()
-        if not level:
+    def follow() -> float:
+        nonlocal leading
+        if not leading:
+            news = _HeartbeatSender(site, troubles, publisher)
+            leading = lead.enter_context(member.leading(wait=True))
+            troubles.start("news", news.step, _BEAT)
+            troubles.start("snapshot", _SnapshotKeeper(site).step, _SNAPSHOT_PAUSE)
+        if not member.keep_up():
             return _TICK
-        log.wait(member.server, member.place(), min(_BEAT, member.follow_in()))
+        publisher.wake()
+        member.local.drop_model()
+        log.wait(member.server, member.place(), _BEAT)
         return 0.0
 
-    @contextmanager
-    def _refitting(self, total: int) -> Iterator[Callable[[int], None]]:
-        """A refit can take a minute, and corrections must not wait for it."""
-        next_look, seen = time.monotonic() + _BEAT, 0
-
-        def step(done: int) -> None:
-            nonlocal next_look, seen
-            if time.monotonic() >= next_look:
-                with suppress(ClusterError):
-                    self._aside.pull()
-                if (urgent := self._aside.mark("urgent")) > seen:
-                    seen = urgent
-                    self.member.interject(self._aside.ledger)
-                next_look = time.monotonic() + _BEAT
-
-        with closing(self._aside):
-            yield step
+    troubles.start("log", follow, _TICK)
 
 
 class _SnapshotKeeper:
-    def __init__(self, site: NodeSettings) -> None:
+    def __init__(self, site: SiteSettings) -> None:
         self._member = Member(site)
         self._place: LogPosition | None = None
 
     def step(self) -> float:
         old, self._place = self._place, self._member.place()
         self._member.renew_snapshot(quiet=old == self._place)
-        self._member.drop_model()
+        self._member.local.drop_model()
         return _QUIET
 
 
 class _HeartbeatSender:
     """Tells the others of this node, its verdicts and its correspondents, and takes in theirs."""
 
-    def __init__(self, site: NodeSettings, troubles: _Troubles) -> None:
+    def __init__(self, site: SiteSettings, troubles: _Troubles, publisher: Publisher) -> None:
+        self._publisher = publisher
         self._site, self._troubles, self._member = site, troubles, Member(site)
         self._server = self._member.server
         self._verdicts = verdicts.VerdictExchange(site, self._server)
@@ -154,11 +119,12 @@ class _HeartbeatSender:
         site, server, ledger = self._site, self._server, self._member.ledger
         with ledger.reading():
             own, terms = status.read_own(site, ledger)
+        problems = [*self._troubles.of.values(), printable(str(self._publisher.error or ""))]
         try:
             view, roll = log.look(server, own.place), nodes.read(server)
             own = structs.replace(
                 status.heard(own, view, roll, self._level_time),
-                problem=next(filter(None, self._troubles.of.values()), "")[:1000],
+                problem=next(filter(None, problems), "")[:1000],
                 verdicts=self._verdicts.stream,
                 correspondents=self._correspondents.send(),
             )

@@ -61,7 +61,7 @@ def _fetch(staged: Replica, manifest: snapshot_store.Manifest) -> None:
 def _catch_up(staged: Replica) -> None:
     while staged.pull():
         pass
-    staged.model()
+    staged.local.model()
 
 
 def _hand_over(node: Replica, staged: Replica) -> int:
@@ -105,7 +105,7 @@ def _surplus(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
 
 
 def _replace(node: Replica, staged: Replica) -> None:
-    model, new, old = staged.model(), staged.ledger, node.ledger
+    model, new, old = staged.local.model(), staged.ledger, node.ledger
     with state_files.explained(old.path):
         new.set("lineage", old.lineage())
         new.database.backup(old.database)

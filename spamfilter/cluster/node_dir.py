@@ -7,8 +7,8 @@ from pathlib import Path
 
 import xxhash
 
-from spamfilter.cluster.settings import ClusterSettings
 from spamfilter.store import state_files
+from spamfilter.store.cluster_settings import ClusterSettings
 
 NAME = "cluster"
 

@@ -1,4 +1,4 @@
-"""A Writer whose changes take effect in the order of the shared log.
+"""A store around a Writer, whose changes take effect in the order of the shared log.
 
 An entry goes to Redis first, and is applied after all that precedes it there. If Redis cannot take
 it, it is applied here alone, and the node is ahead of the log. The locks are taken in this order:
@@ -10,7 +10,6 @@ the last number that Redis has had.
 """
 
 import logging
-import math
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,8 +22,9 @@ from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import MAX_CHANGES, LogEntry, LogPosition, Refit, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.errors import SpamfilterError
+from spamfilter.models.ensemble import Model
 from spamfilter.store import replay, state_files
-from spamfilter.store.changes import Change, Rank, Vote
+from spamfilter.store.changes import Change, Vote, is_urgent
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.settings import LedgerSettings
 from spamfilter.store.voting import VoteOutcome
@@ -33,11 +33,10 @@ from spamfilter.store.writer import Writer
 logger = logging.getLogger(__name__)
 
 _LOCK = "log.lock"
-_FEW = 10  # more lessons at once are an import, whose teacher says when it is time to publish
 _PATIENCE = 10  # a silent server may take up one part in so many of a teacher's time
 
 
-class Replica(Writer):
+class Replica:
     def __init__(
         self,
         state_dir: Path,
@@ -45,14 +44,18 @@ class Replica(Writer):
         server: RedisConnection,
         progress: replay.Progress = replay.no_progress,
     ) -> None:
-        super().__init__(state_dir, own.model, LedgerSettings(own.ceiling), progress)
+        self.local = Writer(state_dir, own.model, LedgerSettings(own.ceiling), progress, self.refit)
+        self.state_dir = state_dir
         self.own = own  # this node's settings, which hold until it meets a cluster
         self.server = server
         self._next_try = 0.0
-        self._announced = 0  # the mark `taught` at the last `publish`
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.local.ledger
 
     def close(self) -> None:
-        super().close()
+        self.local.close()
         self.server.close()
 
     def place(self) -> LogPosition:
@@ -74,7 +77,7 @@ class Replica(Writer):
     @contextmanager
     def exclusive(self) -> Iterator[None]:
         """No other process changes the ledger or the tables within."""
-        with self.locked(), self._in_turn():
+        with self.local.locked(), self._in_turn():
             yield
 
     def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
@@ -88,33 +91,24 @@ class Replica(Writer):
         """Has every node refit, under this node's settings."""
         self.refit("rebuild", self.own)
         self.publish()
-        self.await_refit()  # another of the node's processes may have been quicker to begin it
+        self.local.await_refit()  # the trainer may have been quicker to begin it
 
     def refit(self, why: str, terms: SharedSettings | None = None) -> None:
         self.submit(LogEntry([], True, Refit(why, self.mark("position"), terms)))
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
-        """What this node taught is then published on all of them."""
-        taught = self.mark("taught")
-        if taught > self.mark("urgent"):
+        self._announce()
+        self.local.publish(refit, interim=interim)
+
+    def update(self) -> Model | None:
+        self._announce()
+        return self.local.update()
+
+    def _announce(self) -> None:
+        """Has every node write what this one has learned, as we are about to."""
+        if self.mark("taught") > self.mark("urgent"):
             self.submit(LogEntry([], urgent=True))
-        self.settings = self.terms().model
-        super().publish(refit, interim=interim)
-        self._announced = taught
-
-    def follow(self) -> None:
-        """Brings this node's tables up to date, and no other's."""
-        self.settings = self.terms().model
-        super().publish(interim=True)
-
-    def due_in(self) -> float:
-        due = self.follow_in()
-        # The follower has written the tables, but only a teacher asks for a refit.
-        return 0.0 if due == math.inf and self.mark("taught") > self._announced else due
-
-    def follow_in(self) -> float:
-        """Seconds until `follow` should be called."""
-        return super().due_in()
+        self.local.settings = self.terms().model
 
     def submit(self, entry: LogEntry) -> list[VoteOutcome]:
         data = entries.encode(entry)
@@ -162,9 +156,9 @@ class Replica(Writer):
         # A vote on a learned message travels without its lesson. If the log had a Forget of that
         # message that we had not seen, the vote is void there, and goes again with the lesson.
         spares = self._with_lessons(part)
-        outcomes = self.submit(LogEntry(part, _is_urgent(part)))
+        outcomes = self.submit(LogEntry(part, is_urgent(part)))
         if void := [at for at in spares if outcomes[at] == VoteOutcome.VOID]:
-            again = self.submit(LogEntry([spares[at] for at in void], _is_urgent(part)))
+            again = self.submit(LogEntry([spares[at] for at in void], is_urgent(part)))
             for at, outcome in zip(void, again, strict=True):
                 outcomes[at] = outcome
         return outcomes
@@ -235,7 +229,7 @@ class Replica(Writer):
         if refit and refit.terms:
             journal.set_terms(ledger, refit.terms)
         terms = journal.terms(ledger)
-        outcomes = self._record(ledger, entry.changes, terms.model, terms.ceiling)
+        outcomes = self.local.record(ledger, entry.changes, terms.model, terms.ceiling)
         if refit and (refit.terms or ledger.get("refitted") <= refit.seen):
             ledger.append_refit(terms.model, refit.why)
         if entry.urgent:
@@ -247,21 +241,3 @@ class Replica(Writer):
         ledger = self.ledger
         with ledger.reading():
             return ledger.position() if name == "position" else ledger.get(name) or 0
-
-    def _append_refit(self, why: str) -> None:
-        self.refit(why)
-
-    def _has_news(self) -> bool:
-        return self.mark("refitted") != self.mark("position")
-
-    def _is_urgent(self, ledger: Ledger) -> bool:
-        return (ledger.get("urgent") or 0) > self._published.through
-
-
-def _is_urgent(changes: list[Change]) -> bool:
-    return any(
-        not isinstance(change, Vote)
-        or change.correction
-        or (change.rank >= Rank.CORRECTION and len(changes) <= _FEW)
-        for change in changes
-    )

@@ -9,12 +9,12 @@ from msgspec import structs
 from spamfilter import __version__
 from spamfilter.cluster import journal, log, node_dir, nodes, report
 from spamfilter.cluster.connection import RedisConnection
-from spamfilter.cluster.entries import LogPosition, SharedSettings
+from spamfilter.cluster.entries import LogPosition, SharedSettings, own_terms
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.nodes import NodeHeartbeat, NodeList
 from spamfilter.cluster.report import ClusterReport, Node
-from spamfilter.cluster.site import NodeSettings, own_terms
 from spamfilter.store.ledger import Ledger, peek
+from spamfilter.training.settings import SiteSettings
 
 # Which of two conflicting lessons is the later is decided by the nodes' clocks. NTP keeps them
 # within milliseconds, so this much means that it is not running.
@@ -22,7 +22,7 @@ MAX_SKEW_SECONDS = 5.0
 _LATE_SECONDS = 120.0  # longer than a node takes to load the largest snapshot
 
 
-def survey(site: NodeSettings) -> ClusterReport:
+def survey(site: SiteSettings) -> ClusterReport:
     """Asks Redis now, and creates nothing. Raises StateError if the ledger cannot be read."""
     own, terms = peek(site.state_dir, lambda ledger: read_own(site, ledger)) or read_own(site, None)
     known = report.saved(site.state_dir)
@@ -38,7 +38,7 @@ def survey(site: NodeSettings) -> ClusterReport:
     )
 
 
-def read_own(site: NodeSettings, ledger: Ledger | None) -> tuple[NodeHeartbeat, SharedSettings]:
+def read_own(site: SiteSettings, ledger: Ledger | None) -> tuple[NodeHeartbeat, SharedSettings]:
     """This node as far as its ledger tells, and the terms that it follows."""
     counts = ledger.counts() if ledger else {"ham": 0, "spam": 0}
     place, agreed, terms = LogPosition(sum(counts.values()), b"none"), 0, own_terms(site)
@@ -64,7 +64,7 @@ def heard(
 
 
 def assemble(
-    site: NodeSettings, own: NodeHeartbeat, terms: SharedSettings, view: log.LogView, roll: NodeList
+    site: SiteSettings, own: NodeHeartbeat, terms: SharedSettings, view: log.LogView, roll: NodeList
 ) -> ClusterReport:
     beats = sorted([own, *(b for b in roll.beats if b.id != own.id)], key=lambda b: (b.name, b.id))
     names = Counter(beat.name for beat in beats)
@@ -83,7 +83,7 @@ def assemble(
 
 
 def unreachable(
-    site: NodeSettings, own: NodeHeartbeat, error: ClusterError, known: ClusterReport | None
+    site: SiteSettings, own: NodeHeartbeat, error: ClusterError, known: ClusterReport | None
 ) -> ClusterReport:
     """The other nodes as they were last known."""
     now = time.time()

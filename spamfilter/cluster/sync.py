@@ -1,7 +1,6 @@
 """A node's standing with the log, and what it does about each: follow, restore, or merge."""
 
 import logging
-import math
 import time
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
@@ -17,12 +16,15 @@ from spamfilter.cluster import (
     verdicts,
 )
 from spamfilter.cluster.connection import RedisConnection
-from spamfilter.cluster.entries import LogPosition
+from spamfilter.cluster.entries import LogPosition, own_terms
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
-from spamfilter.cluster.site import NodeSettings, own_terms
+from spamfilter.cluster.verdict_store import VerdictStore
 from spamfilter.store import model_file, model_reader, replay, state_files
+from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.writer import QUICK_REBUILD
+from spamfilter.training.settings import SiteSettings
 
 logger = logging.getLogger(__name__)
 
@@ -31,16 +33,23 @@ logger = logging.getLogger(__name__)
 # half, or for an hour.
 _QUIET_SHARE, _BUSY_SHARE, _BUSY_SECONDS = 32, 2, 3600
 MIN_TAIL = 2 << 20  # bytes; some 500 lessons
-_QUICK_REFIT = 2000  # lessons, which a new node may as well refit itself
 
 
 class Member(Replica):
-    """The Writer of a node. With no daemon to do so, it keeps the node in step by itself."""
+    """The Store of a node. With no daemon to do so, it keeps the node in step by itself."""
 
-    def __init__(self, site: NodeSettings, progress: replay.Progress = replay.no_progress) -> None:
+    def __init__(self, site: SiteSettings, progress: replay.Progress = replay.no_progress) -> None:
         super().__init__(site.state_dir, own_terms(site), RedisConnection(site.cluster), progress)
         self.site = site
+        self._verdicts = VerdictStore(site.state_dir)
         self._warned = False
+
+    def close(self) -> None:
+        super().close()
+        self._verdicts.close()
+
+    def verdicts_elsewhere(self, identity: bytes) -> list[Record]:
+        return self._verdicts.scans(identity)
 
     def leading(self, *, wait: bool) -> AbstractContextManager[bool]:
         """One process at a time may call `keep_up`. A running daemon's follower is that one."""
@@ -75,7 +84,8 @@ class Member(Replica):
         view = log.look(self.server, place := self.place())
         if view.holds:
             while view.last != place and self.pull():
-                self._learn_along()
+                if self.local.needs_compaction():
+                    self.local.update()
                 place = self.place()
             return True
         if self.push():
@@ -95,8 +105,8 @@ class Member(Replica):
         if sent is not None:
             took = time.monotonic() - started
             logger.info("took on the cluster's state in %.1f s, adding %d changes", took, sent)
-        if sent:
-            super().publish()  # those changes came in a run, which may call for a refit
+        if sent and (model := self.update()) and model.wants_refit:
+            self.refit("order")  # those changes came in a run
         return sent is not None
 
     def renew_snapshot(self, *, quiet: bool) -> None:
@@ -109,7 +119,9 @@ class Member(Replica):
             return  # whoever follows the log meets the same, and says so
         with ledger.reading():
             tail = journal.traffic(ledger) - old.traffic if old else 0
-            refitted = ledger.get("refitted") if sum(ledger.counts().values()) > _QUICK_REFIT else 0
+            refitted = (
+                ledger.get("refitted") if sum(ledger.counts().values()) > QUICK_REBUILD else 0
+            )
         if old:
             patient = not quiet and abs(time.time() - old.time) < _BUSY_SECONDS
             due = tail > max(MIN_TAIL, old.size // (_BUSY_SHARE if patient else _QUIET_SHARE))
@@ -118,17 +130,18 @@ class Member(Replica):
         self.upload(b"nothing", old)
 
     def upload(self, replaces: bytes, old: snapshot_store.Manifest | None = None) -> bool:
-        """Makes this node's state the snapshot: see shelf.upload."""
+        """Makes this node's state the snapshot: see snapshot_store.upload."""
         with ExitStack() as stack:
             name = stack.enter_context(snapshot_store.lease(self.server))
             if not name or (old and snapshot_store.current(self.server) != old):
                 return False
-            self.await_refit()
-            self.follow()
+            self.local.await_refit()
+            self.local.settings = self.terms().model
+            self.local.publish(interim=True)
             # Nodes that are only a little behind should not have to start again from it.
             needed = [node.place.number for node in nodes.read(self.server).living()]
             ledger = self.ledger
-            with self.locked():
+            with self.local.locked():
                 stack.enter_context(ledger.reading())
                 manifest, data = _describe(ledger, self.state_dir / state_files.TABLES, name)
             number = manifest.place.number
@@ -143,7 +156,8 @@ class Member(Replica):
 
     def _stand_in(self) -> bool:
         level = self.keep_up()
-        if self.follow_in() < math.inf:
+        lag = self.local.lag()
+        if lag.changes or lag.rebuild_due or not lag.usable:
             super().publish()
         self.renew_snapshot(quiet=True)
         with closing(verdicts.VerdictExchange(self.site, self.server)) as exchange:
@@ -155,13 +169,6 @@ class Member(Replica):
         view, ledger = log.look(self.server, self.place()), self.ledger
         with ledger.reading():
             return view.holds or (view.last is None and _is_blank(ledger))
-
-    def _learn_along(self) -> None:
-        """Keeps the model and the log's clutter from piling up during a long run of entries."""
-        if self.follow_in() == 0:
-            self.follow()
-        else:
-            self.model()
 
     def _go_on_without_snapshot(self, last: LogPosition | None, blank: bool) -> bool:
         """A log without a snapshot serves only the nodes on it, and one of them makes a new one."""

@@ -49,8 +49,7 @@ class VerdictStore:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._path = state_dir / node_dir.NAME / _NAME
-        self._database: sqlite3.Connection | None = None
-        self._inode = 0
+        self._database = state_files.Reopening(self._path, self._connect)
 
     def scans(self, identity: bytes) -> list[Record]:
         """The verdicts on this message, oldest first; none if the store cannot be read."""
@@ -88,17 +87,13 @@ class VerdictStore:
             database.execute(f"{insert} streams VALUES (?, ?, ?)", (stream, last, now))
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
+        self._database.close()
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
             with state_files.explained(self._path):
-                if not self._path.exists() or self._path.stat().st_ino != self._inode:
-                    self.close()
-                yield self._database or self._connect()
+                yield self._database.get()
         except state_files.StateError as error:
             self.close()
             if not state_files.is_damage(error):
@@ -112,12 +107,11 @@ class VerdictStore:
     def _connect(self) -> sqlite3.Connection:
         node_dir.make(self._state_dir)
         state_files.ensure_database(self._path)
-        self._inode = self._path.stat().st_ino
-        self._database = state_files.connect(self._state_dir, f"{node_dir.NAME}/{_NAME}", wait=5.0)
-        self._database.execute("PRAGMA synchronous = OFF")
-        self._database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
-        schema.migrate(self._database, self._path, _STEPS, page=4096)
-        return self._database
+        database = state_files.connect(self._state_dir, f"{node_dir.NAME}/{_NAME}", wait=5.0)
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
+        schema.migrate(database, self._path, _STEPS, page=4096)
+        return database
 
 
 def _record(identity: bytes, when: float, score: float, threshold: float, packed: bytes) -> Record:

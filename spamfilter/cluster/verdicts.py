@@ -15,9 +15,9 @@ from spamfilter.cluster import node_dir, nodes
 from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import Count, parse
 from spamfilter.cluster.errors import Invalid
-from spamfilter.cluster.site import NodeSettings
 from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Number, Row, VerdictStore
 from spamfilter.store.history.records import History
+from spamfilter.training.settings import SiteSettings
 
 KEPT = 200_000  # verdicts of each node that Redis holds, for a node that is away: some 10 MB
 _ENTRY = 1024  # verdicts
@@ -77,7 +77,7 @@ _decode_run = msgspec.msgpack.Decoder(list[_Detail]).decode
 class VerdictExchange:
     """Methods raise ClusterError and StateError."""
 
-    def __init__(self, site: NodeSettings, server: RedisConnection) -> None:
+    def __init__(self, site: SiteSettings, server: RedisConnection) -> None:
         self._site, self._server = site, server
         self._history, self._store = History(site.state_dir), VerdictStore(site.state_dir)
         self._path = site.state_dir / node_dir.NAME / "sent"

@@ -34,8 +34,7 @@ class Role:
 
     `run` calls its argument once it is serving, and returns soon after SIGTERM. A start or reload
     waits for every role but those in the `background`, and fails with them. A background role,
-    such as a writer of state, starts afterwards, and only when its predecessor has ended. One that
-    is `on_call` also waits for input on its sockets, and may end when it has nothing to do.
+    such as a writer of state, starts afterwards, and only when its predecessor has ended.
     """
 
     name: str
@@ -43,7 +42,6 @@ class Role:
     count: int = 1
     sockets: Sequence[socket.socket] = ()
     background: bool = False
-    on_call: bool = False
 
 
 def serving(service: Callable[[], AbstractAsyncContextManager[object]]) -> Callable[[Ready], None]:
@@ -57,11 +55,6 @@ def serving(service: Callable[[], AbstractAsyncContextManager[object]]) -> Calla
             await stop.wait()
 
     return lambda ready: uvloop.run(serve(ready))
-
-
-def retire() -> None:
-    """Ends this process as the supervisor would."""
-    os.kill(os.getpid(), signal.SIGTERM)
 
 
 def live(role: Role, ready_pipe: int, lifeline: int) -> NoReturn:
@@ -91,6 +84,6 @@ def live(role: Role, ready_pipe: int, lifeline: int) -> NoReturn:
 
 def _follow_supervisor(lifeline: int) -> None:
     os.read(lifeline, 1)  # returns when the supervisor, the pipe's one writer, is gone
-    retire()
+    os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_SECONDS)
     os._exit(1)

@@ -4,7 +4,6 @@ import logging
 import math
 import os
 import signal
-import socket
 import time
 from dataclasses import dataclass
 from itertools import count
@@ -33,7 +32,6 @@ class Slot:
     started: float = 0.0
     pause: float = 0.0
     dismissed: bool = False
-    resting: bool = False  # vacant until it is called
     due: float = 0.0  # when to fill it if vacant, or to kill its process if dismissed
 
 
@@ -48,7 +46,7 @@ class ProcessTable:
     def open_posts(self, plan: Plan, *, background: bool) -> None:
         for role in plan.roles:
             if role.background == background:
-                self.posts += [Slot(plan, role, resting=role.on_call) for _ in range(role.count)]
+                self.posts += [Slot(plan, role) for _ in range(role.count)]
 
     def dismiss(self, plan: Plan | None, grace: float = child.GRACE_SECONDS) -> None:
         """Tells the processes of `plan`, or all of them, to finish and end."""
@@ -65,10 +63,6 @@ class ProcessTable:
         for post in self.posts:
             post.ready |= post.pid in pids and not post.dismissed
 
-    def bells(self) -> dict[socket.socket, Slot]:
-        """The sockets on which input calls for a post to be filled: clear its `resting` then."""
-        return {bell: post for post in self.posts if post.resting for bell in post.role.sockets}
-
     def reap(self) -> list[Slot]:
         """Collects the processes that have ended, and returns the posts of those that died."""
         vacated = []
@@ -82,10 +76,6 @@ class ProcessTable:
                 self.posts.remove(post)
                 continue
             code = os.waitstatus_to_exitcode(status)
-            if post.role.on_call and not code:  # after a death, its work is yet to be done
-                self._vacate(post)
-                post.resting = True
-                continue
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             log.error("%s %d died: %s", post.role.name, pid, cause)
             metrics.RESTARTS.add(post.role.name)
@@ -117,9 +107,7 @@ class ProcessTable:
             post
             for post in self.posts
             if post.dismissed
-            or not (
-                post.pid or post.resting or (post.role.background and post.role.name in leaving)
-            )
+            or not (post.pid or (post.role.background and post.role.name in leaving))
         ]
 
     def _vacate(self, post: Slot) -> None:

@@ -4,11 +4,12 @@ import os
 import socket
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from spamfilter import config as settings
-from spamfilter.daemon import state_dir, watchdog
-from spamfilter.daemon.child import Role, retire, serving
+from spamfilter.daemon import state_dir, trainer_service, watchdog
+from spamfilter.daemon.child import Role, serving
 from spamfilter.daemon.preload import preload
 from spamfilter.daemon.sockets import Sockets
 from spamfilter.daemon.wiring import load_ruleset
@@ -46,38 +47,29 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
 
     mail = {name: listen(name) for name in mail_listeners(config)}
     http = listen("http")
-    door, inside = sockets.pair("teacher")
-    bell, ringing = sockets.pair(object())  # its own, or a healer with the old settings might come
-    teach = partial(service.teach, door)
+    to_trainer, requests = sockets.pair("trainer")
+    teach = partial(service.teach, to_trainer)
     ruleset = load_ruleset(config)
     preload(config, ruleset)
+    if config.cluster.redis:
+        import_module("spamfilter.cluster.follower")
     metrics.DNS_LIST_SUSPENDED.reserve(
         item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
     )
     workers = config.workers or _cores()
     backpressure.fit(workers, backpressure.installed())
     web = partial(answer_http, config, ruleset, http, teach)
-    teacher = serving(partial(service.attend, config, ruleset, inside, retire))
-    healer = partial(watchdog.heal, config, ringing)
-    roles: tuple[Role, ...] = (
+    trainer = partial(trainer_service.run_in_daemon, config, ruleset, requests)
+    roles = (
         Role(
             WORKER,
             serving(partial(work, config, ruleset, mail, teach)),
             count=workers,
-            sockets=[door, *(listener for bound in mail.values() for listener in bound)],
+            sockets=[to_trainer, *(listener for bound in mail.values() for listener in bound)],
         ),
-        Role("http", serving(partial(watchdog.beside, config, bell, web)), 1, [door, bell, *http]),
-        Role("teacher", teacher, sockets=[inside], background=True, on_call=True),
-        Role("healer", healer, sockets=[ringing], background=True, on_call=True),
+        Role("http", serving(partial(watchdog.beside, config, web)), 1, [to_trainer, *http]),
+        Role("trainer", trainer, sockets=[requests], background=True),
     )
-    if config.learning.is_set and not config.learning.separate_trainer:
-        from spamfilter.training.maildirs import trainer
-
-        roles += (Role("trainer", partial(trainer.run, config, ruleset), background=True),)
-    if config.cluster.redis:
-        from spamfilter.cluster import follower
-
-        roles += (Role("cluster", partial(follower.run, config), background=True),)
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
     summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
     return Plan(roles, len(ruleset.rules), summary, config.state_dir)

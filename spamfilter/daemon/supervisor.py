@@ -11,7 +11,6 @@ import select
 import signal
 import time
 from pathlib import Path
-from typing import Any
 
 from spamfilter import __version__, config
 from spamfilter.daemon import malloc, sd_notify, state_dir
@@ -44,11 +43,8 @@ class Supervisor:
         try:
             self._begin()
             while self._family.posts:
-                timeout, bells = self._family.tend(), self._family.bells()
-                watched: list[Any] = [signals, self._family.ready_pipe, *bells]
-                readable = select.select(watched, [], [], timeout)[0]
-                for bell in bells.keys() & readable:
-                    bells[bell].resting = False
+                timeout = self._family.tend()
+                readable = select.select([signals, self._family.ready_pipe], [], [], timeout)[0]
                 if self._family.ready_pipe in readable:
                     self._family.hear()
                 if signals in readable:

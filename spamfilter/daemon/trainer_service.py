@@ -1,18 +1,43 @@
-"""The trainer as a service of its own, with its own signals and reloads."""
+"""The trainer as a child of the daemon, and as a service of its own for the mail's owner.
+
+With `learning.separate_trainer` the service reads the folders, and the daemon's does all the rest.
+"""
 
 import logging
 import os
 import signal
+import socket
+from functools import partial
 from pathlib import Path
 
 from spamfilter import config as settings
 from spamfilter.daemon import sd_notify, state_dir
+from spamfilter.daemon.child import Ready
+from spamfilter.daemon.stores import open_store
 from spamfilter.daemon.wiring import load_ruleset
 from spamfilter.errors import SpamfilterError
 from spamfilter.rules import merge  # noqa: F401  # now, or a reload might mix two versions
-from spamfilter.training.maildirs.trainer import BUSY, NICENESS, Trainer
+from spamfilter.rules.ruleset import Ruleset
+from spamfilter.training.maildirs.trainer import BUSY
+from spamfilter.training.trainer import NICENESS, Trainer
 
 log = logging.getLogger(__name__)
+
+
+def run_in_daemon(
+    config: settings.Config, ruleset: Ruleset, requests: socket.socket, ready: Ready
+) -> None:
+    """A `Role.run`."""
+    os.nice(NICENESS)
+    watch = config.learning.is_set and not config.learning.separate_trainer
+    trainer = Trainer(config, ruleset, partial(open_store, config), watch_folders=watch)
+    signal.signal(signal.SIGTERM, lambda *_: trainer.stop())
+    if config.cluster.redis:
+        from spamfilter.cluster import follower
+
+        follower.start(config, trainer.publisher)
+    ready()
+    trainer.run(requests)
 
 
 def run(path: Path | None) -> None:
@@ -44,8 +69,8 @@ def run(path: Path | None) -> None:
                 config, ruleset = edited, load_ruleset(edited)
             except SpamfilterError as error:
                 log.error("reload failed, so the old settings and rules stay in force: %s", error)
-        trainer = Trainer(config, ruleset)
-        if not trainer.claim():
+        trainer = Trainer(config, ruleset, partial(open_store, config), watch_folders=True)
+        if trainer.folders and not trainer.folders.claim():
             raise SpamfilterError(f"{config.state_dir}: {BUSY}")
         log.info("the trainer is ready")
         sd_notify.ready("Watching the folders")

@@ -74,3 +74,17 @@ def decide(votes: Iterable[Vote]) -> Vote | None:
         key=lambda vote: (vote.rank, not vote.spam, vote.correction, vote.time, vote.source),
         default=None,
     )
+
+
+# So few messages were picked by hand, most likely because the filter got them wrong. A guess.
+FEW = 10
+
+
+def is_urgent(batch: list[Change]) -> bool:
+    """Whether scans are to follow at once: a person has corrected, forgotten, or picked a few."""
+    return any(
+        not isinstance(change, Vote)
+        or change.correction
+        or (change.rank >= Rank.CORRECTION and len(batch) <= FEW)
+        for change in batch
+    )

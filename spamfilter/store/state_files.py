@@ -9,9 +9,10 @@ import fcntl
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
 from spamfilter.errors import SpamfilterError
 
@@ -20,7 +21,6 @@ TABLES = "tables"
 LOCK = "tables.lock"
 REFIT_LOCK = "refit.lock"
 HISTORY = "history/history.db"
-NEARLY_FULL = 1 << 20  # free bytes, below which no lesson is sure to fit
 OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
 
 
@@ -141,6 +141,50 @@ def connect(state_dir: Path, name: str, wait: float) -> sqlite3.Connection:
     database.text_factory = str
     database.execute("PRAGMA trusted_schema = OFF")
     return database
+
+
+def inode(path: Path) -> int:
+    """0 if there is no such file."""
+    with explained(path), suppress(FileNotFoundError):
+        return path.stat().st_ino
+    return 0
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+T = TypeVar("T", bound="_Closable | None")
+
+
+class Reopening(Generic[T]):
+    """A database that is opened when first used, and again if its file is replaced or removed."""
+
+    def __init__(self, path: Path, connect: Callable[[], T]) -> None:
+        self._path, self._connect = path, connect
+        self._open: T | None = None
+        self._inode = 0
+
+    @property
+    def is_open(self) -> bool:
+        return self._open is not None
+
+    def is_current(self) -> bool:
+        """Whether the file that was last opened is still at the path."""
+        return 0 != self._inode == inode(self._path)
+
+    def get(self) -> T:
+        if self._open is None or not self.is_current():
+            self.close()
+            self._inode = inode(self._path)
+            self._open = self._connect()
+            self._inode = self._inode or inode(self._path)
+        return self._open
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open.close()
+        self._open = None
 
 
 def remove_database(path: Path) -> None:

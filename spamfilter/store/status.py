@@ -15,7 +15,9 @@ from spamfilter.store import model_reader, state_files, voting
 from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.model_file import DamagedModel
-from spamfilter.store.writer import PASSIVE_DELAY
+
+OVERDUE_SECONDS = 600.0  # twice the longest that the trainer puts off writing the model file
+_SPARE_BYTES = 1 << 20  # with less room, no learned message is sure to fit
 
 
 class LastLesson(Struct, frozen=True):
@@ -92,7 +94,7 @@ def is_outdated(ledger: Ledger, position: int) -> bool:
     """Whether tables that end at `position` lack a lesson that is long due."""
     waiting = "SELECT time FROM events WHERE position > ? ORDER BY position LIMIT 1"
     since = ledger.one(waiting, position)
-    return bool(since and time.time() - since > 2 * PASSIVE_DELAY)
+    return bool(since and time.time() - since > OVERDUE_SECONDS)
 
 
 def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
@@ -104,7 +106,7 @@ def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
     path = state_dir / state_files.TABLES
     # Tables that are being written have taken their room already.
     free += _size(path.with_suffix(".new"))
-    needed = max(_size(path), _empty_model_size(settings)) + state_files.NEARLY_FULL
+    needed = max(_size(path), _empty_model_size(settings)) + _SPARE_BYTES
     if free < needed:
         return (
             f"{state_dir}: only {free >> 20} MiB are free, and a new model file needs "

@@ -1,45 +1,64 @@
-"""The writer's side of the state: changes go into the ledger, and the tables follow from it.
+"""The writer's side of the state: changes go into the ledger, and the model file follows from it.
 
-Any number of writers may be open, in any processes. The ledger is locked only for a batch of
-changes, and the tables only while a model is brought up to date. The tables' lock comes first.
+Any number of writers may be open, in any threads and processes. The ledger is locked only for a
+batch of changes, and the model file only while it is brought up to date. Its lock comes first.
 
-A refit can take minutes, so its writer holds the refit's lock in place of the tables'. Meanwhile
-the others add their lessons to the model that it will replace.
+A rebuild can take minutes, so its writer holds the rebuild's lock in place of the model file's.
+Meanwhile the others add what they learn to the model that it will replace.
 """
 
 import logging
-import math
 import os
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import model_file, model_reader, replay, schema, state_files, voting
-from spamfilter.store.changes import Change, Rank, Vote, Withdraw
+from spamfilter.store.changes import Change, Withdraw, is_urgent
+from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import PASSING, Ledger
 from spamfilter.store.settings import LedgerSettings
 from spamfilter.store.voting import VoteOutcome
 
 log = logging.getLogger(__name__)
 
-# The tables are some 20 MB and are written whole. What a person taught waits a second at most, to
-# share a write with what follows. The rest waits minutes, or an SSD would take terabytes a day.
-_URGENT_GAP = 1.0
-PASSIVE_DELAY = 300.0
-# Ended lessons stay in the log until the next checkpoint: at most some 30 MB of them.
+# Unlearned samples stay in the ledger until the model file is next written: at most some 30 MB.
 _MAX_ENDED = 3000
-_QUICK_REFIT = 2000  # lessons, which take about a second
-# A refit's `progress` may teach through another writer, which must not wait for that refit.
-_within_refit = ContextVar("within_refit", default=False)
+QUICK_REBUILD = 2000  # samples, which take about a second
+
+
+class Store(Protocol):
+    """Where learning goes: a Writer, which describes these methods, or a cluster around one."""
+
+    @property
+    def local(self) -> "Writer": ...
+    @property
+    def ledger(self) -> Ledger: ...
+    def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]: ...
+    def publish(self, refit: str = "", *, interim: bool = False) -> None: ...
+    def update(self) -> Model | None: ...
+    def rebuild(self) -> None: ...
+    def refresh(self) -> None: ...
+    def verdicts_elsewhere(self, identity: bytes) -> list[Record]: ...
+    def close(self) -> None: ...
+
+
+class Lag(NamedTuple):
+    """How the model file stands to the ledger."""
+
+    usable: bool  # false if it is missing, damaged, or another ledger's
+    changes: int  # events that it lacks
+    urgent: bool  # whether one of them is
+    rebuild_due: bool  # whether one of them is a rebuild
+    rebuilding: bool  # whether a writer is at that now
+    learned: int  # messages in the ledger
 
 
 class _Version(NamedTuple):
-    """What a model holds: see checkpoint.Header."""
+    """What a model holds: see model_file.ModelHeader."""
 
     ledger: str = ""  # its id; none for a model that is of no use
     position: int = 0
@@ -53,7 +72,10 @@ class _Version(NamedTuple):
 
 
 class Writer:
-    """For one thread at a time. Its methods raise StateError, after which it can be used again."""
+    """For one thread at a time. Its methods raise StateError, after which it can be used again.
+
+    A rebuild is an event in the ledger. `order_rebuild`, if given, is to put it there in our place.
+    """
 
     def __init__(
         self,
@@ -61,6 +83,7 @@ class Writer:
         settings: ModelSettings,
         limits: LedgerSettings,
         progress: replay.Progress = replay.no_progress,
+        order_rebuild: Callable[[str], None] | None = None,
     ) -> None:
         self.settings = settings
         self.limits = limits
@@ -70,48 +93,61 @@ class Writer:
         self._refit_lock = state_dir / state_files.REFIT_LOCK
         self._lock = ExitStack()  # the tables', while we hold it
         self._progress = progress
-        self._ledger: Ledger | None = None
-        self._inode = 0
+        self._order_rebuild = order_rebuild or self._append_rebuild
+        self._ledger = state_files.Reopening(
+            state_dir / state_files.LEDGER, lambda: Ledger.open(state_dir)
+        )
         self._model: Model | None = None
         self._at = _Version()  # of that model
         self._file: tuple[int, int] | None = None  # the tables file that we last looked into
         self._published = _Version()  # what that file holds
-        self._settings_checked = False
-        self._published_time = -math.inf
-        self._behind_since = math.inf
-        self._urgent = False
+        self._recorded = False  # whether we have changed the ledger since the last `publish`
+
+    @property
+    def local(self) -> "Writer":
+        """This machine's own state."""
+        return self
 
     @property
     def ledger(self) -> Ledger:
-        """Opened when first used, and again if the file has been replaced."""
-        path = self.state_dir / state_files.LEDGER
-        with state_files.explained(path):
-            if self._ledger is None or not path.exists() or path.stat().st_ino != self._inode:
-                self.close()
-                self._ledger = Ledger.open(self.state_dir)
-                self._inode = path.stat().st_ino
-        return self._ledger
+        return self._ledger.get()
 
     def close(self) -> None:
-        if self._ledger:
-            self._ledger.close()
-        self._ledger = None
+        self._ledger.close()
 
     def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
         """Records all of the changes, durably, or none. Scans see them after `publish`."""
         changes, ledger = list(changes), self.ledger
         with ledger.writing():
             ledger.unshare()
-            before, ceiling = ledger.position(), self.limits.max_lessons_per_class
-            outcomes = self._record(ledger, changes, self.settings, ceiling)
-            changed = ledger.position() > before
-        self._urgent |= changed and any(
-            not isinstance(change, Vote) or change.rank >= Rank.CORRECTION for change in changes
-        )
+            before = ledger.position()
+            outcomes = self.record(
+                ledger, changes, self.settings, self.limits.max_lessons_per_class
+            )
+            if ledger.position() > before and is_urgent(changes):
+                ledger.set("urgent", ledger.position())
+        return outcomes
+
+    def record(
+        self, ledger: Ledger, changes: list[Change], settings: ModelSettings, limit: int
+    ) -> list[VoteOutcome]:
+        """The heart of `apply`, for a caller that is within `ledger.writing`."""
+        before = ledger.position()
+        outcomes = [voting.apply(ledger, change) for change in changes]
+        voting.note_times(ledger, (change.time for change in changes))
+        self.expired += voting.expire(ledger, limit)
+        if ledger.position() > before:
+            self._recorded = True
+            if any(isinstance(change, Withdraw) for change in changes):
+                ledger.append_refit(settings, "withdrawal")  # so that no trace is left
         return outcomes
 
     def refresh(self) -> None:
-        """Takes in what was taught on other machines, of which a lone writer has none."""
+        """Takes in what other machines have learned, of which a lone writer has none."""
+
+    def verdicts_elsewhere(self, identity: bytes) -> list[Record]:
+        """The other machines' verdicts on this message, oldest first. They hold no text."""
+        return []
 
     def rebuild(self) -> None:
         """Makes the model anew from the lessons, under the present settings."""
@@ -130,14 +166,25 @@ class Writer:
             return self._catch_up()
 
     def interim_model(self) -> Model:
-        """As `model`, but it begins no refit while the tables can be used.
+        """As `model`, but it waits for no rebuild, and begins none while the file can be used.
 
-        If they cannot, a refit's own `progress` gets an empty model.
+        If the file is of no use and another writer is making a new one, the model is empty.
         """
+        if model := self.advance():
+            return model
+        return Model(self.settings) if state_files.is_locked(self._refit_lock) else self.model()
+
+    def advance(self) -> Model | None:
+        """The model at the end of the log, passing over any rebuild. None if we have no start."""
         with self.locked():
-            if model := self._follow(self.ledger):
-                return model
-            return Model(self.settings) if _within_refit.get() else self._catch_up()
+            return self._follow(self.ledger)
+
+    def update(self) -> Model | None:
+        """As `advance`, and writes that model to the file."""
+        with self.locked():
+            model = self._follow(self.ledger)
+            self._write()
+        return model
 
     def drop_model(self) -> None:
         """Frees its memory until it is next needed."""
@@ -151,52 +198,33 @@ class Writer:
         """
         with self.locked():
             if refit and not state_files.is_locked(self._refit_lock):
-                self._append_refit(refit)
+                self._order_rebuild(refit)
             model = self._catch_up()
             if not state_files.is_locked(self._refit_lock):
                 if model.settings != self.settings:
-                    self._append_refit("settings")
+                    self._order_rebuild("settings")
                 elif model.wants_refit and not interim and self._has_news():
-                    self._append_refit("order")
-                self._settings_checked = True
+                    self._order_rebuild("order")
             self._catch_up()
             self._write()
-        self._urgent, self._behind_since = False, math.inf
+        self._recorded = False
 
-    def interject(self, ledger: Ledger) -> bool:
-        """From within a refit's `progress`, adds the latest lessons to the tables that it replaces.
-
-        `ledger` is another connection. False if the tables cannot be used.
-        """
-        with self.locked():
-            return self._interject(ledger)
-
-    def due_in(self) -> float:
-        """Seconds until `publish` should be called; infinite while the tables are up to date.
-
-        It is cheap, notices damaged tables and what other writers left unpublished, and is 0 at
-        first, when the tables may be those of other settings.
-        """
-        ledger, now = self.ledger, time.monotonic()
+    def lag(self) -> Lag:
+        """It is cheap, and notices damage and what other writers have left unwritten."""
+        ledger = self.ledger
         with state_files.explained(self._tables):
-            published, refitting = self._look(), state_files.is_locked(self._refit_lock)
+            file, rebuilding = self._look(), state_files.is_locked(self._refit_lock)
         with ledger.reading():
-            if not published.fits(ledger):
-                return 0.0
-            if not refitting and (not self._settings_checked or self.is_cluttered()):
-                return 0.0
-            if (published.through if refitting else published.position) == ledger.position():
-                self._urgent, self._behind_since = False, math.inf
-                return math.inf
-            # A refit whose writer was killed is taken up at once, while nobody is waiting for it.
-            abandoned = not refitting and replay.last_refit(ledger) > published.position
-            urgent = abandoned or self._is_urgent(ledger)
-        self._behind_since = min(now, self._behind_since)
-        if urgent:
-            return max(0.0, self._published_time + _URGENT_GAP - now)
-        return max(0.0, self._behind_since + PASSIVE_DELAY - now)
+            return Lag(
+                file.fits(ledger),
+                ledger.position() - file.through,
+                (ledger.get("urgent") or 0) > file.through,
+                replay.last_refit(ledger) > file.position,
+                rebuilding,
+                sum(ledger.counts().values()),
+            )
 
-    def is_cluttered(self) -> bool:
+    def needs_compaction(self) -> bool:
         """Whether so many lessons have ended that it is time to publish, which compacts the log."""
         ledger = self.ledger
         with state_files.explained(ledger.path):
@@ -217,20 +245,6 @@ class Writer:
         self._lock.close()
         yield
         self._lock.enter_context(state_files.locked(self.state_dir / state_files.LOCK))
-
-    def _record(
-        self, ledger: Ledger, changes: list[Change], settings: ModelSettings, ceiling: int
-    ) -> list[VoteOutcome]:
-        before = ledger.position()
-        outcomes = [voting.apply(ledger, change) for change in changes]
-        voting.note_times(ledger, (change.time for change in changes))
-        self.expired += voting.expire(ledger, ceiling)
-        if ledger.position() > before and any(isinstance(change, Withdraw) for change in changes):
-            ledger.append_refit(settings, "withdrawal")  # so that no trace is left
-        return outcomes
-
-    def _is_urgent(self, ledger: Ledger) -> bool:
-        return self._urgent
 
     def _stamp(self) -> tuple[int, int] | None:
         if not os.path.lexists(self._tables):
@@ -270,15 +284,15 @@ class Writer:
             return False
         model_file.write(self._tables, at.ledger, at.position, self._model.arrays(), at.through)
         self._file, self._published = self._stamp(), at
-        self._published_time = time.monotonic()
         return True
 
     def _has_news(self) -> bool:
         ledger = self.ledger
         with ledger.reading():
-            return self._look() != self._at and replay.last_refit(ledger) != self._at.position
+            rebuilt = ledger.get("refitted") == self._at.position
+        return not rebuilt and (self._recorded or self._look() != self._at)
 
-    def _append_refit(self, why: str) -> None:
+    def _append_rebuild(self, why: str) -> None:
         ledger = self.ledger
         with ledger.writing():
             ledger.unshare()
@@ -300,7 +314,7 @@ class Writer:
                 self._refit(ledger)
             else:
                 log.warning("%s is missing or damaged, so it is being rebuilt", self._tables)
-                self._append_refit("no tables")
+                self._order_rebuild("no tables")
 
     def _start(self, ledger: Ledger) -> Model | None:
         """Makes our model the later of itself and the tables' one. None if neither is of use."""
@@ -330,30 +344,20 @@ class Writer:
         return model
 
     def _follow(self, ledger: Ledger) -> Model | None:
-        """The model at the end of the log, passing over any refit. None if we have no start."""
         with ledger.reading():
             start = self._start(ledger)
             return None if start is None else self._advance(ledger, start)
 
-    def _interject(self, ledger: Ledger) -> bool:
-        if self._follow(ledger) is None:
-            return False
-        self._save()
-        return True
-
     def _refit(self, ledger: Ledger) -> None:
         """Makes our model that of the last refit event."""
         with ledger.reading():
-            slow = sum(ledger.counts().values()) > _QUICK_REFIT
+            slow = sum(ledger.counts().values()) > QUICK_REBUILD
             behind = ledger.position() - self._at.through
-        if slow and behind <= _QUICK_REFIT:  # an import's backlog is left to the refit
-            self._interject(ledger)  # a correction must not wait for it
+        if slow and behind <= QUICK_REBUILD:  # an import's backlog is left to the refit
+            self._follow(ledger)  # a correction must not wait for it
+            self._save()
         self.drop_model()  # to spare the memory
         with state_files.locked(self._refit_lock), self._unlocked(), ledger.reading():
             if position := replay.last_refit(ledger):
-                outside = _within_refit.set(True)
-                try:
-                    self._model = replay.refit(ledger, position, self._progress)
-                finally:
-                    _within_refit.reset(outside)
+                self._model = replay.refit(ledger, position, self._progress)
                 self._at = _Version(ledger.get("id"), position, position)

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import Mail, Skipped, read_paths
 from spamfilter.message.identity import identify
+from spamfilter.store.changes import FEW as FEW
 from spamfilter.store.changes import Rank, Vote
 from spamfilter.store.replay import Progress, no_progress
 from spamfilter.store.voting import VoteOutcome
@@ -22,8 +23,6 @@ T = TypeVar("T")
 
 SOURCE = "train"
 GUESS = "guess"
-# So few messages were picked by hand, most likely because the filter got them wrong. A guess.
-FEW = 10
 _BATCH = 256  # holds the write lock for some 40 ms
 _EXAMPLES = 5
 _GUESSED_TOGETHER = 2000  # all are in memory, with their features
@@ -74,10 +73,10 @@ def _record(
     for batch in chunks(_votes(teacher, pile), _BATCH):
         if votes := list(tally.readable(batch)):
             tally.count(votes, teacher.writer.apply(votes))
-            if teacher.writer.is_cluttered():
+            if teacher.writer.local.needs_compaction():
                 teacher.writer.publish(interim=True)
             # The model learns here while other cores parse, until a refit is sure to undo that.
-            lopsided = lopsided or teacher.writer.model().wants_refit
+            lopsided = lopsided or teacher.writer.local.model().wants_refit
         if step and tally.outcomes:
             step(len(batch))
     return lopsided
@@ -93,7 +92,7 @@ def guess(teacher: Learner, paths: Sequence[Path], tally: TrainCounts) -> None:
     for pool in chunks(mail, _GUESSED_TOGETHER, lambda item: len(item.raw), _GUESSED_BYTES):
         new = [item for item in pool if not teacher.learned(identify(item.raw))]
         evidences = [teacher.examine(item.raw) for item in new]
-        labels = self_label(teacher.writer.model(), evidences, teacher.site.threshold)
+        labels = self_label(teacher.writer.local.model(), evidences, teacher.site.threshold)
         votes = [
             teacher.complete(
                 teacher.draft(new[at].raw, spam, GUESS, Rank.GUESS, arrived=new[at].time)

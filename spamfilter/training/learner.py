@@ -1,42 +1,33 @@
-"""Labelled mail to changes in the ledger. Every way of teaching goes through a Teacher."""
+"""Labelled mail to changes in the ledger. Every way of learning goes through a Learner."""
 
 import math
 import os
+import threading
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
 from msgspec import Struct, structs
 
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
-from spamfilter.checks.settings import SenderSettings
-from spamfilter.cluster import site as cluster
-from spamfilter.cluster.verdict_store import VerdictStore
-from spamfilter.cluster.writers import open_writer
 from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.rules.settings import RuleSettings
-from spamfilter.store import replay, sample_codec, voting
+from spamfilter.store import sample_codec, voting
 from spamfilter.store.changes import Forget, Rank, Vote, Withdraw
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
 from spamfilter.store.voting import VoteOutcome
+from spamfilter.store.writer import Store, Writer
+from spamfilter.training.settings import SiteSettings
 
-
-class LearnerSettings(cluster.NodeSettings, Protocol):
-    """The settings that teaching needs. A Config has them."""
-
-    @property
-    def threshold(self) -> float: ...
-    @property
-    def rules(self) -> RuleSettings: ...
-    @property
-    def senders(self) -> SenderSettings: ...
+LearnerSettings = SiteSettings
+# The trainer's threads share one ruleset, whose Hyperscan scratch space serves one scan at a time.
+_EXAMINING = threading.Lock()
 
 
 class PendingVote(Struct, frozen=True):
@@ -53,17 +44,15 @@ class Learner:
     """Makes no DNS lookup. For one thread at a time; methods raise StateError.
 
     `teach`, `forget` and `withdraw` do the whole job. For many messages, `draft` and `complete`
-    each one's vote, pass a batch of them to `writer.apply`, and call `writer.publish` at the end
-    or when `writer.due_in` says.
+    each one's vote, pass a batch of them to `writer.apply`, and call `writer.publish` at the end.
+    A node of a cluster must be given its `store`. The learner closes it.
     """
 
-    def __init__(
-        self, site: LearnerSettings, progress: replay.Progress = replay.no_progress
-    ) -> None:
+    def __init__(self, site: SiteSettings, store: Store | None = None) -> None:
+        assert store or not site.cluster.redis
         self.site = site
-        self.writer = open_writer(site, progress)
+        self.writer = store or Writer(site.state_dir, site.model, site.ledger)
         self.history = History(site.state_dir)
-        self._elsewhere = VerdictStore(site.state_dir) if site.cluster.redis else None
         self._last_act = 0.0  # which the ledger may not have yet
 
     def __enter__(self) -> Self:
@@ -76,8 +65,6 @@ class Learner:
     def close(self) -> None:
         self.writer.close()
         self.history.close()
-        if self._elsewhere:
-            self._elsewhere.close()
 
     @cached_property
     def ruleset(self) -> Ruleset:
@@ -100,7 +87,7 @@ class Learner:
 
     def elsewhere(self, identity: bytes) -> list[Record]:
         """The other nodes' verdicts on this message, oldest first. They hold no text."""
-        return self._elsewhere.scans(identity) if self._elsewhere else []
+        return self.writer.verdicts_elsewhere(identity)
 
     def teach(self, raw: bytes, spam: bool, source: str, *, publish: bool = True) -> VoteOutcome:
         """One message, taught by a person. With `publish`, workers follow when this returns."""
@@ -144,7 +131,7 @@ class Learner:
         findings = record.detail.findings if record else None
         if judge and not correction:
             evidence = self.examine(raw, findings)
-            model = self.writer.interim_model()
+            model = self.writer.local.interim_model()
             correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
         if arrived is None:
             arrived = record.time if record else time.time()
@@ -166,12 +153,13 @@ class Learner:
         return structs.replace(draft.vote, lesson=sample_codec.pack(lesson))
 
     def examine(self, raw: bytes, findings: tuple[Finding, ...] | None = None) -> scan.Evidence:
-        message = parse(raw)
-        if findings is None:
-            facts = offline_facts(message, Envelope(), self.site.senders)
-        else:
-            facts = Facts(findings=findings)
-        return scan.examine(message, facts, self.ruleset)
+        with _EXAMINING:
+            message = parse(raw)
+            if findings is None:
+                facts = offline_facts(message, Envelope(), self.site.senders)
+            else:
+                facts = Facts(findings=findings)
+            return scan.examine(message, facts, self.ruleset)
 
     def forgetting(self, identity: bytes) -> Forget | None:
         """The change that undoes this message's lesson, if it has one."""

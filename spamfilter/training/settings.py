@@ -1,8 +1,15 @@
-"""The `learning` settings."""
+"""The `learning` settings, and the part of all the settings that learning needs."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Protocol
 
 from msgspec import Meta, Struct
+
+from spamfilter.checks.settings import SenderSettings
+from spamfilter.models.settings import ModelSettings
+from spamfilter.rules.settings import RuleSettings
+from spamfilter.store.cluster_settings import ClusterSettings
+from spamfilter.store.settings import HistorySettings, LedgerSettings
 
 
 class LearningSettings(Struct, frozen=True):
@@ -28,3 +35,26 @@ class LearningSettings(Struct, frozen=True):
     @property
     def is_set(self) -> bool:
         return bool(self.ham or self.spam or self.maildirs)
+
+
+class SiteSettings(Protocol):
+    """A Config, as the layers below it see one."""
+
+    @property
+    def state_dir(self) -> Path: ...
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def rules(self) -> RuleSettings: ...
+    @property
+    def senders(self) -> SenderSettings: ...
+    @property
+    def model(self) -> ModelSettings: ...
+    @property
+    def learning(self) -> LearningSettings: ...
+    @property
+    def ledger(self) -> LedgerSettings: ...
+    @property
+    def history(self) -> HistorySettings: ...
+    @property
+    def cluster(self) -> ClusterSettings: ...

@@ -6,10 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from spamfilter.message.identity import identify
-from spamfilter.training.learner import Learner
 from testkit.lessons import mail
 from testkit.mailboxes import Site, deliver, move
-from testkit.nodes import settle
+from testkit.nodes import learner, settle
 
 
 @pytest.mark.parametrize("joins_later", [False, True])
@@ -21,10 +20,10 @@ def test_a_move_overrules_a_lesson_from_a_node_whose_clock_is_ahead(
     site.config = replace(site.config, cluster=home.site.cluster)
     file = deliver(site.box(), site.scanned(raw, 0.0))
     if not joins_later:
-        with Learner(ahead.site) as teacher:
+        with learner(ahead.site) as teacher:
             teacher.teach(mail(2), False, "train")
         settle(ahead, home)
-    with monkeypatch.context() as patch, Learner(ahead.site) as teacher:
+    with monkeypatch.context() as patch, learner(ahead.site) as teacher:
         patch.setattr(time, "time", lambda real=time.time: real() + 86400)
         teacher.teach(raw, False, "train")
     settle(ahead, home)

@@ -132,9 +132,9 @@ def test_commands_share_with_no_daemon_and_work_while_redis_is_away(tmp_path, se
 
 def test_without_the_setting_redis_is_not_imported_and_nothing_is_made(tmp_path):
     script = (
-        "import sys, spamfilter.daemon.plan, spamfilter.config as c, pathlib\n"
-        "from spamfilter.training.teacher import Teacher\n"
-        "with Teacher(c.load(pathlib.Path(sys.argv[1]))) as t: t.teach(b'A: b\\n\\nc', True, 'x')\n"
+        "import sys, spamfilter.daemon.roles, spamfilter.config as c, pathlib\n"
+        "from spamfilter.training.learner import Learner\n"
+        "with Learner(c.load(pathlib.Path(sys.argv[1]))) as t: t.teach(b'A: b\\n\\nc', True, 'x')\n"
         "assert 'redis' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, settings(tmp_path, "a")], check=True)

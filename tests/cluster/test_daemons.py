@@ -14,10 +14,9 @@ from spamfilter import config
 from spamfilter.cluster import report
 from spamfilter.message.identity import identify
 from spamfilter.store.ledger import learned_counts, mistake_counts
-from spamfilter.training.learner import Learner
 from testkit.daemon import Daemon, letter, wait_until
 from testkit.lessons import mail, maildir
-from testkit.nodes import agree
+from testkit.nodes import agree, learner
 from testkit.redis import Cable, Redis
 
 
@@ -84,7 +83,7 @@ class Load:
 
     def _run(self, at):
         node = self.nodes[at]
-        with Learner(config.load(node.config)) as teacher:
+        with learner(config.load(node.config)) as teacher:
             while not self._stop.wait(0.1):
                 number = next(self._numbers)
                 send(node, letter(name=number))
@@ -164,7 +163,7 @@ def test_two_mx_hosts_and_a_mailbox_host(tmp_path, server, hop):
         send(nodes[0], missed)
         delivered = hop.deliveries[-1].content
         assert b"X-Spam-Flag" not in delivered
-        with Learner(config.load(nodes[2].config)) as teacher:
+        with learner(config.load(nodes[2].config)) as teacher:
             wait_until(lambda: teacher.recorded(identify(missed)), "the verdict")
         (box / ".Junk/new" / f"{time.time():.0f}.host").write_bytes(delivered)
 

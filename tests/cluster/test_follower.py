@@ -1,11 +1,12 @@
-import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
-from spamfilter.cluster import follower
+from spamfilter.cluster.sync import Member
 from spamfilter.models.ensemble import Model
+from spamfilter.training.publish import Publisher
 from testkit.daemon import PATIENCE
-from testkit.lessons import vote
+from testkit.lessons import held_rebuild, tend_until, vote
 from testkit.nodes import published, settle
 
 
@@ -14,22 +15,15 @@ def test_a_correction_from_elsewhere_does_not_wait_for_a_refit(make, monkeypatch
     a.apply(map(vote, range(6)))
     settle(a, b)
     a.refit("test")
-    refit, seen = Model.refit, []
-
-    def slow(settings, ham, spam, progress):
-        for number in (7, 9):
-            a.apply([vote(number, correction=True)])
-            progress(1)
-            seen.append(published(b.state_dir).spam)
-        return refit(settings, ham, spam)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Model, "refit", slow)
-        patch.setattr(follower, "_BEAT", 0)
-        following = follower._Follower(b.site)
-        with closing(following.member):
-            following.step()
-    assert seen == [4, 5]
+    with closing(Publisher(partial(Member, b.site))) as publisher:
+        with held_rebuild(monkeypatch) as begun:
+            b.keep_up()
+            tend_until(publisher, begun.is_set)
+            for number, spam in ((7, 4), (9, 5)):
+                a.apply([vote(number, correction=True)])
+                b.keep_up()
+                tend_until(publisher, lambda spam=spam: published(b.state_dir).spam == spam)
+        tend_until(publisher, lambda: not b.local.lag().rebuild_due)
     assert len(settle(a, b)) == 8
 
 
@@ -42,7 +36,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
     def correct():
         beside.apply([vote(7, correction=True)])
         beside.publish()
-        seen.append((published(a.state_dir).spam, beside.follow_in()))
+        seen.append((published(a.state_dir).spam, beside.local.lag().changes))
 
     def slow(settings, ham, spam, progress):
         if not seen:
@@ -52,5 +46,5 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
     with ThreadPoolExecutor() as pool:
         monkeypatch.setattr(Model, "refit", slow)
         a.rebuild()
-    assert seen == [(4, math.inf)]
+    assert seen == [(4, 0)]
     assert len(settle(a, b)) == 7

@@ -14,11 +14,10 @@ from spamfilter.store import state_files
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.settings import HistorySettings
-from spamfilter.training.learner import Learner
 from spamfilter.verdict import Clue, Hit, Verdict
 from testkit.daemon import spamfilter
 from testkit.lessons import mail, vote
-from testkit.nodes import settle
+from testkit.nodes import learner, settle
 
 
 def speak(node, **changed):
@@ -46,7 +45,7 @@ def share(node):
 
 
 def recorded(node, number):
-    with Learner(node.site) as teacher:
+    with learner(node.site) as teacher:
         return teacher.recorded(identify(mail(number)))
 
 
@@ -62,7 +61,7 @@ def test_a_correction_is_recognised_although_another_node_scored(server, three, 
     sent = repr(server.client.xrange(key))
     assert not any(text in sent for text in ("example", "agenda", "192.0.2"))
     server.kill()
-    with Learner(mailboxes.site) as teacher:
+    with learner(mailboxes.site) as teacher:
         assert teacher.draft(mail(1), True, "x").vote.mistake
         assert not teacher.draft(mail(9), True, "x").vote.mistake
 

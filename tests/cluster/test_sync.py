@@ -269,10 +269,10 @@ def test_an_import_is_published_elsewhere_when_its_teacher_publishes(started):
     a, b, _ = started
     teach(a, range(20, 60), rank=Rank.PASSIVE)
     b.keep_up()
-    assert b.follow_in() > 60
+    assert b.local.lag().changes and not b.local.lag().urgent
     a.publish()
     b.keep_up()
-    assert b.follow_in() <= 1 or published(b.state_dir).ham == 25
+    assert b.local.lag().urgent
 
 
 def test_prefixes_keep_clusters_apart(server, started, make):

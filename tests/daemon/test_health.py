@@ -17,8 +17,6 @@ from spamfilter.store import model_reader
 from testkit import needs
 from testkit.daemon import PATIENCE, Daemon, free_address, letter, wait_until
 
-SOON = 30
-
 
 def train(daemon, name):
     (daemon.folder / "ham.eml").write_bytes(letter(name.encode(), name))
@@ -34,7 +32,7 @@ def titles(daemon):
 
 
 def assert_degraded(daemon, gauge, title, remark):
-    wait_until(lambda: daemon.get("/healthz") == (200, f"degraded: {gauge}\n"), gauge, SOON)
+    wait_until(lambda: daemon.get("/healthz") == (200, f"degraded: {gauge}\n"), gauge)
     assert daemon.metric(gauge) == 1
     assert titles(daemon) == [title]
     doctor = daemon.run("doctor", text=True)
@@ -42,7 +40,7 @@ def assert_degraded(daemon, gauge, title, remark):
 
 
 def assert_recovers(daemon, gauge):
-    wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "health", SOON)
+    wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "health")
     assert daemon.metric(gauge) == 0
     assert titles(daemon) == []
     doctor = daemon.run("doctor", text=True)
@@ -69,7 +67,7 @@ def test_a_disk_with_room_for_a_lesson_but_not_for_the_model(unstarted):
         assert_degraded(daemon, "spamfilter_disk_full", "The disk is full", "MiB are free")
         (state / "filler").unlink()
         assert_recovers(daemon, "spamfilter_disk_full")
-        wait_until(lambda: in_force(daemon) == 2, "the lesson that waited", SOON)
+        wait_until(lambda: in_force(daemon) == 2, "the lesson that waited")
     finally:
         if unstarted.process:
             unstarted.kill()
@@ -97,7 +95,7 @@ def test_a_model_file_that_cannot_be_written_for_another_reason(unstarted):
     assert_degraded(daemon, gauge, "The latest training is not in force", "lacks the latest")
     obstacle.rmdir()
     assert daemon.reload()  # or the next attempt comes within 30 s
-    wait_until(lambda: in_force(daemon) == 2, "the lesson that waited", SOON)
+    wait_until(lambda: in_force(daemon) == 2, "the lesson that waited")
     assert_recovers(daemon, gauge)
 
 

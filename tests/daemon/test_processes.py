@@ -1,6 +1,5 @@
 import select
 import signal
-import socket
 import time
 from pathlib import Path
 
@@ -27,8 +26,8 @@ def family():
     wait_until(lambda: (family.tend(), family.reap()) and not family.posts)
 
 
-def hire(family, run, **options):
-    plan = Plan((Role("helper", run, background=True, **options),), 0, "", Path())
+def hire(family, run):
+    plan = Plan((Role("helper", run, background=True),), 0, "", Path())
     family.open_posts(plan, background=True)
     family.tend()
     return family.posts[-1]
@@ -64,17 +63,3 @@ def test_a_background_process_waits_for_its_predecessor_who_is_killed_in_the_end
     old.due = 0
     wait_until(lambda: (family.tend(), family.reap()) and new.pid)
     assert family.posts == [new]
-
-
-def test_a_process_on_call_starts_at_each_call_and_its_end_is_no_death(family):
-    outside, inside = socket.socketpair()
-    with outside, inside:
-        post = hire(family, lambda ready: inside.recv(1), sockets=[inside], on_call=True)
-        for _ in range(2):
-            assert not post.pid and family.tend() is None and family.bells() == {inside: post}
-            outside.send(b".")
-            post.resting = False
-            wait_until(lambda: (family.tend(), post.pid)[1])
-            assert not family.bells()
-            wait_until(lambda: not family.reap() and post.resting)
-    assert metrics.RESTARTS.read("helper") == 0

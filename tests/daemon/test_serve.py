@@ -76,10 +76,9 @@ def test_learning_and_a_damaged_model_show_in_the_metrics(daemon, delivered):
         send(daemon, GTUBE)
         assert b"X-Spam-Flag: YES" in delivered[0]
     wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "the tables to heal")
-    assert not daemon.children("trainer")
     path = daemon.folder / "state/tables"
     path.write_text("rubbish")  # a second time, which is healed as soon
-    wait_until(lambda: path.stat().st_size > 100, "the tables to heal again", seconds=20)
+    wait_until(lambda: path.stat().st_size > 100, "the tables to heal again")
 
 
 def patched(unstarted, code):
@@ -186,31 +185,32 @@ def test_a_reload_with_other_model_settings_has_the_tables_made_anew(daemon, tmp
     tables = Path(daemon.settings["state_dir"], "tables")
     before = tables.stat().st_size
     assert daemon.reload(model={"svm": False})
-    wait_until(lambda: tables.stat().st_size != before and not daemon.children("healer"))
+    wait_until(lambda: tables.stat().st_size != before)
     assert " died: " not in daemon.log
 
 
-def test_a_healer_that_is_killed_is_replaced(daemon, tmp_path):
+def test_a_trainer_that_is_killed_before_it_has_healed_is_replaced(daemon, tmp_path):
     (tmp_path / "ham.eml").write_bytes(letter())
     assert daemon.run("train", "--ham", tmp_path / "ham.eml").returncode == 0
     state = Path(daemon.settings["state_dir"])
-    wait_until(lambda: not daemon.children("healer"))
+    wait_until(lambda: daemon.metric("spamfilter_processes", role="trainer"))
     with locked(state / LOCK):
+        old = set(wait_until(lambda: daemon.children("trainer")))
         assert daemon.reload(model={"svm": False})
-        (healer,) = wait_until(lambda: daemon.children("healer"))
-        os.kill(healer, signal.SIGKILL)
-        wait_until(lambda: not is_running(healer))
+        (trainer,) = wait_until(lambda: set(daemon.children("trainer")) - old)
+        os.kill(trainer, signal.SIGKILL)
+        wait_until(lambda: not is_running(trainer))
     wait_until(lambda: not load(state / "tables")[1].settings.svm)
 
 
-def test_lessons_that_a_killed_teacher_took_come_into_force(unstarted):
+def test_lessons_that_a_killed_trainer_took_come_into_force(unstarted):
     unstarted.configure(spamd={"listen": free_address(), "tell_from": ["127.0.0.1"]})
     daemon = unstarted.start()
     for number in range(3):
         fields = "Message-class: spam\r\nSet: local\r\n"
         head, _ = spamd(daemon.address("spamd"), "TELL", letter(name=number), fields)
         assert b"EX_OK" in head
-    os.kill(daemon.children("teacher")[0], signal.SIGKILL)
+    os.kill(daemon.children("trainer")[0], signal.SIGKILL)
     wait_until(lambda: load(Path(daemon.settings["state_dir"], "tables"))[1].spam == 3)
 
 

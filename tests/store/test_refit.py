@@ -1,25 +1,27 @@
 """What other writers can do while one of them makes the model anew."""
 
 import asyncio
-import math
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 
 from spamfilter.config import Config
-from spamfilter.models.ensemble import Model
+from spamfilter.daemon.stores import open_store
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import backup, model_reader
 from spamfilter.store.changes import Forget, Withdraw
 from spamfilter.store.settings import LedgerSettings
+from spamfilter.store.state_files import REFIT_LOCK, is_locked
 from spamfilter.store.writer import Writer
 from spamfilter.training import service
 from spamfilter.training.learner import Learner
+from spamfilter.training.trainer import Trainer
 from testkit.daemon import PATIENCE, wait_until
-from testkit.lessons import identity, mail, open_writer, same_model, vote
+from testkit.lessons import held_rebuild, identity, mail, open_writer, same_model, vote
+from testkit.mailboxes import ruleset
 
 
 @pytest.fixture
@@ -51,9 +53,9 @@ def refit(state, meanwhile, job=Writer.rebuild):
 def change(state, *changes):
     with closing(open_writer(state)) as writer:
         writer.apply(changes)
-        assert writer.due_in() == 0
+        assert writer.lag().changes
         writer.publish()
-        assert writer.due_in() == math.inf
+        assert not writer.lag().changes
     return published(state).ham, published(state).spam
 
 
@@ -99,9 +101,9 @@ def test_a_rebuild_that_is_killed_loses_no_correction_and_is_taken_up(state):
         with pytest.raises(KeyboardInterrupt):
             refit(state, teach_and_kill)
         assert published(state).spam == 11
-        assert idle.due_in() <= 1
+        assert idle.lag().rebuild_due and not idle.lag().rebuilding
         idle.publish()
-        assert (published(state).spam, idle.due_in()) == (11, math.inf)
+        assert (published(state).spam, idle.lag().rebuild_due) == (11, False)
 
 
 def test_a_restore_during_a_rebuild_stands(state, tmp_path):
@@ -111,56 +113,30 @@ def test_a_restore_during_a_rebuild_stands(state, tmp_path):
     assert published(state).spam == 10
 
 
-def test_the_desk_takes_corrections_during_its_own_refit(state, monkeypatch):
-    """The first correction finds the refit due, and neither it nor the second waits for that."""
-    config, real_refit = Config(state_dir=state), Model.refit
-    begun, over = threading.Event(), threading.Event()
+@pytest.mark.parametrize("model_file", ["kept", "lost"])
+def test_the_trainer_takes_corrections_during_its_own_rebuild(state, monkeypatch, model_file):
+    """Without a model file they are still answered, and come into force with the rebuild."""
+    config = Config(state_dir=state)
+    with Learner(config) as learner, learner.writer.ledger.writing():
+        learner.writer.ledger.append_refit(config.model, "test")
+    if model_file == "lost":
+        (state / "tables").unlink()
+    trainer = Trainer(config, ruleset(), partial(open_store, config), watch_folders=False)
+    ours, requests = socket.socketpair(type=socket.SOCK_DGRAM)
 
-    def slow_refit(settings, ham, spam, step):
-        begun.set()
-        while not over.wait(0.01):
-            step and step(0)
-        return real_refit(settings, ham, spam, step)
+    def in_force():
+        return (state / "tables").exists() and len(published(state).corrections) == 2
 
-    async def correct():
+    with ours, requests, ThreadPoolExecutor() as pool:
         try:
-            for count in (1, 2):
-                await asyncio.wait_for(service.teach(door, mail(count), "spam", "http"), 20)
-            wait_until(lambda: len(published(state).corrections) == 2, seconds=20)
-            assert begun.is_set()
+            with held_rebuild(monkeypatch) as begun:
+                running = pool.submit(trainer.run, requests)
+                wait_until(begun.is_set)
+                for count in (1, 2):
+                    asyncio.run(service.teach(ours, mail(count), "spam", "http"))
+                wait_until(lambda: model_file == "lost" or in_force())
+            wait_until(lambda: in_force() and not is_locked(state / REFIT_LOCK))
         finally:
-            over.set()
-
-    async def attend():
-        async with service.attend(config, ruleset, inside, lambda: None):
-            await asyncio.to_thread(asyncio.run, correct())
-
-    with Learner(config) as teacher, teacher.writer.ledger.writing():
-        ruleset = teacher.ruleset
-        teacher.writer.ledger.append_refit(config.model, "test")
-    monkeypatch.setattr(Model, "refit", slow_refit)
-    door, inside = socket.socketpair(type=socket.SOCK_DGRAM)
-    with door, inside:
-        asyncio.run(attend())
-    assert (published(state).spam, len(published(state).corrections)) == (12, 2)
-
-
-def test_a_refit_that_teaches_on_the_way_does_not_wait_for_itself(state):
-    """As the trainer's does. Without tables, there is no model to judge the lesson by."""
-    waiting = [mail(1)]
-
-    @contextmanager
-    def progress(total):
-        with Learner(Config(state_dir=state)) as aside:
-            yield lambda _: waiting and aside.teach(waiting.pop(), True, "http", publish=False)
-
-    def heal():
-        with closing(Writer(state, ModelSettings(), LedgerSettings(), progress)) as writer:
-            writer.publish()
-
-    (state / "tables").unlink()
-    healer = threading.Thread(target=heal, daemon=True)
-    healer.start()
-    healer.join(PATIENCE)
-    assert not healer.is_alive()
-    assert (published(state).spam, len(published(state).corrections)) == (11, 1)
+            trainer.stop()
+    running.result()
+    assert published(state).spam == 12

@@ -1,4 +1,3 @@
-import math
 import multiprocessing
 import os
 import random
@@ -16,7 +15,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import backup, schema, state_files
-from spamfilter.store.changes import Forget, Rank
+from spamfilter.store.changes import Forget
 from spamfilter.store.ledger import PAGE, STEPS, learned_counts
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.status import read_status
@@ -111,7 +110,7 @@ def test_damaged_tables_are_reported_and_then_healed(state, writer, damage):
     assert started.problem
     assert read_status(state, ModelSettings()).problems
     with closing(open_writer(state)) as healer:
-        assert healer.due_in() == 0
+        assert not healer.lag().usable
         healer.publish()
     started.refresh()
     assert (started.current().ham, started.problem) == (10, "")
@@ -119,9 +118,8 @@ def test_damaged_tables_are_reported_and_then_healed(state, writer, damage):
 
 def test_new_model_settings_bring_a_refit(state, writer):
     with closing(open_writer(state, svm=False)) as changed:
-        assert changed.due_in() == 0
         changed.publish()
-        assert changed.due_in() == math.inf
+        assert not changed.lag().rebuild_due
     assert published(state).settings == ModelSettings(svm=False)
     assert published(state).ham == 10
 
@@ -140,14 +138,6 @@ def test_a_model_that_wants_a_refit_gets_one_unless_more_is_coming(writer, monke
         writer.publish(interim=interim)
     writer.publish()
     assert sizes == [22]
-
-
-def test_a_correction_is_published_soon_and_passive_mail_much_later(writer):
-    assert writer.due_in() == math.inf
-    writer.apply([vote(30, rank=Rank.PASSIVE)])
-    assert 60 < writer.due_in() < math.inf
-    writer.apply([vote(31, rank=Rank.CORRECTION)])
-    assert writer.due_in() <= 1
 
 
 def test_a_batch_that_fails_leaves_nothing(state, writer):

@@ -100,7 +100,7 @@ def test_mail_flows_while_training_waits_and_a_dead_teacher_is_an_error(daemon, 
     address = daemon.address("spamd")
     with ThreadPoolExecutor() as pool, state_files.locked(daemon.state / state_files.LOCK):
         waiting = pool.submit(spamd, address, "TELL", mail(100), TELL)
-        (teacher,) = wait_until(lambda: daemon.children("teacher"))
+        (teacher,) = wait_until(lambda: daemon.children("trainer"))
         assert all(b"Spam: " in spamd(address, "CHECK", letter())[0] for _ in range(50))
         assert client.post("scan", letter())[0] == 200 and not waiting.done()
         wait_until(

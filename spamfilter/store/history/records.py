@@ -114,8 +114,8 @@ class Recorder:
         self._state_dir = state_dir
         self._path = state_dir / state_files.HISTORY
         self._settings = settings
-        self._database: sqlite3.Connection | None = None
-        self._inode = 0
+        self._database = state_files.Reopening(self._path, self._open)
+        self._wait = 0.0  # for locks, in seconds
         self._rows: list[tuple[Any, ...]] = []
         self._details: list[msgspec.Raw] = []
         self._minutes: dict[int, list[int]] = {}
@@ -179,14 +179,14 @@ class Recorder:
             if not self.problem:
                 log.warning("verdicts are not being recorded: %s", error)
             self.problem = str(error)
-            self._disconnect()
+            self._database.close()
             if state_files.is_damage(error):
                 self._start_afresh()
 
     def close(self) -> None:
         """The last flush, which waits for its turn."""
         self.flush(wait=5.0)
-        self._disconnect()
+        self._database.close()
 
     def _flush(self, wait: float) -> None:
         database = self._connect(wait)
@@ -202,34 +202,29 @@ class Recorder:
         self._rows, self._details, self._minutes = [], [], {}
 
     def _connect(self, wait: float) -> sqlite3.Connection:
-        if self._database and self._path.exists() and not self._path.stat().st_size:
+        self._wait = wait
+        if self._database.is_open and self._database.is_current() and not self._path.stat().st_size:
             self._start_afresh()  # emptied under us, which SQLite would not notice
-        if not self._path.exists() or self._path.stat().st_ino != self._inode:
-            self._disconnect()
-        if self._database is None:
-            state_files.make_folder(self._state_dir, self._path.parent.name)
-            state_files.ensure_database(self._path)
-            self._inode = self._path.stat().st_ino
-            database = state_files.connect(self._state_dir, state_files.HISTORY, wait)
-            # No waiting for the disk between two messages. A power cut may cost this record.
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
-            database.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
-            schema.migrate(database, self._path, _STEPS, page=4096)
-            self._database = database
-        self._database.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
-        return self._database
+        database = self._database.get()
+        database.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+        return database
 
-    def _disconnect(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
+    def _open(self) -> sqlite3.Connection:
+        state_files.make_folder(self._state_dir, self._path.parent.name)
+        state_files.ensure_database(self._path)
+        database = state_files.connect(self._state_dir, state_files.HISTORY, self._wait)
+        # No waiting for the disk between two messages. A power cut may cost the history.
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
+        database.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+        schema.migrate(database, self._path, _STEPS, page=4096)
+        return database
 
     def _start_afresh(self) -> None:
-        with suppress(OSError):
-            if self._path.stat().st_ino == self._inode:  # or another worker already has
+        with suppress(OSError, state_files.StateError):
+            if self._database.is_current():  # or another worker already has
                 state_files.remove_database(self._path)
-                log.warning("%s was damaged, so a new record begins", self._path)
+                log.warning("%s was damaged, so a new history begins", self._path)
 
     def _insert(self, database: sqlite3.Connection) -> None:
         last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
@@ -286,8 +281,7 @@ class History:
         self.problem = ""
         self._state_dir = state_dir
         self._path = state_dir / state_files.HISTORY
-        self._database: sqlite3.Connection | None = None
-        self._inode = 0
+        self._database = state_files.Reopening(self._path, self._open)
 
     def find(self, identity: bytes) -> Record | None:
         """The latest verdict on this message."""
@@ -320,7 +314,7 @@ class History:
         """The rows of a SELECT."""
         try:
             with state_files.explained(self._path):
-                database = self._connect()
+                database = self._database.get()
                 rows = database.execute(statement, values).fetchall() if database else []
         except state_files.StateError as error:
             if not self.problem:
@@ -331,18 +325,10 @@ class History:
         return rows
 
     def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
+        self._database.close()
 
-    def _connect(self) -> sqlite3.Connection | None:
-        try:
-            inode = self._path.stat().st_ino
-        except FileNotFoundError:
+    def _open(self) -> sqlite3.Connection | None:
+        if not self._path.exists():
             return None
-        if inode != self._inode or self._database is None:
-            self.close()
-            database = state_files.connect(self._state_dir, state_files.HISTORY, wait=5.0)
-            if schema.format_of(database, self._path, _STEPS):
-                self._database, self._inode = database, inode
-        return self._database
+        database = state_files.connect(self._state_dir, state_files.HISTORY, wait=5.0)
+        return database if schema.format_of(database, self._path, _STEPS) else None

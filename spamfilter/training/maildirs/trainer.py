@@ -1,38 +1,33 @@
-"""The trainer's loop: hear what changed, read what is due, publish, and show a sign of life."""
+"""The trainer's work on the folders: hear what changed, read what is due, and keep a heartbeat."""
 
 import logging
 import os
 import select
-import shutil
-import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from typing import Protocol
 
 from msgspec import structs
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store import correspondents, state_files, voting
-from spamfilter.store.changes import Rank
+from spamfilter.store import correspondents, replay, state_files, voting
+from spamfilter.store.changes import FEW, Rank
 from spamfilter.store.voting import VoteOutcome
+from spamfilter.store.writer import Store
 from spamfilter.training import heartbeat
-from spamfilter.training.bulk import FEW
-from spamfilter.training.learner import Learner, LearnerSettings
+from spamfilter.training.learner import Learner
 from spamfilter.training.maildirs import index
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.folders import Folders
 from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex
 from spamfilter.training.maildirs.ingest import Batch, Ingester
-from spamfilter.training.maildirs.publishing import Publisher
-from spamfilter.training.settings import LearningSettings
+from spamfilter.training.publish import Publisher
+from spamfilter.training.settings import SiteSettings
 
 log = logging.getLogger(__name__)
 
-# Workers get three times the trainer's share of a busy core. Any less would delay corrections.
-NICENESS = 5
 BUSY = (
     "another trainer is at work on this state. If it is to be `spamfilter trainer`, set "
     "learning.separate_trainer to true and reload `serve`."
@@ -48,32 +43,25 @@ _UNKNOWN_PAUSE = 10.0
 _CHANGES = (VoteOutcome.LEARNED, VoteOutcome.RELABELLED, VoteOutcome.CORRECTED)
 
 
-class LearningSite(LearnerSettings, Protocol):
-    @property
-    def learning(self) -> LearningSettings: ...
-
-
-class Stopped(BaseException):
-    """Ends a refit in mid-course. The next writer takes it up."""
-
-
 class TrainerRun:
     """The trainer's work, up to the first failure. Methods raise SpamfilterError."""
 
     def __init__(
         self,
-        site: LearningSite,
+        site: SiteSettings,
         ruleset: Ruleset,
+        store: Store,
+        publisher: Publisher,
         clock: Callable[[], float] = time.time,
-        on_refit: Callable[[], None] = lambda: None,
     ) -> None:
         self._site = site
         self._clock = Clock(clock)
-        self._on_refit = on_refit
+        self.publisher = publisher
         self._backlog_from = 0.0
         self._correspondents = correspondents.Correspondents(site.state_dir)
         with ExitStack() as stack, state_files.explained(site.state_dir / index.NAME):
-            self._teacher = stack.enter_context(Learner(site))
+            self._teacher = stack.enter_context(closing(Learner(site, store)))
+            store.refresh()
             self._teacher.ruleset = ruleset
             self._teacher.counts()  # which makes the state
             self.index = FolderIndex(site.state_dir)
@@ -82,7 +70,6 @@ class TrainerRun:
                 self._clock.move_past(latest + _UNKNOWN_PAUSE)
             self.folders = Folders(site.learning, self.index, self._clock)
             stack.callback(self.folders.watcher.close)
-            self.publisher = stack.enter_context(closing(Publisher(site, self._during_refit)))
             self.judge = Ingester(self._teacher, self.index, site.learning, self._clock)
             self.close = stack.pop_all().close
 
@@ -92,10 +79,9 @@ class TrainerRun:
             self._check_state()
             heard = self._hear()
             worked = self._take(URGENT)
-            if not self.publisher.is_pressing():
-                with state_files.transaction(self.index.database):
-                    self.folders.tend(time.monotonic() + _SLICE)
-                worked = self._take(NEWS) or self._take(BACKLOG) or worked
+            with state_files.transaction(self.index.database):
+                self.folders.tend(time.monotonic() + _SLICE)
+            worked = self._take(NEWS) or self._take(BACKLOG) or worked
             now = self._clock()
             if worked and self._clock.lead > _IDLE:
                 # Mail that has yet to vote must lie before a `forget --mailbox` that comes next.
@@ -103,10 +89,12 @@ class TrainerRun:
                 with ledger.writing():
                     voting.note_times(ledger, [now])
             waiting = self.folders.busy or any(self.index.due(n, now, 1) for n in (NEWS, BACKLOG))
-            self.publisher.tend(waiting, sum(self._teacher.counts().values()))
+            ended, self.publisher.importing = self.publisher.importing and not waiting, waiting
+            if ended:
+                self.publisher.wake()
             if heard or worked or self.folders.busy:
                 return 0.0
-            if waiting or self.publisher.urgent:
+            if waiting:
                 return 0.1
             return min(_IDLE, max(0.0, (self.index.next_due() or now + _IDLE) - now))
 
@@ -155,19 +143,19 @@ class TrainerRun:
                 if not (due := self.index.due(lane, now, 1)):
                     break
                 self.judge.consider(due[0], self.folders.by_row, batch, now, few)
-            self._apply(batch, few)
+            self._apply(batch)
         return True
 
-    def _apply(self, batch: Batch, few: bool) -> None:
+    def _apply(self, batch: Batch) -> None:
         outcomes = self._teacher.writer.apply(batch.votes) if batch.votes else []
-        for vote, outcome in zip(batch.votes, outcomes, strict=True):
-            if outcome in _CHANGES:
-                self.publisher.unpublished += 1
-                self.publisher.wanted |= vote.rank == Rank.EXPLICIT
-                self.publisher.urgent |= vote.correction or (few and vote.rank == Rank.EXPLICIT)
-                if vote.correction:
-                    label = "spam" if vote.spam else "ham"
-                    log.info("learned a correction to %s from %s", label, printable(vote.source))
+        new = [v for v, outcome in zip(batch.votes, outcomes, strict=True) if outcome in _CHANGES]
+        if new:
+            self.publisher.importing = True  # until this step has seen whether more are waiting
+            self.publisher.learned(len(new), by_hand=any(v.rank == Rank.EXPLICIT for v in new))
+        for vote in new:
+            if vote.correction:
+                label = "spam" if vote.spam else "ham"
+                log.info("learned a correction to %s from %s", label, printable(vote.source))
         try:
             if batch.written_to:
                 self._correspondents.add(batch.written_to)
@@ -179,31 +167,29 @@ class TrainerRun:
             (self._site.state_dir / correspondents.FILE_NAME).unlink()
             self.index.note("correspondents", True)  # so that it is filled again
 
-    def _during_refit(self) -> None:
-        self._on_refit()
-        self._hear()
-        if not self._take(URGENT):
-            self._take(NEWS)  # where a training folder's corrections are
-        if self.publisher.urgent:
-            self.publisher.interject(self._teacher.writer.ledger)
 
-
-class Trainer:
+class FolderWatch:
     """Works until `stop`, through every failure. Only one at a time can, on one state."""
 
-    def __init__(self, site: LearningSite, ruleset: Ruleset) -> None:
-        self._site = site
-        self._ruleset = ruleset
+    def __init__(
+        self,
+        site: SiteSettings,
+        ruleset: Ruleset,
+        open_store: Callable[[replay.Progress], Store],
+        publisher: Publisher,
+    ) -> None:
+        self._site, self._ruleset = site, ruleset
+        self._open_store, self._publisher = open_store, publisher
+        publisher.importing = True  # until the folders have been looked at
         self._heart = heartbeat.HeartbeatFile(site.state_dir)
         self._wakeup, self._waker = os.pipe()
         self._stopping = False
-        self._shift: TrainerRun | None = None
         self._problem = ""
         self._next_beat = 0.0
         self._settled = False
 
     def stop(self) -> None:
-        """May be called from a signal handler or another thread."""
+        """For another thread to call."""
         if not self._stopping:
             self._stopping = True
             os.write(self._waker, b".")
@@ -222,8 +208,6 @@ class Trainer:
             began = time.monotonic()
             try:
                 self._work()
-            except Stopped:
-                break
             except SpamfilterError as error:
                 self._fail(error)
                 pause = _FIRST_PAUSE if time.monotonic() - began > _LONGEST_PAUSE else pause
@@ -237,8 +221,9 @@ class Trainer:
     def _work(self) -> None:
         if not self.claim():
             raise SpamfilterError(BUSY)
-        with closing(TrainerRun(self._site, self._ruleset, on_refit=self._during_refit)) as shift:
-            self._shift, began = shift, time.monotonic()
+        store = self._open_store(replay.no_progress)
+        with closing(TrainerRun(self._site, self._ruleset, store, self._publisher)) as shift:
+            began = time.monotonic()
             while not self._stopping:
                 idle = shift.step()
                 if self._problem and (idle == _IDLE or time.monotonic() - began > _RECOVERED):
@@ -246,41 +231,25 @@ class Trainer:
                     self._problem, self._next_beat = "", 0.0
                 self._beat(shift, settled=idle == _IDLE)
                 select.select([self._wakeup, *shift.folders.watcher.descriptors()], [], [], idle)
-            shift.publisher.finish()
-
-    def _during_refit(self) -> None:
-        if self._stopping:
-            raise Stopped
-        if self._shift:
-            self._beat(self._shift)
 
     def _beat(self, shift: TrainerRun, settled: bool = False) -> None:
         if time.monotonic() >= self._next_beat or (settled and not self._settled):
             self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
             if not self._heart.take():
                 raise SpamfilterError(BUSY)
-            self._heart.beat(structs.replace(shift.pulse(), problem=self._problem))
+            error = self._publisher.error
+            problem, full = self._problem or str(error or ""), error and state_files.is_full(error)
+            self._heart.beat(structs.replace(shift.pulse(), problem=problem, disk_full=bool(full)))
         self._settled = settled
 
     def _fail(self, error: SpamfilterError) -> None:
         if str(error) != self._problem:
             log.error("learning has stopped, and will be tried again: %s", printable(str(error)))
-        self._problem = str(error)
+        self._problem, self._publisher.importing = str(error), False
         path = self._site.state_dir / index.NAME
         if state_files.is_damage(error) and self._problem.startswith(str(path)):
             with suppress(OSError):
                 state_files.remove_database(path)
         full = state_files.is_full(error)
-        with suppress(OSError):
-            full = full or shutil.disk_usage(self._site.state_dir).free < state_files.NEARLY_FULL
         self._heart.beat(heartbeat.Heartbeat(time.time(), problem=self._problem, disk_full=full))
         self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
-
-
-def run(site: LearningSite, ruleset: Ruleset, ready: Callable[[], object]) -> None:
-    """The whole life of a trainer process under `serve`."""
-    trainer = Trainer(site, ruleset)
-    signal.signal(signal.SIGTERM, lambda *_: trainer.stop())
-    os.nice(NICENESS)
-    ready()
-    trainer.run()

@@ -16,7 +16,7 @@ from spamfilter.training.bulk import FEW
 from spamfilter.training.learner import Learner
 from spamfilter.training.maildirs import watching
 from testkit import needs
-from testkit.lessons import mail
+from testkit.lessons import held_rebuild, mail, tend_until
 from testkit.mailboxes import deliver, make_maildir, mark, move, received
 
 
@@ -242,28 +242,23 @@ def test_only_a_users_own_sent_mail_makes_correspondents(site):
 def test_a_correction_does_not_wait_for_a_rebuild(
     make_site, monkeypatch, tmp_path, training_folder
 ):
-    monkeypatch.setattr("spamfilter.training.maildirs.publishing._GAP", 0)
     make_maildir(tmp_path / "spam")
     site = make_site(spam=(f"{tmp_path}/spam",))
     for n in range(6):
         deliver(site.box("Junk" * (n % 2)), mail(n, n % 2), "S", age=2)
     file = deliver(site.box(), site.scanned(mail(9), 0.0))
     site.start()
-    tables, in_force = ModelReader(site.state, site.config.model), []
-
-    def during_refit():
-        if not in_force:
-            move(file, tmp_path / "spam" if training_folder else site.box("Junk"))
-        tables.refresh()
-        in_force.append(len(tables.current().corrections))
-
-    site.shift._on_refit = during_refit
-    with Learner(site.config) as learner, learner.writer.ledger.writing():
-        learner.writer.ledger.append_refit(site.config.model, "test")
-    site.shift.publisher.urgent = True
-    site.settle()
+    tables, writer = ModelReader(site.state, site.config.model), site.publisher.store
+    with held_rebuild(monkeypatch) as begun:
+        with writer.ledger.writing():
+            writer.ledger.append_refit(site.config.model, "test")
+        tend_until(site.publisher, begun.is_set)
+        assert not tables.current().corrections
+        move(file, tmp_path / "spam" if training_folder else site.box("Junk"))
+        site.settle()
+        tend_until(site.publisher, lambda: tables.current().corrections)
+    tend_until(site.publisher, lambda: not writer.lag().rebuild_due)
     tables.refresh()
-    assert in_force == [0, 1, 1, 1, 1, 1]
     assert (tables.current().spam, len(tables.current().corrections)) == (4, 1)
 
 

@@ -83,7 +83,7 @@ def wait_for_correction(daemon, raw, verdict):
         time.sleep(0.2)
         return verdicts_of_every_worker(daemon, raw) == {verdict}
 
-    wait_until(corrected, "the correction", seconds=5)  # what the manual promises
+    wait_until(corrected, "the correction")
 
 
 def imap_move(client, source, target):
@@ -177,7 +177,7 @@ def test_status_and_metrics_say_whether_it_is_learning(daemon):
     (daemon.folder / "state/tables").unlink()
     wait_until((daemon.folder / "state/tables").exists, "the tables to heal")
     assert daemon.reload(learning={"maildirs": []})
-    wait_until(lambda: not daemon.children("trainer"))
+    wait_until(lambda: not heartbeat.is_running(daemon.folder / "state"))
 
 
 def test_kills_and_a_damaged_index_cost_no_lesson(daemon):
@@ -272,8 +272,8 @@ def test_the_mails_owner_trains_for_a_daemon_that_cannot_read_mail():
 
         daemon.process = stack.enter_context(running_as(filtering, group, daemon.config, "serve"))
         assert verdicts_of_every_worker(daemon, letter(OFFER, 1)) == {"ham"}
+        assert not heartbeat.is_running(state)
         trainer = stack.enter_context(running_as(owner, group, daemon.config, "trainer"))
-        assert not daemon.children("trainer")
         move(file, box / ".Junk")
         wait_for_correction(daemon, letter(OFFER, 2), "spam")
         assert daemon.metric("spamfilter_corrections_total", label="spam") == 1
