@@ -1,6 +1,6 @@
-"""Scan and teach from Python, in the calling process, with the daemon's settings and state.
+"""Scan and learn from Python, in the calling process, with the daemon's settings and state.
 
-The daemon need not be running. If it is, it follows what is taught here, and the other way round.
+The daemon need not be running. If it is, it follows what is learned here, and the other way round.
 """
 
 import os
@@ -43,8 +43,8 @@ class SpamFilter:
         self._turn = threading.Lock()
         self._stack = ExitStack()
         self._pipeline, self._scan = self._stack.enter_context(open_scanner(loaded, dns))
-        self._teacher = self._stack.enter_context(Learner(loaded, open_store(loaded)))
-        self._teacher.ruleset = self._pipeline.ruleset
+        self._learner = self._stack.enter_context(Learner(loaded, open_store(loaded)))
+        self._learner.ruleset = self._pipeline.ruleset
 
     def __enter__(self) -> Self:
         return self
@@ -81,14 +81,14 @@ class SpamFilter:
     def learn(self, message: bytes, *, spam: bool) -> str:
         """Gives `learned`, `relabelled`, `corrected` or `known`."""
         with self._turn:
-            outcome = self._teacher.teach(_checked(message), spam, "python")
+            outcome = self._learner.teach(_checked(message), spam, "python")
             self._pipeline.tables.refresh()
         return outcome.value
 
     def forget(self, message: bytes) -> str:
         """Gives `forgotten` or `unknown`."""
         with self._turn:
-            outcome = self._teacher.forget(_checked(message))
+            outcome = self._learner.forget(_checked(message))
             self._pipeline.tables.refresh()
         return outcome.value
 

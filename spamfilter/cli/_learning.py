@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def progress_bar(total: int, title: str = "Refitting") -> Iterator[Callable[[int], object]]:
+def progress_bar(total: int, title: str = "Rebuilding") -> Iterator[Callable[[int], object]]:
     """It appears with the first step, so an error before that stands alone."""
     from tqdm import tqdm
 
@@ -37,21 +37,21 @@ def progress_bar(total: int, title: str = "Refitting") -> Iterator[Callable[[int
             bar.close()
 
 
-def require_mail(tally: "TrainCounts") -> None:
-    if not tally.outcomes.total():
-        first = [f"{printable(paths[0])}: {reason}" for reason, paths in tally.examples.items()]
+def require_mail(totals: "TrainCounts") -> None:
+    if not totals.outcomes.total():
+        first = [f"{printable(paths[0])}: {reason}" for reason, paths in totals.examples.items()]
         raise SpamfilterError(
             f"found no message to read ({'; '.join(first[:3]) or 'there are no files'}). "
             "Name a message file, a folder of them, a Maildir or an mbox."
         )
 
 
-def echo_skipped(tally: "TrainCounts") -> None:
-    for reason, count in tally.skipped.most_common():
+def echo_skipped(totals: "TrainCounts") -> None:
+    for reason, count in totals.skipped.most_common():
         click.echo(f"  skipped {count:,}: {reason}")
-        for path in tally.examples[reason]:
+        for path in totals.examples[reason]:
             click.echo(f"    {printable(path)}")
-        if more := count - len(tally.examples[reason]):
+        if more := count - len(totals.examples[reason]):
             click.echo(f"    and {more:,} more")
 
 

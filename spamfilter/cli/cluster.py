@@ -14,7 +14,7 @@ from spamfilter.message.printable import printable
 if TYPE_CHECKING:
     from spamfilter.config import Config
 
-_PATIENCE = 600.0  # seconds; another node may be uploading the largest snapshot over a slow link
+_TIMEOUT = 600.0  # seconds; another node may be uploading the largest snapshot over a slow link
 
 
 @click.group()
@@ -32,13 +32,13 @@ def join() -> None:
     from spamfilter.cluster.sync import Member
     from spamfilter.store.ledger import learned_counts
 
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     with closing(Member(config, progress_bar)) as member:
         while not member.sync():
             if time.monotonic() > deadline:
-                raise SpamfilterError("this node is still not in step. See `spamfilter status`.")
+                raise SpamfilterError("this node is still not in sync. See `spamfilter status`.")
             time.sleep(0.2)
-    click.echo(f"In step with {config.cluster.redis}.")
+    click.echo(f"In sync with {config.cluster.redis}.")
     echo_counts(learned_counts(config.state_dir))
 
 
@@ -46,7 +46,7 @@ def join() -> None:
 def reseed() -> None:
     """Replace what Redis holds by this node's state, as when it is damaged.
 
-    The other nodes then add whatever only they know, so none loses a lesson.
+    The other nodes then add whatever only they know, so nothing learned is lost.
     """
     config = _clustered()
     from spamfilter.cluster.snapshot_store import ANYTHING
@@ -61,17 +61,19 @@ def reseed() -> None:
 @command.command()
 @click.argument("name")
 def remove(name: str) -> None:
-    """Take a node that is gone for good off the list. What it taught stays learned."""
+    """Take a node that is gone for good off the list. What it learned is kept."""
     config = _clustered()
     from spamfilter.cluster import nodes
     from spamfilter.cluster.connection import RedisConnection
 
     with closing(RedisConnection(config.cluster)) as server:
-        roll = nodes.read(server)
-        named = [beat for beat in roll.beats if name in (beat.name, f"{beat.name}/{beat.id[:6]}")]
+        node_list = nodes.read(server)
+        named = [
+            beat for beat in node_list.beats if name in (beat.name, f"{beat.name}/{beat.id[:6]}")
+        ]
         if not named:
             raise SpamfilterError(f"{printable(name)}: no such node. `status` lists them.")
-        if not (silent := [beat for beat in named if beat not in roll.living()]):
+        if not (silent := [beat for beat in named if beat not in node_list.living()]):
             raise SpamfilterError(f"{printable(name)}: is running. Stop it, and wait 15 seconds.")
         for beat in silent:
             nodes.remove(server, beat)

@@ -18,14 +18,14 @@ from spamfilter.message.printable import printable
     "sources",
     multiple=True,
     metavar="PATH",
-    help="Withdraw all that was learned from the watched mailboxes or folders at or under PATH, "
+    help="Forget all that was learned from the watched mailboxes or folders at or under PATH, "
     "or from a source that `status --sources` lists, such as guess.",
 )
 def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
     """Undo the learning of messages.
 
     PATH is a message file, a folder of them, a Maildir or an mbox. A message stays forgotten,
-    even in a watched mailbox, until it is moved or taught.
+    even in a watched mailbox, until it is moved or trained.
     """
     if not paths and not sources:
         raise click.UsageError("name the mail to forget, or a --mailbox.")
@@ -36,23 +36,25 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
     from spamfilter.training.learner import Learner
 
     config = load_config()
-    with Learner(config, open_store(config, progress_bar)) as teacher:
+    with Learner(config, open_store(config, progress_bar)) as learner:
         for name in sources:
-            withdrawn = teacher.withdraw(name)
+            withdrawn = learner.withdraw(name)
             if not withdrawn:
                 raise SpamfilterError(
                     f"{printable(name)}: nothing that is learned came from there. "
                     "`spamfilter status --sources` lists the sources."
                 )
             for source, count in withdrawn.items():
-                click.echo(f"Withdrew what {printable(source)} said of {count:,} messages.")
+                click.echo(
+                    f"Forgot the labels that {printable(source)} gave to {count:,} messages."
+                )
         if paths:
-            tally = bulk.forget(teacher, read_paths(paths))
-            require_mail(tally)
+            totals = bulk.forget(learner, read_paths(paths))
+            require_mail(totals)
             click.echo(
-                f"Forgot {tally.outcomes[VoteOutcome.FORGOTTEN]:,}, "
-                f"not known {tally.outcomes[VoteOutcome.UNKNOWN]:,}, "
-                f"skipped {tally.skipped.total():,}."
+                f"Forgot {totals.outcomes[VoteOutcome.FORGOTTEN]:,}, "
+                f"not known {totals.outcomes[VoteOutcome.UNKNOWN]:,}, "
+                f"skipped {totals.skipped.total():,}."
             )
-            echo_skipped(tally)
-        echo_counts(teacher.counts())
+            echo_skipped(totals)
+        echo_counts(learner.counts())

@@ -10,7 +10,7 @@ from spamfilter.cli._settings import load_config
 
 @click.command()
 def command() -> None:
-    """Make the model anew from the lessons in the ledger. No mail is needed.
+    """Make the model anew from the learned messages in the ledger. No mail is needed.
 
     Scanning goes on meanwhile, with the model as it was. In a cluster every node does it, and
     this node's `model` and `ledger` settings become those of all.

@@ -19,9 +19,9 @@ def command(file: Path, force: bool) -> None:
     from spamfilter.store.backup import restore, would_discard
 
     config = load_config()
-    if not force and (lessons := would_discard(config.state_dir)):
+    if not force and (learned := would_discard(config.state_dir)):
         raise SpamfilterError(
-            f"{config.state_dir}: holds {lessons:,} lessons, which a restore discards. "
+            f"{config.state_dir}: holds {learned:,} learned messages, which a restore discards. "
             "Add --force to go ahead."
         )
     counts = restore(file, config.state_dir)

@@ -20,7 +20,7 @@ _FOLDERS_SHOWN = 20
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option("--sources", is_flag=True, help="Also list who taught how much.")
+@click.option("--sources", is_flag=True, help="Also list how much was learned from each source.")
 @click.option("--folders", is_flag=True, help="List every watched folder, however many.")
 def command(as_json: bool, sources: bool, folders: bool) -> None:
     """Show what has been learned, and whether learning works."""
@@ -56,16 +56,16 @@ def _rows(status: "Status", report: "TrainerReport", every_folder: bool) -> list
     if last := status.last_lesson:
         when = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(last.time))
         kind = f"{last.label}, a correction," if last.correction else last.label
-        rows.append(("Last lesson", f"{when}: {kind} from {last.source}"))
+        rows.append(("Last learned", f"{when}: {kind} from {last.source}"))
     elif report.trainer != "off":
-        rows.append(("Last lesson", "none. Mail teaches once it is moved, or read and a day old."))
+        rows.append(("Last learned", "none. Mail is learned once moved, or read and a day old."))
     else:
-        rows.append(("Last lesson", "none. Run `spamfilter train`, or set learning.maildirs."))
+        rows.append(("Last learned", "none. Run `spamfilter train`, or set learning.maildirs."))
     wrong = status.corrections
     sizes = ", ".join(f"{part} {size / 1e6:,.1f} MB" for part, size in status.size.items())
     rows += [
         ("Corrections", f"{wrong['spam']:,} missed spam, {wrong['ham']:,} ham wrongly flagged"),
-        ("Verdicts", f"{status.verdicts:,} on record"),
+        ("Verdicts", f"{status.verdicts:,} in the history"),
         ("State", f"{status.state_dir} ({sizes})"),
     ]
     if report.trainer != "off":
@@ -95,7 +95,7 @@ def _trainer_rows(report: "TrainerReport", every_folder: bool) -> list[tuple[str
     ]
     for folder in report.folders if listed else ():
         counts = {
-            "taught": folder.taught,
+            "learned": folder.taught,
             "to read": folder.waiting,
             "too new": folder.ripening,
             "skipped": folder.skipped,

@@ -38,7 +38,7 @@ def command(
     """Learn from mail that is sorted into ham and spam.
 
     PATH is a message file, a folder of them, a Maildir or an mbox, and options repeat. A message
-    counts once, and teaching the opposite relabels it. A running daemon follows by itself. If a
+    counts once, and giving the opposite label relabels it. A running daemon follows by itself. If a
     run is cut short, run it again: what it learned is kept.
     """
     if not (ham or spam or index or unlabelled):
@@ -50,38 +50,38 @@ def command(
     from spamfilter.training.learner import Learner
 
     config = load_config()
-    pile = inputs.gather(ham, spam, index, config.learning)
-    with Learner(config, open_store(config, no_progress if quiet else progress_bar)) as teacher:
+    labelled = inputs.gather(ham, spam, index, config.learning)
+    with Learner(config, open_store(config, no_progress if quiet else progress_bar)) as learner:
         progress = no_progress if quiet else partial(progress_bar, title="Learning")
-        tally = bulk.train(teacher, pile, progress)
+        totals = bulk.train(learner, labelled, progress)
         if unlabelled:
-            bulk.guess(teacher, unlabelled, tally)
-        require_mail(tally)
-        counts, expired = teacher.counts(), teacher.writer.local.expired
-    done = tally.outcomes
+            bulk.guess(learner, unlabelled, totals)
+        require_mail(totals)
+        counts, expired = learner.counts(), learner.writer.local.expired
+    done = totals.outcomes
     known = done[VoteOutcome.KNOWN] + done[VoteOutcome.CORRECTED] + done[VoteOutcome.OUTVOTED]
     if as_json:
         summary = {
-            "learned": {label: tally.learned[label] for label in counts},
+            "learned": {label: totals.learned[label] for label in counts},
             "relabelled": done[VoteOutcome.RELABELLED],
             "known": known,
-            "corrections": tally.corrections,
+            "corrections": totals.corrections,
             "expired": expired,
-            "skipped": dict(tally.skipped),
+            "skipped": dict(totals.skipped),
             "total": counts,
             "state_dir": str(config.state_dir),
         }
         click.echo(json.dumps(summary))
         return
     click.echo(
-        f"Learned {done[VoteOutcome.LEARNED]:,} ({tally.learned['ham']:,} ham, "
-        f"{tally.learned['spam']:,} spam), relabelled {done[VoteOutcome.RELABELLED]:,}, "
-        f"already known {known:,}, skipped {tally.skipped.total():,}."
+        f"Learned {done[VoteOutcome.LEARNED]:,} ({totals.learned['ham']:,} ham, "
+        f"{totals.learned['spam']:,} spam), relabelled {done[VoteOutcome.RELABELLED]:,}, "
+        f"already known {known:,}, skipped {totals.skipped.total():,}."
     )
-    echo_skipped(tally)
-    if tally.corrections:
-        click.echo(f"Corrections, which near copies will follow: {tally.corrections:,}.")
+    echo_skipped(totals)
+    if totals.corrections:
+        click.echo(f"Corrections, which near copies will follow: {totals.corrections:,}.")
     if expired:
-        click.echo(f"Old lessons that expired at ledger.max_lessons_per_class: {expired:,}.")
+        click.echo(f"Old messages that expired at ledger.max_lessons_per_class: {expired:,}.")
     click.echo(f"The state is in {printable(str(config.state_dir))}.")
     echo_counts(counts)

@@ -15,7 +15,7 @@ from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.store.cluster_settings import ClusterSettings
 
 FORMAT = 1  # of all keys, and of the way in which a node applies the log
-# A lesson waits this long for a silent server, and is then kept for later. Redis answers in
+# A sample waits this long for a silent server, and is then kept for later. Redis answers in
 # milliseconds, and the longest blocking read is one second.
 _TIMEOUTS = {"socket_connect_timeout": 2.0, "socket_timeout": 3.0}
 _KEYS = ("format", "log", "snapshot", "lease", "nodes", "correspondents")

@@ -47,7 +47,7 @@ class Refit(Struct, frozen=True, array_like=True):
 
 class LogEntry(Struct, frozen=True, array_like=True):
     changes: Annotated[list[Change], Meta(max_length=MAX_CHANGES)]
-    urgent: bool = False  # every node is to bring its tables up to here at once
+    urgent: bool = False  # every node is to bring its model file up to here at once
     refit: Refit | None = None
 
     @property
@@ -96,7 +96,7 @@ def _checked(change: Change) -> Change:
     if not isinstance(change, Withdraw) and not 0 < len(change.identity) <= _MAX_IDENTITY:
         raise Invalid("a change without an identity")
     if isinstance(change, Vote) and change.lesson and not sample_codec.is_sound(change.lesson):
-        raise Invalid("a malformed lesson")
+        raise Invalid("a malformed learned message")
     if isinstance(change, Forget):
         return change
     if len(change.source) > _MAX_SOURCE:
@@ -109,5 +109,5 @@ def _checked(change: Change) -> Change:
         raise Invalid("a malformed source") from None
 
 
-def own_terms(site: SiteSettings) -> SharedSettings:
+def own_settings(site: SiteSettings) -> SharedSettings:
     return SharedSettings(site.model, site.ledger.max_lessons_per_class)

@@ -1,4 +1,4 @@
-"""What can keep a node from sharing. None of it stops a scan or loses a lesson."""
+"""What can keep a node from sharing. None of it stops a scan or loses a learned message."""
 
 from spamfilter.errors import SpamfilterError
 

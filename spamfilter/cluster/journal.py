@@ -11,7 +11,7 @@ import msgspec
 from spamfilter.cluster.entries import LogPosition, SharedSettings
 from spamfilter.store.ledger import Ledger
 
-# Some 2,000 lessons. A server that lacks more is given a snapshot.
+# Some 2,000 samples. A server that lacks more is given a snapshot.
 KEPT_BYTES = 8 << 20
 KEPT_PLACES = 200_000  # changes back, for which a place is still known as our own
 
@@ -33,7 +33,7 @@ def begin(
     start = start or LogPosition(sum(ledger.counts().values()), secrets.token_hex(20).encode())
     ledger.one("DELETE FROM journal")
     ledger.one("INSERT INTO journal VALUES (?, ?, ?, NULL)", start.number, start.digest, traffic)
-    set_terms(ledger, terms)
+    set_settings(ledger, terms)
 
 
 def add(ledger: Ledger, new: LogPosition, data: bytes) -> None:
@@ -67,5 +67,5 @@ def terms(ledger: Ledger) -> SharedSettings:
     return msgspec.msgpack.decode(ledger.get("terms"), type=SharedSettings)
 
 
-def set_terms(ledger: Ledger, new: SharedSettings) -> None:
+def set_settings(ledger: Ledger, new: SharedSettings) -> None:
     ledger.set("terms", msgspec.msgpack.encode(new))

@@ -1,7 +1,8 @@
 """Bringing in a node whose place the log does not hold: a new one, or one that learned on its own.
 
 The cluster's state is built beside the node's. All that only the node knows goes to the log, and so
-into that state as well. Only then does it replace the node's, which thus never loses a lesson.
+into that state as well. Only then does it replace the node's, which thus never loses a learned
+message.
 """
 
 import os
@@ -71,15 +72,15 @@ def _hand_over(node: Replica, staged: Replica) -> int:
         if ceiling > terms.ceiling and max(ours.counts().values()) > terms.ceiling:
             staged.refit(
                 "join", SharedSettings(terms.model, ceiling)
-            )  # or joining would expire lessons
-        changes = _surplus(ours, theirs)
+            )  # or joining would expire samples
+        changes = _missing_changes(ours, theirs)
         while batch := list(islice(changes, MAX_CHANGES)):
             staged.apply(batch)
             sent += len(batch)
     return sent
 
 
-def _surplus(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
+def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
     """The tombstones and votes that `theirs` lacks, the votes in the order of their learning."""
     for source, time in ours.database.execute("SELECT * FROM withdrawn"):
         if not theirs.one("SELECT time >= ? FROM withdrawn WHERE source = ?", time, source):

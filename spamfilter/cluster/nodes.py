@@ -67,6 +67,6 @@ def announce(server: RedisConnection, beat: NodeHeartbeat) -> None:
 
 
 def remove(server: RedisConnection, beat: NodeHeartbeat) -> None:
-    """Its lessons stay. Its list of correspondents goes."""
+    """Its samples stay. Its list of correspondents goes."""
     script = "redis.call('HDEL', nodes, ARGV[1]) redis.call('HDEL', correspondents, ARGV[1])"
     server.run(script, beat.id)

@@ -2,10 +2,10 @@
 
 An entry goes to Redis first, and is applied after all that precedes it there. If Redis cannot take
 it, it is applied here alone, and the node is ahead of the log. The locks are taken in this order:
-the tables', the log's, the ledger's.
+the model file's, the log's, the ledger's.
 
 Marks in the ledger say how far things have come, for all of a node's processes: `urgent` is the
-position that is to be published at once, `taught` that of the node's own last lesson, and `agreed`
+position that is to be published at once, `taught` that of the node's own last sample, and `agreed`
 the last number that Redis has had.
 """
 
@@ -33,7 +33,7 @@ from spamfilter.store.writer import Writer
 logger = logging.getLogger(__name__)
 
 _LOCK = "log.lock"
-_PATIENCE = 10  # a silent server may take up one part in so many of a teacher's time
+_TIMEOUT_SHARE = 10  # a silent server may take up one part in so many of the time spent learning
 
 
 class Replica:
@@ -76,7 +76,7 @@ class Replica:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """No other process changes the ledger or the tables within."""
+        """No other process changes the ledger or the model file within."""
         with self.local.locked(), self._in_turn():
             yield
 
@@ -88,10 +88,10 @@ class Replica:
         return outcomes
 
     def rebuild(self) -> None:
-        """Has every node refit, under this node's settings."""
+        """Has every node rebuild, under this node's settings."""
         self.refit("rebuild", self.own)
         self.publish()
-        self.local.await_refit()  # the trainer may have been quicker to begin it
+        self.local.await_rebuild()  # the trainer may have been quicker to begin it
 
     def refit(self, why: str, terms: SharedSettings | None = None) -> None:
         self.submit(LogEntry([], True, Refit(why, self.mark("position"), terms)))
@@ -122,8 +122,8 @@ class Replica:
                     if (outcomes := self._share(entry, data)) is not None:
                         return outcomes
                 except ClusterError as error:
-                    logger.debug("a lesson is kept for later: %s", error)
-                    self._next_try = started + _PATIENCE * (time.monotonic() - started)
+                    logger.debug("a change is kept for later: %s", error)
+                    self._next_try = started + _TIMEOUT_SHARE * (time.monotonic() - started)
             new = entries.after(self.place(), entry.count, data)
             return self._commit([(new, data, entry)], new, agreed=False)[new]
 
@@ -153,9 +153,9 @@ class Replica:
                 yield
 
     def _apply_part(self, part: list[Change]) -> list[VoteOutcome]:
-        # A vote on a learned message travels without its lesson. If the log had a Forget of that
-        # message that we had not seen, the vote is void there, and goes again with the lesson.
-        spares = self._with_lessons(part)
+        # A vote on a learned message travels without its sample. If the log had a Forget of that
+        # message that we had not seen, the vote is void there, and goes again with the sample.
+        spares = self._with_samples(part)
         outcomes = self.submit(LogEntry(part, is_urgent(part)))
         if void := [at for at in spares if outcomes[at] == VoteOutcome.VOID]:
             again = self.submit(LogEntry([spares[at] for at in void], is_urgent(part)))
@@ -163,8 +163,8 @@ class Replica:
                 outcomes[at] = outcome
         return outcomes
 
-    def _with_lessons(self, part: list[Change]) -> dict[int, Vote]:
-        """By their index, the votes that lack a lesson, each with the one that is learned here."""
+    def _with_samples(self, part: list[Change]) -> dict[int, Vote]:
+        """By their index, the votes that lack a sample, each with the one that is learned here."""
         ledger, found = self.ledger, {}
         with ledger.reading():
             for at, change in enumerate(part):
@@ -215,7 +215,7 @@ class Replica:
         with ledger.writing():
             for place, data, entry in page:
                 before = ledger.position()
-                applied[place] = self._obey(ledger, entry)
+                applied[place] = self._apply_entry(ledger, entry)
                 if place == own and entry.changes and ledger.position() > before:
                     ledger.set("taught", ledger.position())
                 journal.add(ledger, place, data)
@@ -223,11 +223,11 @@ class Replica:
                 ledger.set("agreed", place.number)
         return applied
 
-    def _obey(self, ledger: Ledger, entry: LogEntry) -> list[VoteOutcome]:
+    def _apply_entry(self, ledger: Ledger, entry: LogEntry) -> list[VoteOutcome]:
         """The same on every node: it depends on the ledger and the entry alone."""
         refit = entry.refit
         if refit and refit.terms:
-            journal.set_terms(ledger, refit.terms)
+            journal.set_settings(ledger, refit.terms)
         terms = journal.terms(ledger)
         outcomes = self.local.record(ledger, entry.changes, terms.model, terms.ceiling)
         if refit and (refit.terms or ledger.get("refitted") <= refit.seen):

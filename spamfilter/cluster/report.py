@@ -17,6 +17,8 @@ from spamfilter.errors import SpamfilterError
 _NAME = "report.json"
 SAVE_SECONDS = 5.0
 _STALE_SECONDS = 60.0
+# What people are shown for the states that JSON and the saved report name otherwise.
+STATE_WORDS = {"in step": "in sync", "apart": "diverged", "silent": "unreachable"}
 
 
 class Node(Struct, frozen=True):
@@ -57,13 +59,13 @@ def saved(state_dir: Path) -> ClusterReport | None:
         )
         if abs(time.time() - report.time) < _STALE_SECONDS:
             return report
-        stale = "This node's follower has stalled, so this is old. See the log, and restart."
+        stale = "This node's trainer has stalled, so this is old. See the log, and restart."
         return structs.replace(report, reachable=False, problems=[stale])
     return None
 
 
 def describe(node: Node) -> str:
-    parts = [f"{node.name}{' (this node)' * node.this}: {node.state}"]
+    parts = [f"{node.name}{' (this node)' * node.this}: {STATE_WORDS.get(node.state, node.state)}"]
     if node.state == "silent":
         parts[0] += f" for {node.seen_seconds:,.0f} s"
     if node.behind:

@@ -60,7 +60,7 @@ class Manifest(Struct, frozen=True):
     place: LogPosition
     terms: SharedSettings
     traffic: Count  # journal.traffic at that place
-    position: Count  # of its tables in the ledger
+    position: Count  # of its model file in the ledger
     time: float
     name: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")] = ""
     chunks: Count = 0
@@ -134,7 +134,7 @@ def download(server: RedisConnection, manifest: Manifest) -> Iterator[bytes]:
 
 
 def discard(server: RedisConnection, manifest: Manifest) -> None:
-    """So that a node in step makes a new one."""
+    """So that a node in sync makes a new one."""
     keys = [_chunks(server, manifest.name)]
     server.run(_DISCARD, msgspec.msgpack.encode(manifest), more_keys=keys)
 

@@ -1,4 +1,4 @@
-"""A node's whole state as a run of small chunks: the ledger's rows, and then the tables.
+"""A node's whole state as a run of small chunks: the ledger's rows, and then the model file.
 
 The rows travel as typed values and not as an SQLite file, whose schema could hold code.
 """
@@ -67,7 +67,7 @@ class _SnapshotStart(Struct, frozen=True):
 
 
 def dump(ledger: Ledger, tables: bytes) -> Iterator[bytes]:
-    """Call it within one `ledger.reading`, to which `tables` belong."""
+    """Call it within one `ledger.reading`, to which `tables` belongs."""
     counts = {name: ledger.get(name) for name in _COUNTS}
     start = _SnapshotStart(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts)
     yield msgspec.msgpack.encode(("start", start))
@@ -81,7 +81,7 @@ def dump(ledger: Ledger, tables: bytes) -> Iterator[bytes]:
 
 
 def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
-    """Fills a new ledger and the tables beside it, within `ledger.writing`. Raises Invalid."""
+    """Fills a new ledger and the model file beside it, within `ledger.writing`. Raises Invalid."""
     start, tables = None, bytearray()
     for chunk in chunks:
         part, content = parse(chunk, tuple[str, msgspec.Raw])
@@ -133,7 +133,7 @@ def _inflate(piece: bytes) -> bytes:
             return zstandard.decompress(piece)
     except zstandard.ZstdError:
         pass
-    raise Invalid("malformed tables in the snapshot")
+    raise Invalid("a malformed model file in the snapshot")
 
 
 def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
@@ -151,13 +151,13 @@ def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
 
 def _write_tables(data: memoryview, start: _SnapshotStart, ledger_id: str, path: Path) -> None:
     try:
-        header, arrays = model_file.parse(data, Path("the snapshot's tables"))
+        header, arrays = model_file.parse(data, Path("the snapshot's model file"))
         usable = _are_usable(arrays)
     except (model_file.DamagedModel, *_MALFORMED):
         usable = False
     if not usable:
-        raise Invalid("malformed tables in the snapshot")
+        raise Invalid("a malformed model file in the snapshot")
     fits = start.counts["compacted"] <= header.position <= header.last_event <= start.position
     if not fits or header.ledger != start.ledger:
-        raise Invalid("tables that do not belong to the snapshot")
+        raise Invalid("a model file that does not belong to the snapshot")
     model_file.write(path, ledger_id, header.position, arrays, header.through)

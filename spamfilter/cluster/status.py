@@ -9,14 +9,14 @@ from msgspec import structs
 from spamfilter import __version__
 from spamfilter.cluster import journal, log, node_dir, nodes, report
 from spamfilter.cluster.connection import RedisConnection
-from spamfilter.cluster.entries import LogPosition, SharedSettings, own_terms
+from spamfilter.cluster.entries import LogPosition, SharedSettings, own_settings
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.nodes import NodeHeartbeat, NodeList
 from spamfilter.cluster.report import ClusterReport, Node
 from spamfilter.store.ledger import Ledger, peek
 from spamfilter.training.settings import SiteSettings
 
-# Which of two conflicting lessons is the later is decided by the nodes' clocks. NTP keeps them
+# Which of two conflicting labels is the later is decided by the nodes' clocks. NTP keeps them
 # within milliseconds, so this much means that it is not running.
 MAX_SKEW_SECONDS = 5.0
 _LATE_SECONDS = 120.0  # longer than a node takes to load the largest snapshot
@@ -28,20 +28,20 @@ def survey(site: SiteSettings) -> ClusterReport:
     known = report.saved(site.state_dir)
     with closing(RedisConnection(site.cluster)) as server:
         try:
-            view, roll = log.look(server, own.place), nodes.read(server)
+            view, node_list = log.look(server, own.place), nodes.read(server)
         except ClusterError as error:
             return unreachable(site, own, error, known)
-    said = next((beat for beat in roll.living() if beat.id == own.id), None)
-    own = heard(own, view, roll, said.level_time if said else roll.time)
+    said = next((beat for beat in node_list.living() if beat.id == own.id), None)
+    own = heard(own, view, node_list, said.level_time if said else node_list.time)
     return assemble(
-        site, structs.replace(own, problem=said.problem if said else ""), terms, view, roll
+        site, structs.replace(own, problem=said.problem if said else ""), terms, view, node_list
     )
 
 
 def read_own(site: SiteSettings, ledger: Ledger | None) -> tuple[NodeHeartbeat, SharedSettings]:
     """This node as far as its ledger tells, and the terms that it follows."""
     counts = ledger.counts() if ledger else {"ham": 0, "spam": 0}
-    place, agreed, terms = LogPosition(sum(counts.values()), b"none"), 0, own_terms(site)
+    place, agreed, terms = LogPosition(sum(counts.values()), b"none"), 0, own_settings(site)
     if ledger and (found := journal.place(ledger)):
         place, agreed, terms = found, ledger.get("agreed"), journal.terms(ledger)
     node, name = node_dir.node_id(site.state_dir, site.cluster), node_dir.node_name(site.cluster)
@@ -50,34 +50,40 @@ def read_own(site: SiteSettings, ledger: Ledger | None) -> tuple[NodeHeartbeat, 
 
 
 def heard(
-    own: NodeHeartbeat, view: log.LogView, roll: NodeList, level_time: float
+    own: NodeHeartbeat, view: log.LogView, node_list: NodeList, level_time: float
 ) -> NodeHeartbeat:
     """`own`, with what Redis has just said."""
-    level = view.last == own.place or (view.last is None and not own.ham + own.spam)
+    in_sync = view.last == own.place or (view.last is None and not own.ham + own.spam)
     return structs.replace(
         own,
-        on_log=view.holds or level,
-        time=roll.time,
-        level_time=roll.time if level or not level_time else level_time,
-        skew=roll.skew,
+        on_log=view.holds or in_sync,
+        time=node_list.time,
+        level_time=node_list.time if in_sync or not level_time else level_time,
+        skew=node_list.skew,
     )
 
 
 def assemble(
-    site: SiteSettings, own: NodeHeartbeat, terms: SharedSettings, view: log.LogView, roll: NodeList
+    site: SiteSettings,
+    own: NodeHeartbeat,
+    terms: SharedSettings,
+    view: log.LogView,
+    node_list: NodeList,
 ) -> ClusterReport:
-    beats = sorted([own, *(b for b in roll.beats if b.id != own.id)], key=lambda b: (b.name, b.id))
+    beats = sorted(
+        [own, *(b for b in node_list.beats if b.id != own.id)], key=lambda b: (b.name, b.id)
+    )
     names = Counter(beat.name for beat in beats)
     rows, problems = [], []
     for beat in beats:
         name = beat.name if names[beat.name] == 1 else f"{beat.name}/{beat.id[:6] or 'new'}"
-        rows.append(_row(beat, name, beat is own, view.last, roll.time))
+        rows.append(_row(beat, name, beat is own, view.last, node_list.time))
         problems += [f"Node {name}: {problem}" for problem in _problems(beat, rows[-1])]
-    if terms != own_terms(site):
+    if terms != own_settings(site):
         problems.append(
             f"The `model` or `ledger` settings here are not the cluster's, which hold: "
-            f"{_differences(terms, own_terms(site))}. Change them here, or run `spamfilter rebuild`"
-            " here to make them those of all nodes."
+            f"{_differences(terms, own_settings(site))}. Change them here, or run "
+            "`spamfilter rebuild` here to make them those of all nodes."
         )
     return ClusterReport(str(site.cluster.redis), time.time(), True, rows, problems)
 
@@ -96,7 +102,7 @@ def unreachable(
     before = next((node for node in known.nodes if node.this), None) if known else None
     row = _row(own, before.name if before else own.name, True, None, 0.0)
     rows.append(structs.replace(row, lag_seconds=before.lag_seconds + passed if before else 0.0))
-    problem = f"{error} Mail is scanned meanwhile, and lessons are kept for later."
+    problem = f"{error} Mail is scanned meanwhile, and what is learned is shared later."
     return ClusterReport(
         str(site.cluster.redis), now, False, sorted(rows, key=lambda n: n.name), [problem]
     )

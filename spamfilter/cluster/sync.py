@@ -16,7 +16,7 @@ from spamfilter.cluster import (
     verdicts,
 )
 from spamfilter.cluster.connection import RedisConnection
-from spamfilter.cluster.entries import LogPosition, own_terms
+from spamfilter.cluster.entries import LogPosition, own_settings
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
 from spamfilter.cluster.verdict_store import VerdictStore
@@ -28,18 +28,20 @@ from spamfilter.training.settings import SiteSettings
 
 logger = logging.getLogger(__name__)
 
-# A new node learns the log's tail lesson by lesson, which costs half of what training does. So a
+# A new node learns the log's tail one by one, which costs half of what training does. So a
 # quiet cluster keeps it to a thirty-second of the snapshot, and a busy one, to spare uploads, to
 # half, or for an hour.
 _QUIET_SHARE, _BUSY_SHARE, _BUSY_SECONDS = 32, 2, 3600
-MIN_TAIL = 2 << 20  # bytes; some 500 lessons
+MIN_TAIL = 2 << 20  # bytes; some 500 samples
 
 
 class Member(Replica):
-    """The Store of a node. With no daemon to do so, it keeps the node in step by itself."""
+    """The Store of a node. With no daemon to do so, it keeps the node in sync by itself."""
 
     def __init__(self, site: SiteSettings, progress: replay.Progress = replay.no_progress) -> None:
-        super().__init__(site.state_dir, own_terms(site), RedisConnection(site.cluster), progress)
+        super().__init__(
+            site.state_dir, own_settings(site), RedisConnection(site.cluster), progress
+        )
         self.site = site
         self._verdicts = VerdictStore(site.state_dir)
         self._warned = False
@@ -52,7 +54,7 @@ class Member(Replica):
         return self._verdicts.scans(identity)
 
     def leading(self, *, wait: bool) -> AbstractContextManager[bool]:
-        """One process at a time may call `keep_up`. A running daemon's follower is that one."""
+        """One process at a time may call `keep_up`. A running daemon's trainer is that one."""
         with state_files.explained(self.state_dir):
             return state_files.locked(node_dir.make(self.state_dir) / "follower.lock", wait=wait)
 
@@ -60,10 +62,10 @@ class Member(Replica):
         try:
             with self.leading(wait=False) as leads:
                 if leads:
-                    self._stand_in()
+                    self._sync_once()
         except ClusterError as error:
             if not self._warned:
-                logger.warning("%s What is taught here is kept, and shared later.", error)
+                logger.warning("%s What is learned here is kept, and shared later.", error)
             self._warned = True
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
@@ -72,15 +74,15 @@ class Member(Replica):
             self.refresh()
 
     def sync(self) -> bool:
-        """One round of the follower's work, unless it is running. True if the node is then level.
+        """One round of the follower's work, unless it is running. True if the node is then in sync.
 
         Raises ClusterError.
         """
         with self.leading(wait=False) as leads:
-            return self._stand_in() if leads else self._is_level()
+            return self._sync_once() if leads else self._is_in_sync()
 
     def keep_up(self) -> bool:
-        """Does what it takes for the log and the node to be level. False if that has to wait."""
+        """Does what it takes for the log and the node to be in sync. False if that has to wait."""
         view = log.look(self.server, place := self.place())
         if view.holds:
             while view.last != place and self.pull():
@@ -110,7 +112,7 @@ class Member(Replica):
         return sent is not None
 
     def renew_snapshot(self, *, quiet: bool) -> None:
-        """Replaces the snapshot and trims the log, if either is due and this node is in step."""
+        """Replaces the snapshot and trims the log, if either is due and this node is in sync."""
         try:
             if not log.look(self.server, self.place()).holds:
                 return
@@ -135,7 +137,7 @@ class Member(Replica):
             name = stack.enter_context(snapshot_store.lease(self.server))
             if not name or (old and snapshot_store.current(self.server) != old):
                 return False
-            self.local.await_refit()
+            self.local.await_rebuild()
             self.local.settings = self.terms().model
             self.local.publish(interim=True)
             # Nodes that are only a little behind should not have to start again from it.
@@ -154,8 +156,8 @@ class Member(Replica):
             logger.info("gave %s a snapshot at change %d", self.server, number)
         return done
 
-    def _stand_in(self) -> bool:
-        level = self.keep_up()
+    def _sync_once(self) -> bool:
+        in_sync = self.keep_up()
         lag = self.local.lag()
         if lag.changes or lag.rebuild_due or not lag.usable:
             super().publish()
@@ -163,9 +165,9 @@ class Member(Replica):
         with closing(verdicts.VerdictExchange(self.site, self.server)) as exchange:
             while exchange.receive():
                 pass
-        return level and self._is_level()
+        return in_sync and self._is_in_sync()
 
-    def _is_level(self) -> bool:
+    def _is_in_sync(self) -> bool:
         view, ledger = log.look(self.server, self.place()), self.ledger
         with ledger.reading():
             return view.holds or (view.last is None and _is_blank(ledger))
@@ -179,7 +181,7 @@ class Member(Replica):
             return False
         cure = "on a node that has learned" if blank else "here"
         raise ClusterError(
-            f"{self.server}: has lost its snapshot. Start a node that was in step, or run "
+            f"{self.server}: has lost its snapshot. Start a node that was in sync, or run "
             f"`spamfilter cluster reseed` {cure}."
         )
 

@@ -1,6 +1,6 @@
-"""The verdicts of the other nodes, copied here so that teaching never waits for the network.
+"""The verdicts of the other nodes, copied here so that learning never waits for the network.
 
-A row has what teaching needs and no text of the mail. Identities are random, so the rows are kept
+A row has what learning needs and no text of the mail. Identities are random, so the rows are kept
 in sections: inserts then share a few pages, and the oldest go a section at a time.
 """
 
@@ -63,7 +63,7 @@ class VerdictStore:
                     (identity, _MAX_COPIES),
                 ).fetchall()
         except state_files.StateError as error:
-            log.debug("%s", error)  # the follower, which writes it, reports that
+            log.debug("%s", error)  # the trainer, which writes it, reports that
             return []
         return [_record(identity, *row) for row in reversed(rows)]
 

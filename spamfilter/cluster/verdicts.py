@@ -1,4 +1,4 @@
-"""Sharing the record of verdicts, so that a correction is known for one on any node.
+"""Sharing the history, so that a correction is known for one on any node.
 
 Each node has a stream of its own, fed from its history, so workers do nothing for it. An entry's id
 is that of its last row there, which is how a node sees what a Redis that came back is missing.
@@ -119,11 +119,11 @@ class VerdictExchange:
         self._server.run(_SEND, last, end, data, max(0, end - KEPT), seconds, more_keys=keys)
         return bool(end < newest)
 
-    def receive(self, roll: nodes.NodeList | None = None) -> bool:
+    def receive(self, node_list: nodes.NodeList | None = None) -> bool:
         """Copies some of the other nodes' verdicts. False once there are no more."""
         if not self._site.cluster.keep_verdicts:
             return False
-        beats = (roll or nodes.read(self._server)).beats
+        beats = (node_list or nodes.read(self._server)).beats
         names = {beat.verdicts for beat in beats if beat.verdicts and beat.id != self._node}
         if not names:
             return False

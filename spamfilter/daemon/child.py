@@ -57,7 +57,7 @@ def serving(service: Callable[[], AbstractAsyncContextManager[object]]) -> Calla
     return lambda ready: uvloop.run(serve(ready))
 
 
-def live(role: Role, ready_pipe: int, lifeline: int) -> NoReturn:
+def run(role: Role, ready_pipe: int, lifeline: int) -> NoReturn:
     """Runs `role` in a process just forked with SIGNALS blocked, and ends the process."""
     status = 1
     try:

@@ -67,7 +67,7 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
             count=workers,
             sockets=[to_trainer, *(listener for bound in mail.values() for listener in bound)],
         ),
-        Role("http", serving(partial(watchdog.beside, config, web)), 1, [to_trainer, *http]),
+        Role("http", serving(partial(watchdog.with_watchdog, config, web)), 1, [to_trainer, *http]),
         Role("trainer", trainer, sockets=[requests], background=True),
     )
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from spamfilter.errors import SpamfilterError
 from spamfilter.settings.address import Address
 
-BACKLOG = 4096  # Linux's default ceiling, net.core.somaxconn
+BACKLOG = 4096  # Linux's default limit, net.core.somaxconn
 SOCKET_MODE = 0o660  # connecting needs write permission: our user and the socket's group
 
 _CURES = {

@@ -28,7 +28,7 @@ class Supervisor:
     def __init__(self, config_path: Path | None) -> None:
         self._config_path = config_path
         self._sockets = Sockets()
-        self._family = ProcessTable(self._sockets)
+        self._processes = ProcessTable(self._sockets)
         self._current: Plan | None = None
         self._coming: Plan | None = None
         self._reload_wanted = self._stopping = False
@@ -42,13 +42,13 @@ class Supervisor:
         metrics.STARTED.set(time.time())
         try:
             self._begin()
-            while self._family.posts:
-                timeout = self._family.tend()
-                readable = select.select([signals, self._family.ready_pipe], [], [], timeout)[0]
-                if self._family.ready_pipe in readable:
-                    self._family.hear()
+            while self._processes.slots:
+                timeout = self._processes.tick()
+                readable = select.select([signals, self._processes.ready_pipe], [], [], timeout)[0]
+                if self._processes.ready_pipe in readable:
+                    self._processes.read_ready()
                 if signals in readable:
-                    self._obey(os.read(signals, 4096))
+                    self._handle_signals(os.read(signals, 4096))
                 self._advance()
         finally:
             self._sockets.keep([])
@@ -56,22 +56,22 @@ class Supervisor:
             raise SpamfilterError(self._failure)
         log.info("stopped")
 
-    def _obey(self, signals: bytes) -> None:
+    def _handle_signals(self, signals: bytes) -> None:
         if signal.SIGINT in signals and self._stopping:
-            self._family.dismiss(None, grace=0)
+            self._processes.stop(None, grace=0)
         elif not self._stopping and (signal.SIGTERM in signals or signal.SIGINT in signals):
             log.info("stopping once the mail in hand is finished")
             self._stop()
         self._reload_wanted |= signal.SIGHUP in signals
 
     def _advance(self) -> None:
-        for post in self._family.reap():
-            if post.plan is self._coming:
-                self._abandon(f"a new {post.role.name} process could not start: see above")
-        posts = self._family.posts
-        if self._coming and all(post.ready for post in posts if post.plan is self._coming):
+        for slot in self._processes.reap():
+            if slot.plan is self._coming:
+                self._abandon(f"a new {slot.role.name} process could not start: see above")
+        slots = self._processes.slots
+        if self._coming and all(slot.ready for slot in slots if slot.plan is self._coming):
             self._take_over(self._coming)
-        self._publish()
+        self._set_gauges()
         if self._reload_wanted and not self._coming and not self._stopping:
             self._reload()
 
@@ -84,7 +84,7 @@ class Supervisor:
             metric.reserve(role.name for role in plan.roles)
         malloc.settle()
         self._coming = plan
-        self._family.open_posts(plan, background=False)
+        self._processes.add_slots(plan, background=False)
 
     def _reload(self) -> None:
         self._reload_wanted = False
@@ -100,15 +100,15 @@ class Supervisor:
     def _take_over(self, plan: Plan) -> None:
         old, self._current, self._coming = self._current, plan, None
         if old:
-            self._family.dismiss(old)
+            self._processes.stop(old)
             metrics.RELOADS.add("done")
         if not old or old.state_dir != plan.state_dir:
             state_dir.announce(plan.state_dir)
         self._sockets.keep(plan.sockets)
-        self._family.open_posts(plan, background=True)
+        self._processes.add_slots(plan, background=True)
         metrics.RELOAD_FAILED.set(False)
         metrics.RULES.set(plan.rules)
-        self._publish()
+        self._set_gauges()
         log.info(
             "%s: %s", "reloaded" if old else f"spamfilter {__version__} is ready", plan.summary
         )
@@ -120,7 +120,7 @@ class Supervisor:
             self._stop()
             return
         if self._coming:
-            self._family.dismiss(self._coming)
+            self._processes.stop(self._coming)
             self._coming = None
         self._sockets.keep(self._current.sockets)
         metrics.RELOADS.add("failed")
@@ -134,10 +134,10 @@ class Supervisor:
         sd_notify.stopping()
         # Closed now, so that a client is refused at once and a new daemon can bind.
         self._sockets.keep([])
-        self._family.dismiss(None)
+        self._processes.stop(None)
 
-    def _publish(self) -> None:
-        up = [p.role.name for p in self._family.posts if p.ready and p.plan is self._current]
+    def _set_gauges(self) -> None:
+        up = [p.role.name for p in self._processes.slots if p.ready and p.plan is self._current]
         for name in metrics.PROCESSES.slots:
             metrics.PROCESSES.set(up.count(name), name)
         metrics.READY.set(WORKER in up)

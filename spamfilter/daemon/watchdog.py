@@ -23,33 +23,33 @@ _TICK_SECONDS = 1.0
 
 
 @asynccontextmanager
-async def beside(
+async def with_watchdog(
     config: Config,
     service: Callable[[], AbstractAsyncContextManager[ModelReader]],
 ) -> AsyncIterator[None]:
     """Runs while `service` does."""
-    async with service() as tables:
-        task = asyncio.create_task(_watch(config, tables))
+    async with service() as model:
+        task = asyncio.create_task(_watch(config, model))
         yield
         task.cancel()
 
 
-async def _watch(config: Config, tables: ModelReader) -> None:
+async def _watch(config: Config, model: ModelReader) -> None:
     started = time.time()
-    told: list[str] = []
+    logged: list[str] = []
     while True:
         # In a thread, since the ledger may be busy and /healthz must still answer.
-        troubles = await asyncio.to_thread(_set_gauges, config, started, tables)
-        if troubles and not told:
+        troubles = await asyncio.to_thread(_set_gauges, config, started, model)
+        if troubles and not logged:
             log.warning("%s", " ".join(troubles))
-        elif told and not troubles:
+        elif logged and not troubles:
             log.info("the state can be written again")
-        told = troubles
+        logged = troubles
         await asyncio.sleep(_TICK_SECONDS)
 
 
-def _set_gauges(config: Config, started: float, tables: ModelReader) -> list[str]:
-    """Returns what keeps the tables from being written."""
+def _set_gauges(config: Config, started: float, model: ModelReader) -> list[str]:
+    """Returns what keeps the model file from being written."""
     beat = (config.learning.is_set and heartbeat.read(config.state_dir)) or heartbeat.Heartbeat(0.0)
     silent = time.time() - max(beat.time, started) > heartbeat.STALLED_SECONDS
     metrics.TRAINER_HEARTBEAT.set(beat.time)
@@ -59,16 +59,16 @@ def _set_gauges(config: Config, started: float, tables: ModelReader) -> list[str
     metrics.FOLDERS_UNREADABLE.set(beat.troubles)
     no_room = status.lack_of_room(config.state_dir, config.model)
     metrics.DISK_FULL.set(beat.disk_full or bool(no_room))
-    return list(filter(None, [no_room, _check_ledger(config.state_dir, tables)]))
+    return list(filter(None, [no_room, _check_ledger(config.state_dir, model)]))
 
 
-def _check_ledger(state_dir: Path, tables: ModelReader) -> str:
+def _check_ledger(state_dir: Path, model: ModelReader) -> str:
     """Returns why it cannot be read."""
     problem, outdated = "", None
     try:
-        outdated = peek(state_dir, lambda it: status.is_outdated(it, tables.position))
+        outdated = peek(state_dir, lambda it: status.is_outdated(it, model.position))
     except state_files.StateError as error:
         problem = "" if state_files.is_busy(error) else str(error)
     metrics.LEDGER_UNREADABLE.set(bool(problem))
-    metrics.MODEL_OUTDATED.set(bool(outdated) and not tables.problem)
+    metrics.MODEL_OUTDATED.set(bool(outdated) and not model.problem)
     return problem

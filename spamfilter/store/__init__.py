@@ -1,1 +1,1 @@
-"""What is kept on disk: the ledger, the mapped tables and the record of verdicts."""
+"""What is kept on disk: the ledger, the model file and the history."""

@@ -1,4 +1,4 @@
-"""Backups: one SQLite file, which is a copy of the ledger with the tables file inside it.
+"""Backups: one SQLite file, which is a copy of the ledger with the model file inside it.
 
 A checksum follows its last page, since SQLite does not notice a changed value.
 """
@@ -23,7 +23,7 @@ _BLOCK = 1 << 20
 
 
 def back_up(state_dir: Path, target: Path) -> dict[str, int]:
-    """Writes `target` whole or not at all, holding up no scan or lesson. Gives the counts in it."""
+    """Writes `target` whole or not at all, holding up no other work. Gives the counts in it."""
     if target.resolve().is_relative_to(state_dir.resolve()):
         raise SpamfilterError(f"{target}: is inside the state folder. Keep a backup elsewhere.")
     ledger = Ledger.existing(state_dir)
@@ -32,14 +32,14 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
     if target.is_dir() or not target.parent.is_dir():
         raise SpamfilterError(f"{target}: name a file, in a folder that exists.")
     with closing(ledger), state_files.explained(target), ExitStack() as stack:
-        # Under the lock, the tables and our view of the log belong together.
+        # Under the lock, the model file and our view of the log belong together.
         with state_files.locked(state_dir / state_files.LOCK):
             stack.enter_context(ledger.reading())
             counts = ledger.counts()
             try:
-                tables = model_file.read(state_dir / state_files.TABLES)
+                model = model_file.read(state_dir / state_files.TABLES)
             except (FileNotFoundError, model_file.DamagedModel):
-                tables = None
+                model = None
         scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent, prefix="."))
         draft = Path(scratch, "backup")
         draft.touch(mode=0o600)
@@ -50,7 +50,7 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
             ledger.database.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
             copy.execute("CREATE TABLE backup (tables BLOB)")
-            copy.execute("INSERT INTO backup VALUES (?)", (tables and zstandard.compress(tables),))
+            copy.execute("INSERT INTO backup VALUES (?)", (model and zstandard.compress(model),))
         with draft.open("r+b") as file:
             file.write(_checksum(file, draft.stat().st_size))
             file.flush()
@@ -60,7 +60,7 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
 
 
 def would_discard(state_dir: Path) -> int:
-    """How many usable lessons a restore would replace."""
+    """How many usable samples a restore would replace."""
     try:
         return sum(learned_counts(state_dir).values())
     except state_files.StateError as error:
@@ -72,7 +72,7 @@ def would_discard(state_dir: Path) -> int:
 def restore(source: Path, state_dir: Path) -> dict[str, int]:
     """Replaces all that is learned, even under a running daemon. Gives the new counts.
 
-    The caller then publishes, which brings the tables to the end of the restored log.
+    The caller then publishes, which brings the model file to the end of the restored log.
     """
     staged = state_dir / _STAGED
     with closing(_open_backup(source)) as backup, state_files.explained(staged):
@@ -85,16 +85,16 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
                 closing(Ledger(staged, state_files.connect(state_dir, _STAGED, 0)))
             )
             backup.backup(copy.database)
-            tables = copy.one("SELECT tables FROM backup")
+            model = copy.one("SELECT tables FROM backup")
             copy.one("DROP TABLE backup")
             schema.migrate(copy.database, source, STEPS, PAGE)
             old_id = copy.get("id")
             copy.renew_id()
             with closing(_open_to_replace(state_dir)) as ledger:
                 copy.database.backup(ledger.database)
-            # Tables that cannot be used are left out, and the writer makes new ones.
+            # A model file of no use is left out, and the writer makes a new one.
             with suppress(model_file.DamagedModel, zstandard.ZstdError):
-                header, arrays = model_file.parse(zstandard.decompress(tables or b""), source)
+                header, arrays = model_file.parse(zstandard.decompress(model or b""), source)
                 if header.ledger == old_id:
                     path = state_dir / state_files.TABLES
                     model_file.write(path, copy.get("id"), header.position, arrays, header.through)

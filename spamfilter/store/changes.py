@@ -30,7 +30,7 @@ class Vote(Struct, frozen=True, array_like=True, tag="vote"):
     time: float
     correction: bool = False  # near copies are to follow it
     mistake: bool = False  # it contradicts a recorded verdict
-    lesson: bytes = b""  # from packing.pack; not needed while the message is learned
+    lesson: bytes = b""  # from sample_codec.pack; not needed while the message is learned
 
 
 class Forget(Struct, frozen=True, array_like=True, tag="forget"):
@@ -56,7 +56,7 @@ decode = msgspec.msgpack.Decoder(Change).decode
 def decide(votes: Iterable[Vote]) -> Vote | None:
     """The vote in force.
 
-    Explicit teaching overrules all that came before it, and corrections since then overrule it.
+    Explicit training overrules all that came before it, and corrections since then overrule it.
     Passive votes count only where there is neither, and guesses last. Between equals, ham wins.
     """
     votes = list(votes)

@@ -59,7 +59,7 @@ class ClusterSettings(Struct, frozen=True):
     # For rediss://: this node's certificate and key, if the server asks for one.
     cert_file: Path | None = None
     key_file: Path | None = None
-    # false: keep no copy of the other nodes' verdicts. For a node on which nobody teaches.
+    # false: keep no copy of the other nodes' verdicts. For a node on which nobody trains.
     keep_verdicts: bool = True
 
     def __post_init__(self) -> None:

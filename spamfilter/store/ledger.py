@@ -1,4 +1,4 @@
-"""The ledger: an ordered log of learn, unlearn and refit events, from which the tables follow.
+"""The ledger: an ordered log of learn, unlearn and rebuild events, from which the model follows.
 
 voting.py decides which events to append, and replay.py turns them into a model.
 """
@@ -54,15 +54,15 @@ STEPS = (
     CREATE INDEX kept ON journal (traffic) WHERE data NOT NULL
     """,
 )
-# With larger pages, the unused end of the last one takes a full lesson past 10 KB.
+# With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024
 _WAIT = 120.0  # a batch holds the lock for a fraction of a second, a restore for longer
-# The unlearn and refit events, found without reading through the lessons.
+# The unlearn and rebuild events, found without reading through the samples.
 PASSING = "events INDEXED BY passing WHERE kind != 'learn'"
 
 
 class Learned(Struct, frozen=True):
-    """A lesson in force."""
+    """A sample in force."""
 
     position: int
     identity: bytes
@@ -145,7 +145,7 @@ class Ledger:
         return {"ham": self.get("ham mistakes"), "spam": self.get("spam mistakes")}
 
     def was_published(self) -> bool:
-        """Whether tables with lessons have been written, so that their absence is a fault."""
+        """Whether a trained model file has been written, so that its absence is a fault."""
         return bool(self.get("compacted"))
 
     def learned(self, identity: bytes) -> Learned | None:
@@ -166,7 +166,7 @@ class Ledger:
             )
 
     def append_refit(self, settings: ModelSettings, why: str) -> None:
-        """From here on, the model is what the lessons now in force give under `settings`."""
+        """From here on, the model is what the samples now in force give under `settings`."""
         self.one(
             "INSERT INTO events (kind, time, source, data) VALUES ('refit', ?, ?, ?)",
             time.time(),
@@ -176,7 +176,7 @@ class Ledger:
         self.set("refitted", self.position())
 
     def renew_id(self) -> None:
-        """Disowns all tables and all models in memory that were made from this ledger."""
+        """Disowns all model files and all models in memory that were made from this ledger."""
         self.set("id", secrets.token_hex(16))
         self.set("lineage", self.get("id"))
 

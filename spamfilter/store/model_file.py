@@ -1,4 +1,4 @@
-"""The tables file: the filter's arrays as they stood at one position of one ledger.
+"""The model file: the filter's arrays as they stood at one position of one ledger.
 
 magic, format, length of the header, XXH3 of all that follows   (24 bytes, little-endian)
 the header, as JSON
@@ -28,14 +28,14 @@ FORMAT = 1
 _MAGIC = b"SFTABLES"
 _PREFIX = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
-MAX_BYTES = 1 << 28  # the tables take some 20 MB
+MAX_BYTES = 1 << 28  # the model file takes some 20 MB
 
 
 class ModelHeader(msgspec.Struct, frozen=True):
     ledger: str  # its id
     position: int  # the last event that the arrays hold
     arrays: dict[str, tuple[Any, tuple[int, ...]]]  # numpy's description of the type; the shape
-    # While a refit is under way, `position` stays before it, and the arrays also hold the lessons
+    # While a rebuild is under way, `position` stays before it, and the arrays also hold the samples
     # after it up to this event.
     through: int = 0
 
@@ -52,7 +52,7 @@ class DamagedModel(state_files.StateError):
 def write(
     path: Path, ledger: str, position: int, arrays: Mapping[str, NDArray[Any]], through: int = 0
 ) -> None:
-    """Replaces the file in one step. The caller holds the lock on the tables."""
+    """Replaces the file in one step. The caller holds the lock on the model file."""
     shapes = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
     header = msgspec.json.encode(ModelHeader(ledger, position, shapes, through))
     draft = path.with_suffix(".new")

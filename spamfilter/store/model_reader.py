@@ -1,4 +1,4 @@
-"""The reader's side of the tables: snapshots for scanning. It needs only read access."""
+"""The reader's side of the model file: snapshots for scanning. It needs only read access."""
 
 import logging
 import os
@@ -32,7 +32,7 @@ class ModelReader:
         self.position = 0  # the last event of the ledger that the snapshot holds
         self._path = state_dir / state_files.TABLES
         self._settings = settings
-        self._snapshot: Model | None = None
+        self._model: Model | None = None
         self._seen: tuple[int, ...] | None = None
         self._next_look = self._next_retry = 0.0
 
@@ -41,12 +41,12 @@ class ModelReader:
         if (now := time.monotonic()) >= self._next_look:
             self._next_look = now + _LOOK_EVERY
             self.refresh()
-        if self._snapshot is None:
-            self._snapshot = Model(self._settings)
-        return self._snapshot
+        if self._model is None:
+            self._model = Model(self._settings)
+        return self._model
 
     def refresh(self) -> None:
-        """Looks for newer tables at once."""
+        """Looks for a newer model file at once."""
         try:
             with state_files.explained(self._path):
                 self._load()
@@ -73,7 +73,7 @@ class ModelReader:
         except OSError:  # a lack of descriptors or memory passes without the file changing
             self._seen = ()
             raise
-        header, self._snapshot = restore(content, self._path)
+        header, self._model = restore(content, self._path)
         self.position, self.problem = header.position, ""
 
     def _checked(self) -> bytes:

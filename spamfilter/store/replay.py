@@ -16,7 +16,7 @@ from spamfilter.store import sample_codec
 from spamfilter.store.ledger import PASSING, Ledger
 from spamfilter.store.state_files import StateError
 
-# Given a number of lessons, it gives a function to call with each number that is done.
+# Given a number of samples, it gives a function to call with each number that is done.
 Progress: TypeAlias = Callable[[int], AbstractContextManager[Callable[[int], object] | None]]
 
 
@@ -24,8 +24,8 @@ def no_progress(total: int) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-class Lessons(Sequence[Sample]):
-    """The lessons of some learn events, each read when it is asked for."""
+class Samples(Sequence[Sample]):
+    """The samples of some learn events, each read when it is asked for."""
 
     def __init__(self, ledger: Ledger, positions: list[int]) -> None:
         self._ledger = ledger
@@ -37,14 +37,14 @@ class Lessons(Sequence[Sample]):
     @overload
     def __getitem__(self, index: int) -> Sample: ...
     @overload
-    def __getitem__(self, index: slice) -> "Lessons": ...
-    def __getitem__(self, index: int | slice) -> "Sample | Lessons":
+    def __getitem__(self, index: slice) -> "Samples": ...
+    def __getitem__(self, index: int | slice) -> "Sample | Samples":
         if isinstance(index, slice):
-            return Lessons(self._ledger, self._positions[index])
-        return lesson_at(self._ledger, self._positions[index])
+            return Samples(self._ledger, self._positions[index])
+        return sample_at(self._ledger, self._positions[index])
 
 
-def lesson_at(ledger: Ledger, position: int) -> Sample:
+def sample_at(ledger: Ledger, position: int) -> Sample:
     row = ledger.database.execute(
         "SELECT data, identity, spam, correction FROM events WHERE position = ?", (position,)
     ).fetchone()
@@ -52,12 +52,12 @@ def lesson_at(ledger: Ledger, position: int) -> Sample:
         return sample_codec.unpack(row[0], row[1], bool(row[2]), bool(row[3]))
     except (TypeError, ValueError, msgspec.DecodeError) as error:
         raise StateError(
-            f"{ledger.path}: lesson {position} is damaged. Put back a backup with "
+            f"{ledger.path}: learned message {position} is damaged. Put back a backup with "
             "`spamfilter restore`, or move the file away and train anew."
         ) from error
 
 
-def lessons_in_force(ledger: Ledger, position: int) -> tuple[Lessons, Lessons]:
+def samples_in_force(ledger: Ledger, position: int) -> tuple[Samples, Samples]:
     """The ham and the spam at a position that is not yet compacted, each in order of arrival."""
     classes: tuple[list[int], list[int]] = ([], [])
     for spam, learned in ledger.database.execute(
@@ -67,27 +67,27 @@ def lessons_in_force(ledger: Ledger, position: int) -> tuple[Lessons, Lessons]:
         (position,),
     ):
         classes[spam].append(learned)
-    return Lessons(ledger, classes[0]), Lessons(ledger, classes[1])
+    return Samples(ledger, classes[0]), Samples(ledger, classes[1])
 
 
-def last_refit(ledger: Ledger) -> int:
-    """The position of the last refit event that is not compacted away, or 0."""
+def last_rebuild(ledger: Ledger) -> int:
+    """The position of the last rebuild event that is not compacted away, or 0."""
     return ledger.one(f"SELECT max(position) FROM {PASSING} AND undoes IS NULL") or 0
 
 
 def refit(ledger: Ledger, position: int, progress: Progress) -> Model:
-    """The model just after the refit event at `position`."""
+    """The model just after the rebuild event at `position`."""
     data = ledger.one("SELECT data FROM events WHERE position = ?", position)
-    ham, spam = lessons_in_force(ledger, position)
+    ham, spam = samples_in_force(ledger, position)
     with progress(len(ham) + len(spam)) as step:
         return Model.refit(msgspec.msgpack.decode(data, type=ModelSettings), ham, spam, step)
 
 
 def advance(ledger: Ledger, model: Model, position: int) -> None:
-    """Takes `model` from `position` to the end of the log, passing over any refit event."""
+    """Takes `model` from `position` to the end of the log, passing over any rebuild event."""
     later = "SELECT position, undoes FROM events WHERE position > ? AND kind != 'refit' ORDER BY 1"
     for event, undoes in ledger.database.execute(later, (position,)).fetchall():
         if undoes:
-            model.unlearn(lesson_at(ledger, undoes))
+            model.unlearn(sample_at(ledger, undoes))
         else:
-            model.learn(lesson_at(ledger, event))
+            model.learn(sample_at(ledger, event))

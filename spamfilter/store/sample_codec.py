@@ -1,4 +1,4 @@
-"""A lesson as bytes, without its label, which the votes decide.
+"""A sample as bytes, without its label, which the votes decide.
 
 The ids are Elias-Fano coded: each one's low byte as it is, and the rest as a 1 in a bitmap, at
 (id >> 8) + its place in the array. That is about 12 bits an id, near the least possible.
@@ -37,21 +37,21 @@ _decode = msgspec.msgpack.Decoder(_Packed).decode
 _decode_start = msgspec.msgpack.Decoder(_Start).decode
 
 
-def pack(lesson: Sample) -> bytes:
-    places = (lesson.ids >> 8) + np.arange(len(lesson.ids))
+def pack(sample: Sample) -> bytes:
+    places = (sample.ids >> 8) + np.arange(len(sample.ids))
     bits = np.zeros(places[-1] + 1 if len(places) else 0, np.bool_)
     bits[places] = True
     return _encode(
         _Packed(
-            lesson.time,
-            lesson.version,
-            lesson.ids.astype(np.uint8).tobytes(),
+            sample.time,
+            sample.version,
+            sample.ids.astype(np.uint8).tobytes(),
             np.packbits(bits).tobytes(),
-            lesson.rules,
-            lesson.fixed_points,
-            lesson.findings,
-            lesson.fingerprint,
-            lesson.unchallenged,
+            sample.rules,
+            sample.fixed_points,
+            sample.findings,
+            sample.fingerprint,
+            sample.unchallenged,
         )
     )
 
@@ -74,7 +74,7 @@ def unpack(data: bytes, identity: bytes, spam: bool, correction: bool) -> Sample
 
 
 def is_sound(data: bytes) -> bool:
-    """Whether bytes from elsewhere are a lesson that `unpack` and a model can take."""
+    """Whether bytes from elsewhere are a sample that `unpack` and a model can take."""
     try:
         packed = _decode(data)
     except (ValueError, RecursionError):
@@ -98,5 +98,5 @@ def _ids(packed: _Packed) -> Ids:
 
 
 def arrival(data: bytes) -> float:
-    """The packed lesson's `time`."""
+    """The packed sample's `time`."""
     return _decode_start(data).time

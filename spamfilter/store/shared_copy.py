@@ -1,4 +1,4 @@
-"""One copy of the tables in memory for all processes that are forked after this is imported.
+"""One copy of the model file in memory for all processes that are forked after this is imported.
 
 A mapping of the file itself would change, or end in SIGBUS, when someone wrote over the file. The
 copy is a memory file without a name. Its descriptor waits in an inherited socket, where each

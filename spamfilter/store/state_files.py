@@ -19,7 +19,7 @@ from spamfilter.errors import SpamfilterError
 LEDGER = "ledger.db"
 TABLES = "tables"
 LOCK = "tables.lock"
-REFIT_LOCK = "refit.lock"
+REBUILD_LOCK = "refit.lock"
 HISTORY = "history/history.db"
 OLDEST_SQLITE = (3, 24, 0)  # the first with ON CONFLICT DO UPDATE
 
@@ -238,7 +238,7 @@ def _cure(error: Exception, path: Path) -> str:
     if number in (errno.EMFILE, errno.ENFILE):
         return "Raise the limit on open files."
     if is_damage(error) and path.match(HISTORY):
-        return "The daemon begins a new record by itself."
+        return "The daemon begins a new history by itself."
     if is_damage(error):
         return "Put back a backup with `spamfilter restore`, or move the file away and train anew."
     if is_busy(error):

@@ -20,7 +20,7 @@ OVERDUE_SECONDS = 600.0  # twice the longest that the trainer puts off writing t
 _SPARE_BYTES = 1 << 20  # with less room, no learned message is sure to fit
 
 
-class LastLesson(Struct, frozen=True):
+class LastLearned(Struct, frozen=True):
     time: float
     label: str
     source: str
@@ -34,12 +34,12 @@ def _zeros() -> dict[str, int]:
 class Status(Struct):
     state_dir: str
     learned: dict[str, int] = field(default_factory=_zeros)
-    in_use: dict[str, int] = field(default_factory=_zeros)  # the lessons that scans see by now
+    in_use: dict[str, int] = field(default_factory=_zeros)  # the samples that scans see by now
     corrections: dict[str, int] = field(default_factory=_zeros)  # by the right label
     needed: str = ""  # what training the models still want
-    last_lesson: LastLesson | None = None
+    last_lesson: LastLearned | None = None
     sources: dict[str, int] | None = None  # how many messages each has voted on
-    verdicts: int = 0  # on record
+    verdicts: int = 0  # in the history
     size: dict[str, int] = field(default_factory=dict)  # in bytes
     problems: list[str] = field(default_factory=list)
 
@@ -52,11 +52,11 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
             status.learned, status.corrections = ledger.counts(), ledger.mistakes()
             for last in ledger.latest(1):
                 label = "spam" if last.spam else "ham"
-                status.last_lesson = LastLesson(last.time, label, last.source, last.correction)
+                status.last_lesson = LastLearned(last.time, label, last.source, last.correction)
             if sources:
                 status.sources = {name: n for name, (n, _) in voting.sources(ledger).items()}
             try:
-                _check_tables(status, ledger, settings)
+                _check_model_file(status, ledger, settings)
             except state_files.StateError as error:
                 status.problems.append(str(error))
     status.problems += filter(None, [lack_of_room(state_dir, settings)])
@@ -73,7 +73,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
     return status
 
 
-def _check_tables(status: Status, ledger: Ledger, settings: ModelSettings) -> None:
+def _check_model_file(status: Status, ledger: Ledger, settings: ModelSettings) -> None:
     path = ledger.path.with_name(state_files.TABLES)
     position = 0
     with state_files.explained(path):
@@ -87,24 +87,24 @@ def _check_tables(status: Status, ledger: Ledger, settings: ModelSettings) -> No
         elif ledger.was_published():
             raise DamagedModel(path, "is missing")
     if is_outdated(ledger, position):
-        raise DamagedModel(path, "lacks the latest lessons")
+        raise DamagedModel(path, "lacks the latest learned messages")
 
 
 def is_outdated(ledger: Ledger, position: int) -> bool:
-    """Whether tables that end at `position` lack a lesson that is long due."""
+    """Whether a model file that ends at `position` lacks a change that is long due."""
     waiting = "SELECT time FROM events WHERE position > ? ORDER BY position LIMIT 1"
     since = ledger.one(waiting, position)
     return bool(since and time.time() - since > OVERDUE_SECONDS)
 
 
 def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
-    """Why new tables would not fit beside the old ones, or "" if they would."""
+    """Why a new model file would not fit beside the old one, or "" if it would."""
     try:
         free, disk = shutil.disk_usage(state_dir).free, os.statvfs(state_dir)
     except OSError:
         return ""
     path = state_dir / state_files.TABLES
-    # Tables that are being written have taken their room already.
+    # A file that is being written has taken its room already.
     free += _size(path.with_suffix(".new"))
     needed = max(_size(path), _empty_model_size(settings)) + _SPARE_BYTES
     if free < needed:

@@ -13,11 +13,11 @@ from spamfilter.store import sample_codec
 from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.ledger import Ledger
 
-# About 17 MB and 5 MB, of the 128 MiB that the state may take besides its lessons.
+# About 17 MB and 5 MB, of the 128 MiB that the state may take besides its samples.
 MAX_TOMBSTONES = 500_000
 MAX_MISTAKES = 30_000
 # A newsletter may lie in a thousand mailboxes. More votes would only matter if all these mailboxes
-# were withdrawn, and would cost more room than the lesson.
+# were withdrawn, and would cost more room than the sample.
 MAX_PASSIVE_VOTES = 12
 # The year 5138. A later time comes from no clock, and has too few digits left to count seconds.
 _LAST_TIME = 1e11
@@ -44,7 +44,7 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
 
 
 def votes(ledger: Ledger, identity: bytes) -> list[Vote]:
-    """Those that count, without their lessons."""
+    """Those that count, without their samples."""
     rows = ledger.database.execute("SELECT * FROM votes WHERE identity = ?", (identity,))
     return [
         Vote(identity, os.fsdecode(source), bool(spam), Rank(rank), when, bool(fix), bool(mistake))
@@ -91,13 +91,13 @@ def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:
     return {os.fsdecode(source): (count, latest) for source, count, latest in rows}
 
 
-def expire(ledger: Ledger, ceiling: int) -> int:
-    """Forgets the lessons beyond `ceiling` in each class that were voted on longest ago."""
+def expire(ledger: Ledger, limit: int) -> int:
+    """Forgets the samples beyond `ceiling` in each class that were voted on longest ago."""
     expired = 0
     for spam, count in enumerate(ledger.counts().values()):
         oldest = ledger.database.execute(
             "SELECT identity, voted FROM lessons WHERE spam = ? ORDER BY voted, position LIMIT ?",
-            (spam, max(0, count - ceiling)),
+            (spam, max(0, count - limit)),
         ).fetchall()
         for identity, voted in oldest:
             _forget(ledger, Forget(identity, voted), "expiry")
@@ -152,12 +152,12 @@ def _forget(ledger: Ledger, forget: Forget, why: str) -> VoteOutcome:
 
 
 def _bound_tombstones(ledger: Ledger) -> None:
-    """Replaces the oldest tenth by a horizon, before which no vote brings in a new message."""
+    """Replaces the oldest tenth by a cut-off, before which no vote brings in a new message."""
     if ledger.get("tombstones") > MAX_TOMBSTONES:
         oldest = "SELECT time FROM forgotten ORDER BY time LIMIT 1 OFFSET ?"
-        horizon = ledger.one(oldest, MAX_TOMBSTONES // 10)
-        ledger.one("DELETE FROM forgotten WHERE time <= ?", horizon)
-        ledger.set("horizon", max(horizon, ledger.get("horizon")))
+        cutoff = ledger.one(oldest, MAX_TOMBSTONES // 10)
+        ledger.one("DELETE FROM forgotten WHERE time <= ?", cutoff)
+        ledger.set("horizon", max(cutoff, ledger.get("horizon")))
         ledger.set("tombstones", ledger.one("SELECT count(*) FROM forgotten"))
 
 
@@ -177,7 +177,7 @@ def _withdraw(ledger: Ledger, withdraw: Withdraw) -> VoteOutcome:
 
 
 def _settle(ledger: Ledger, identity: bytes, source: str, cast: Vote | None = None) -> VoteOutcome:
-    """Brings the message's lesson into line with its votes, of which `cast` is new."""
+    """Brings the message's sample into line with its votes, of which `cast` is new."""
     standing = votes(ledger, identity)
     winner, old = decide(standing), ledger.learned(identity)
     if winner is None:

@@ -62,7 +62,7 @@ class _Version(NamedTuple):
 
     ledger: str = ""  # its id; none for a model that is of no use
     position: int = 0
-    through: int = 0  # beyond `position` if the model has passed over a refit
+    through: int = 0  # beyond `position` if the model has passed over a rebuild
 
     def fits(self, ledger: Ledger) -> bool:
         """Whether the log can take the model from here to its end."""
@@ -87,11 +87,11 @@ class Writer:
     ) -> None:
         self.settings = settings
         self.limits = limits
-        self.expired = 0  # lessons that this writer let go at the ceiling
+        self.expired = 0  # samples that this writer let go at the limit
         self.state_dir = state_dir
-        self._tables = state_dir / state_files.TABLES
-        self._refit_lock = state_dir / state_files.REFIT_LOCK
-        self._lock = ExitStack()  # the tables', while we hold it
+        self._path = state_dir / state_files.TABLES
+        self._rebuild_lock = state_dir / state_files.REBUILD_LOCK
+        self._lock = ExitStack()  # the model file's, while we hold it
         self._progress = progress
         self._order_rebuild = order_rebuild or self._append_rebuild
         self._ledger = state_files.Reopening(
@@ -99,7 +99,7 @@ class Writer:
         )
         self._model: Model | None = None
         self._at = _Version()  # of that model
-        self._file: tuple[int, int] | None = None  # the tables file that we last looked into
+        self._file: tuple[int, int] | None = None  # the model file that we last looked into
         self._published = _Version()  # what that file holds
         self._recorded = False  # whether we have changed the ledger since the last `publish`
 
@@ -150,15 +150,15 @@ class Writer:
         return []
 
     def rebuild(self) -> None:
-        """Makes the model anew from the lessons, under the present settings."""
-        self.apply([])  # expires what a lowered ceiling leaves over
-        self.await_refit()
+        """Makes the model anew from the samples, under the present settings."""
+        self.apply([])  # expires what a lowered limit leaves over
+        self.await_rebuild()
         self.publish(refit="rebuild")
 
-    def await_refit(self) -> None:
-        """Returns when no other writer is in a refit, or publishing the result of one."""
+    def await_rebuild(self) -> None:
+        """Returns when no other writer is in a rebuild, or publishing the result of one."""
         with self.locked(), self._unlocked():
-            state_files.is_locked(self._refit_lock, wait=True)
+            state_files.is_locked(self._rebuild_lock, wait=True)
 
     def model(self) -> Model:
         """The model at the end of the log. It is the writer's own, so only read it."""
@@ -172,7 +172,7 @@ class Writer:
         """
         if model := self.advance():
             return model
-        return Model(self.settings) if state_files.is_locked(self._refit_lock) else self.model()
+        return Model(self.settings) if state_files.is_locked(self._rebuild_lock) else self.model()
 
     def advance(self) -> Model | None:
         """The model at the end of the log, passing over any rebuild. None if we have no start."""
@@ -191,16 +191,16 @@ class Writer:
         self._model, self._at = None, _Version()
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
-        """Brings the tables up to date, healing them if need be. `refit` says why to force one.
+        """Brings the model file up to date, healing it if need be. `refit` says why to force one.
 
-        With `interim`, many more lessons are coming, so a refit that the model wants can wait.
-        A refit that another writer has begun is not waited for, and serves in place of ours.
+        With `interim`, many more samples are coming, so a rebuild that the model wants can wait.
+        A rebuild that another writer has begun is not waited for, and serves in place of ours.
         """
         with self.locked():
-            if refit and not state_files.is_locked(self._refit_lock):
+            if refit and not state_files.is_locked(self._rebuild_lock):
                 self._order_rebuild(refit)
             model = self._catch_up()
-            if not state_files.is_locked(self._refit_lock):
+            if not state_files.is_locked(self._rebuild_lock):
                 if model.settings != self.settings:
                     self._order_rebuild("settings")
                 elif model.wants_refit and not interim and self._has_news():
@@ -212,20 +212,20 @@ class Writer:
     def lag(self) -> Lag:
         """It is cheap, and notices damage and what other writers have left unwritten."""
         ledger = self.ledger
-        with state_files.explained(self._tables):
-            file, rebuilding = self._look(), state_files.is_locked(self._refit_lock)
+        with state_files.explained(self._path):
+            file, rebuilding = self._look(), state_files.is_locked(self._rebuild_lock)
         with ledger.reading():
             return Lag(
                 file.fits(ledger),
                 ledger.position() - file.through,
                 (ledger.get("urgent") or 0) > file.through,
-                replay.last_refit(ledger) > file.position,
+                replay.last_rebuild(ledger) > file.position,
                 rebuilding,
                 sum(ledger.counts().values()),
             )
 
     def needs_compaction(self) -> bool:
-        """Whether so many lessons have ended that it is time to publish, which compacts the log."""
+        """Whether so many samples have ended that it is time to publish, which compacts the log."""
         ledger = self.ledger
         with state_files.explained(ledger.path):
             ended: int = ledger.one(f"SELECT count(*) FROM {PASSING}")
@@ -233,36 +233,36 @@ class Writer:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Holds the tables' lock. It is not re-entrant, and `model` and `publish` take it."""
-        with state_files.explained(self._tables), self._lock:
+        """Holds the model file's lock. It is not re-entrant, and `model` and `publish` take it."""
+        with state_files.explained(self._path), self._lock:
             state_files.make_folder(self.state_dir)
             self._lock.enter_context(state_files.locked(self.state_dir / state_files.LOCK))
             yield
 
     @contextmanager
     def _unlocked(self) -> Iterator[None]:
-        """Within `locked`, lets the other writers at the tables."""
+        """Within `locked`, lets the other writers at the model file."""
         self._lock.close()
         yield
         self._lock.enter_context(state_files.locked(self.state_dir / state_files.LOCK))
 
     def _stamp(self) -> tuple[int, int] | None:
-        if not os.path.lexists(self._tables):
+        if not os.path.lexists(self._path):
             return None
-        status = self._tables.lstat()
+        status = self._path.lstat()
         return status.st_ino, status.st_ctime_ns
 
     def _look(self) -> _Version:
-        """What the tables file holds."""
+        """What the model file holds."""
         if (stamp := self._stamp()) != self._file:
             self._load(stamp)
         return self._published
 
     def _load(self, stamp: tuple[int, int] | None, *, writable: bool = False) -> Model | None:
-        """The model in the tables file, if it is of use. `_published` is then its version."""
+        """The model in the model file, if it is of use. `_published` is then its version."""
         model = None
         try:
-            header, model = model_reader.load(self._tables, writable=writable)
+            header, model = model_reader.load(self._path, writable=writable)
             self._published = _Version(header.ledger, header.position, header.last_event)
         except (model_file.DamagedModel, OSError):
             self._published = _Version()
@@ -279,10 +279,10 @@ class Writer:
                 schema.shrink(ledger.database)
 
     def _save(self) -> bool:
-        """False if the tables file holds our model already."""
+        """False if the model file holds our model already."""
         if self._model is None or self._look() == (at := self._at):
             return False
-        model_file.write(self._tables, at.ledger, at.position, self._model.arrays(), at.through)
+        model_file.write(self._path, at.ledger, at.position, self._model.arrays(), at.through)
         self._file, self._published = self._stamp(), at
         return True
 
@@ -299,25 +299,25 @@ class Writer:
             ledger.append_refit(self.settings, why)
 
     def _catch_up(self) -> Model:
-        """The model at the end of the log, which passes over a refit only if another is at it."""
+        """The model at the end of the log, which passes over a rebuild only if another is at it."""
         while True:
-            ledger, refitting = self.ledger, state_files.is_locked(self._refit_lock)
+            ledger, rebuilding = self.ledger, state_files.is_locked(self._rebuild_lock)
             with ledger.reading():
                 start = self._start(ledger)
-                refit = replay.last_refit(ledger) > self._at.position
-                if start is not None and (refitting or not refit):
+                refit = replay.last_rebuild(ledger) > self._at.position
+                if start is not None and (rebuilding or not refit):
                     return self._advance(ledger, start)
-            if refitting:
+            if rebuilding:
                 with self._unlocked():
-                    state_files.is_locked(self._refit_lock, wait=True)
+                    state_files.is_locked(self._rebuild_lock, wait=True)
             elif refit:
-                self._refit(ledger)
+                self._rebuild(ledger)
             else:
-                log.warning("%s is missing or damaged, so it is being rebuilt", self._tables)
+                log.warning("%s is missing or damaged, so it is being rebuilt", self._path)
                 self._order_rebuild("no tables")
 
     def _start(self, ledger: Ledger) -> Model | None:
-        """Makes our model the later of itself and the tables' one. None if neither is of use."""
+        """Makes our model the later of itself and the file's. None if neither is of use."""
         if not self._at.fits(ledger):
             self.drop_model()
         if self._look().fits(ledger) and self._published > self._at:
@@ -335,11 +335,11 @@ class Writer:
         return self._model
 
     def _advance(self, ledger: Ledger, model: Model) -> Model:
-        """Takes our model to the end of the log. Its position stays before a refit on the way."""
+        """Takes our model to the end of the log. Its position stays before a rebuild on the way."""
         at, end = self._at, ledger.position()
         self.drop_model()  # should the replay fail halfway, it must not pass for a whole one
         replay.advance(ledger, model, at.through)
-        position = at.position if replay.last_refit(ledger) > at.position else end
+        position = at.position if replay.last_rebuild(ledger) > at.position else end
         self._model, self._at = model, _Version(at.ledger, position, end)
         return model
 
@@ -348,16 +348,16 @@ class Writer:
             start = self._start(ledger)
             return None if start is None else self._advance(ledger, start)
 
-    def _refit(self, ledger: Ledger) -> None:
-        """Makes our model that of the last refit event."""
+    def _rebuild(self, ledger: Ledger) -> None:
+        """Makes our model that of the last rebuild event."""
         with ledger.reading():
             slow = sum(ledger.counts().values()) > QUICK_REBUILD
             behind = ledger.position() - self._at.through
-        if slow and behind <= QUICK_REBUILD:  # an import's backlog is left to the refit
+        if slow and behind <= QUICK_REBUILD:  # an import's backlog is left to the rebuild
             self._follow(ledger)  # a correction must not wait for it
             self._save()
         self.drop_model()  # to spare the memory
-        with state_files.locked(self._refit_lock), self._unlocked(), ledger.reading():
-            if position := replay.last_refit(ledger):
+        with state_files.locked(self._rebuild_lock), self._unlocked(), ledger.reading():
+            if position := replay.last_rebuild(ledger):
                 self._model = replay.refit(ledger, position, self._progress)
                 self._at = _Version(ledger.get("id"), position, position)

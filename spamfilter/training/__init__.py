@@ -1,1 +1,1 @@
-"""Turning labelled mail into lessons."""
+"""Turning labelled mail into samples."""

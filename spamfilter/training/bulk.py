@@ -1,4 +1,4 @@
-"""Teaching and forgetting many messages. Each batch is durable, so a broken run can be repeated."""
+"""Learning and forgetting many messages. Each batch is durable, so a broken run can be repeated."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ _GUESSED_BYTES = 64 << 20
 
 class TrainCounts(Struct):
     outcomes: Counter[VoteOutcome] = field(default_factory=Counter)
-    learned: Counter[str] = field(default_factory=Counter)  # the new lessons, by label
+    learned: Counter[str] = field(default_factory=Counter)  # the new samples, by label
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first paths for each reason
     corrections: int = 0
@@ -56,69 +56,74 @@ class TrainCounts(Struct):
             self.examples.setdefault(item.reason, []).append(item.path)
 
 
-def train(teacher: Learner, pile: LabelledInput, progress: Progress = no_progress) -> TrainCounts:
-    tally = TrainCounts()
-    with progress(pile.count) as step:
-        lopsided = _record(teacher, pile, tally, step)
-    if tally.outcomes:
-        teacher.writer.publish(refit="order" if lopsided else "")
-    return tally
+def train(
+    learner: Learner, labelled: LabelledInput, progress: Progress = no_progress
+) -> TrainCounts:
+    totals = TrainCounts()
+    with progress(labelled.count) as step:
+        lopsided = _record(learner, labelled, totals, step)
+    if totals.outcomes:
+        learner.writer.publish(refit="order" if lopsided else "")
+    return totals
 
 
 def _record(
-    teacher: Learner, pile: LabelledInput, tally: TrainCounts, step: Callable[[int], object] | None
+    learner: Learner,
+    labelled: LabelledInput,
+    totals: TrainCounts,
+    step: Callable[[int], object] | None,
 ) -> bool:
-    """Puts the votes into the ledger. True if the model then needs a refit."""
+    """Puts the votes into the ledger. True if the model then needs a rebuild."""
     lopsided = False
-    for batch in chunks(_votes(teacher, pile), _BATCH):
-        if votes := list(tally.readable(batch)):
-            tally.count(votes, teacher.writer.apply(votes))
-            if teacher.writer.local.needs_compaction():
-                teacher.writer.publish(interim=True)
-            # The model learns here while other cores parse, until a refit is sure to undo that.
-            lopsided = lopsided or teacher.writer.local.model().wants_refit
-        if step and tally.outcomes:
+    for batch in chunks(_votes(learner, labelled), _BATCH):
+        if votes := list(totals.readable(batch)):
+            totals.count(votes, learner.writer.apply(votes))
+            if learner.writer.local.needs_compaction():
+                learner.writer.publish(interim=True)
+            # The model learns here while other cores parse, until a rebuild is sure to undo that.
+            lopsided = lopsided or learner.writer.local.model().wants_refit
+        if step and totals.outcomes:
             step(len(batch))
     return lopsided
 
 
-def guess(teacher: Learner, paths: Sequence[Path], tally: TrainCounts) -> None:
+def guess(learner: Learner, paths: Sequence[Path], totals: TrainCounts) -> None:
     """Learns unlabelled mail by the filter's own labels, which every other vote outranks."""
-    if not all(teacher.counts().values()):
+    if not all(learner.counts().values()):
         raise SpamfilterError(
             "--unlabelled needs some ham and some spam to start from. Add --ham and --spam."
         )
-    mail = tally.readable(read_paths(paths))
+    mail = totals.readable(read_paths(paths))
     for pool in chunks(mail, _GUESSED_TOGETHER, lambda item: len(item.raw), _GUESSED_BYTES):
-        new = [item for item in pool if not teacher.learned(identify(item.raw))]
-        evidences = [teacher.examine(item.raw) for item in new]
-        labels = self_label(teacher.writer.local.model(), evidences, teacher.site.threshold)
+        new = [item for item in pool if not learner.learned(identify(item.raw))]
+        evidences = [learner.examine(item.raw) for item in new]
+        labels = self_label(learner.writer.local.model(), evidences, learner.site.threshold)
         votes = [
-            teacher.complete(
-                teacher.draft(new[at].raw, spam, GUESS, Rank.GUESS, arrived=new[at].time)
+            learner.complete(
+                learner.draft(new[at].raw, spam, GUESS, Rank.GUESS, arrived=new[at].time)
             )
             for at, spam in labels.items()
         ]
-        tally.count(votes, teacher.writer.apply(votes))
-        tally.outcomes[VoteOutcome.KNOWN] += len(pool) - len(new)
+        totals.count(votes, learner.writer.apply(votes))
+        totals.outcomes[VoteOutcome.KNOWN] += len(pool) - len(new)
         for at, item in enumerate(new):
             if at not in labels:
-                tally.skip(Skipped(item.path, "too uncertain to guess, or a copy"))
-    teacher.writer.publish()
+                totals.skip(Skipped(item.path, "too uncertain to guess, or a copy"))
+    learner.writer.publish()
 
 
-def forget(teacher: Learner, mail: Iterable[Mail | Skipped]) -> TrainCounts:
-    tally = TrainCounts()
-    for batch in chunks((identify(item.raw) for item in tally.readable(mail)), _BATCH):
-        changes = [change for identity in batch if (change := teacher.forgetting(identity))]
-        tally.outcomes.update(teacher.writer.apply(changes))
-        tally.outcomes[VoteOutcome.UNKNOWN] += len(batch) - len(changes)
-    if tally.outcomes[VoteOutcome.FORGOTTEN]:
-        teacher.writer.publish()
-    return tally
+def forget(learner: Learner, mail: Iterable[Mail | Skipped]) -> TrainCounts:
+    totals = TrainCounts()
+    for batch in chunks((identify(item.raw) for item in totals.readable(mail)), _BATCH):
+        changes = [change for identity in batch if (change := learner.forgetting(identity))]
+        totals.outcomes.update(learner.writer.apply(changes))
+        totals.outcomes[VoteOutcome.UNKNOWN] += len(batch) - len(changes)
+    if totals.outcomes[VoteOutcome.FORGOTTEN]:
+        learner.writer.publish()
+    return totals
 
 
-def _votes(teacher: Learner, pile: LabelledInput) -> Iterator[Vote | Skipped]:
+def _votes(learner: Learner, labelled: LabelledInput) -> Iterator[Vote | Skipped]:
     ham: set[bytes] = set()
 
     def draft(item: Labelled) -> tuple[str, PendingVote] | Skipped:
@@ -126,12 +131,14 @@ def _votes(teacher: Learner, pile: LabelledInput) -> Iterator[Vote | Skipped]:
         if isinstance(mail, Skipped):
             return mail
         try:
-            made = teacher.draft(mail.raw, spam, SOURCE, arrived=mail.time, judge=pile.count <= FEW)
+            made = learner.draft(
+                mail.raw, spam, SOURCE, arrived=mail.time, judge=labelled.count <= FEW
+            )
         except Exception as error:
             return _failed(mail.path, error)
         if not spam:
             ham.add(made.vote.identity)
-        elif made.vote.identity in ham and not pile.ordered:
+        elif made.vote.identity in ham and not labelled.ordered:
             return Skipped(mail.path, "given as ham too")
         return mail.path, made
 
@@ -139,14 +146,14 @@ def _votes(teacher: Learner, pile: LabelledInput) -> Iterator[Vote | Skipped]:
         if isinstance(item, Skipped):
             return item
         try:
-            return teacher.complete(item[1])
+            return learner.complete(item[1])
         except Exception as error:
             return _failed(item[0], error)
 
     def size(item: tuple[str, PendingVote] | Skipped) -> int:
         return 0 if isinstance(item, Skipped) else len(item[1].raw or b"")
 
-    return ordered_map(complete, map(draft, pile.items), size)
+    return ordered_map(complete, map(draft, labelled.items), size)
 
 
 def _failed(path: str, error: Exception) -> Skipped:

@@ -1,4 +1,4 @@
-"""The trainer's sign of life, in a file that is also its lock.
+"""The trainer's heartbeat, in a file that is also its lock.
 
 The file has a fixed size and is overwritten in place, so that it can tell of a full disk.
 """
@@ -54,11 +54,11 @@ class HeartbeatFile:
                 return False
         return True
 
-    def beat(self, pulse: Heartbeat) -> None:
+    def beat(self, heartbeat: Heartbeat) -> None:
         """Never raises: a beat that cannot be written shows as a stall."""
-        pulse = msgspec.structs.replace(pulse, problem=ascii(pulse.problem[:300])[1:-1])
+        heartbeat = msgspec.structs.replace(heartbeat, problem=ascii(heartbeat.problem[:300])[1:-1])
         with suppress(OSError):
-            os.pwrite(self._descriptor, msgspec.json.encode(pulse).ljust(_SIZE), 0)
+            os.pwrite(self._descriptor, msgspec.json.encode(heartbeat).ljust(_SIZE), 0)
 
     def release(self) -> None:
         if self._descriptor >= 0:

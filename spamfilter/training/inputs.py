@@ -48,7 +48,7 @@ def gather(
         for index, lines in entries:
             yield from _from_index(index, lines)
 
-    count = sum(pile.count for pile in piles) + sum(len(lines) for _, lines in entries)
+    count = sum(labelled.count for labelled in piles) + sum(len(lines) for _, lines in entries)
     return LabelledInput(count, items(), ordered=bool(indexes))
 
 
@@ -90,9 +90,9 @@ def _count(file: MailFile | Skipped, always: bool) -> int:
     return 1
 
 
-def _spread(pile: LabelledInput) -> Iterator[tuple[float, Labelled]]:
-    for number, item in enumerate(pile.items):
-        yield (number + 0.5) / pile.count, item
+def _spread(labelled: LabelledInput) -> Iterator[tuple[float, Labelled]]:
+    for number, item in enumerate(labelled.items):
+        yield (number + 0.5) / labelled.count, item
 
 
 def _from_index(index: Path, entries: list[IndexEntry]) -> Iterator[Labelled]:
@@ -107,5 +107,5 @@ def _from_index(index: Path, entries: list[IndexEntry]) -> Iterator[Labelled]:
 
 
 def _messages(file: MailFile | Skipped) -> Iterable[Mail | Skipped]:
-    # Even a file that was named must look like mail, since a wrong lesson does lasting harm.
+    # Even a file that was named must look like mail, since a wrong label does lasting harm.
     return structs.replace(file, named=False).read() if isinstance(file, MailFile) else [file]

@@ -31,13 +31,13 @@ _EXAMINING = threading.Lock()
 
 
 class PendingVote(Struct, frozen=True):
-    """A vote that may still lack its lesson."""
+    """A vote that may still lack its sample."""
 
     vote: Vote
     raw: bytes | None  # None if the ledger has all that the vote needs
     arrived: float
-    findings: tuple[Finding, ...] | None  # those that the scan saw, if it is on record
-    unchallenged: bool = False  # as in a Lesson
+    findings: tuple[Finding, ...] | None  # those that the scan saw, if it is in the history
+    unchallenged: bool = False  # as in a Sample
 
 
 class Learner:
@@ -76,7 +76,7 @@ class Learner:
             return ledger.counts()
 
     def learned(self, identity: bytes) -> Learned | None:
-        """The lesson in force for this message."""
+        """The sample in force for this message."""
         ledger = self.writer.ledger
         with ledger.reading():
             return ledger.learned(identity)
@@ -90,7 +90,7 @@ class Learner:
         return self.writer.verdicts_elsewhere(identity)
 
     def teach(self, raw: bytes, spam: bool, source: str, *, publish: bool = True) -> VoteOutcome:
-        """One message, taught by a person. With `publish`, workers follow when this returns."""
+        """One message, labelled by a person. With `publish`, workers follow when this returns."""
         vote = self.complete(self.draft(raw, spam, source, judge=True))
         (outcome,) = self.writer.apply([vote])
         if publish:
@@ -162,7 +162,7 @@ class Learner:
             return scan.examine(message, facts, self.ruleset)
 
     def forgetting(self, identity: bytes) -> Forget | None:
-        """The change that undoes this message's lesson, if it has one."""
+        """The change that undoes this message's sample, if it has one."""
         ledger = self.writer.ledger
         with ledger.reading():
             times = [vote.time for vote in voting.votes(ledger, identity)]

@@ -13,7 +13,7 @@ SHARE = 0.8
 
 
 def self_label(
-    snapshot: Model,
+    model: Model,
     unlabelled: Sequence[scan.Evidence],
     threshold: float,
     known: Container[bytes] = (),
@@ -25,7 +25,7 @@ def self_label(
     its like after it.
     """
     scored = {
-        evidence.message.identity: (scan.weigh(evidence, snapshot, threshold, 0).score, position)
+        evidence.message.identity: (scan.weigh(evidence, model, threshold, 0).score, position)
         for position, evidence in enumerate(unlabelled)
         if evidence.message.identity not in known
     }

@@ -38,7 +38,7 @@ _ANSWER = msgspec.msgpack.Decoder(tuple[VoteOutcome | None, str])
 async def teach(trainer: socket.socket, raw: bytes, order: Order, source: str) -> VoteOutcome:
     """Learns or forgets one message. Raises SpamfilterError if that may not have happened.
 
-    On return the lesson is on disk. Scans follow at once, or within a second during a burst.
+    On return the change is on disk. Scans follow at once, or within a second during a burst.
     """
     loop = asyncio.get_running_loop()
     ours, theirs = socket.socketpair()
@@ -64,26 +64,26 @@ def serve_next(requests: socket.socket, learner: Learner, publisher: Publisher) 
         for descriptor in socket.recv_fds(requests, 1, 1)[1]:
             with socket.socket(fileno=descriptor) as caller, caller.makefile("rb") as stream:
                 caller.settimeout(SENDER_SECONDS)
-                outcome, problem = _obey(learner, *_REQUEST.decode(stream.read()))
+                outcome, problem = _carry_out(learner, *_REQUEST.decode(stream.read()))
                 if outcome:
                     publisher.learned(1, by_hand=True)
                     publisher.tend()
                 caller.sendall(msgspec.msgpack.encode((outcome, problem)))
 
 
-def _obey(
-    teacher: Learner, order: Order, source: str, raw: bytes
+def _carry_out(
+    learner: Learner, order: Order, source: str, raw: bytes
 ) -> tuple[VoteOutcome | None, str]:
     try:
         if order == "forget":
-            outcome = teacher.forget(raw, publish=False)
+            outcome = learner.forget(raw, publish=False)
         else:
-            outcome = teacher.teach(raw, order == "spam", source, publish=False)
+            outcome = learner.teach(raw, order == "spam", source, publish=False)
     except SpamfilterError as error:
-        log.error("a lesson from %r is lost: %s", source, error)
+        log.error("a message from %r was not learned: %s", source, error)
         return None, str(error)
     except Exception:
-        log.exception("a lesson from %r is lost", source)
+        log.exception("a message from %r was not learned", source)
         return None, "internal error: see the daemon's log"
-    log.info("taught by %r: %s: %s", source, order, outcome)
+    log.info("trained by %r: %s: %s", source, order, outcome)
     return outcome, ""

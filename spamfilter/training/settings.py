@@ -17,11 +17,12 @@ class LearningSettings(Struct, frozen=True):
     ham: tuple[str, ...] = ()
     # Maildirs or plain folders in which all mail is spam.
     spam: tuple[str, ...] = ()
-    # People's mailboxes, such as /var/vmail/*/*/Maildir. Moving mail to or from Junk teaches.
+    # People's mailboxes, such as /var/vmail/*/*/Maildir. Moving mail to or from Junk trains the
+    # filter.
     maildirs: tuple[str, ...] = ()
     # More names for the Junk folder, beside the usual and translated ones.
     junk_folders: tuple[str, ...] = ()
-    # More names for Trash, and any other folders that are to teach nothing.
+    # More names for Trash, and any other folders that are not to be learned from.
     trash_folders: tuple[str, ...] = ()
     # More names for the Sent folder, whose recipients become known correspondents.
     sent_folders: tuple[str, ...] = ()

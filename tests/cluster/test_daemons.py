@@ -179,7 +179,7 @@ def test_two_mx_hosts_and_a_mailbox_host(tmp_path, server, hop):
             return [(node["name"], node["state"], node["spam"]) for node in found]
 
         wait_until(lambda: shown() == [(f"n{at}", "in step", 1) for at in range(3)])
-        assert b"n1 (this node): in step" in nodes[1].run("status").stdout
+        assert b"n1 (this node): in sync" in nodes[1].run("status").stdout
         behind = "spamfilter_cluster_node_behind_changes"
         wait_until(lambda: [nodes[0].metric(behind, node=f"n{at}") for at in range(3)] == [0] * 3)
         assert nodes[0].reload()

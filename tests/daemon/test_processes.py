@@ -17,20 +17,20 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
 @pytest.fixture
-def family():
+def processes():
     metrics.share()
     metrics.RESTARTS.reserve(["helper"])
-    family = ProcessTable(Sockets())
-    yield family
-    family.dismiss(None, grace=0)
-    wait_until(lambda: (family.tend(), family.reap()) and not family.posts)
+    processes = ProcessTable(Sockets())
+    yield processes
+    processes.stop(None, grace=0)
+    wait_until(lambda: (processes.tick(), processes.reap()) and not processes.slots)
 
 
-def hire(family, run):
+def start(processes, run):
     plan = Plan((Role("helper", run, background=True),), 0, "", Path())
-    family.open_posts(plan, background=True)
-    family.tend()
-    return family.posts[-1]
+    processes.add_slots(plan, background=True)
+    processes.tick()
+    return processes.slots[-1]
 
 
 def stubborn(ready):
@@ -39,27 +39,27 @@ def stubborn(ready):
     time.sleep(600)
 
 
-def test_a_process_that_keeps_dying_is_restarted_ever_more_slowly(family, monkeypatch):
+def test_a_process_that_keeps_dying_is_restarted_ever_more_slowly(processes, monkeypatch):
     monkeypatch.setattr("spamfilter.daemon.processes.STEADY_SECONDS", 600)
-    post = hire(family, lambda ready: None)
+    slot = start(processes, lambda ready: None)
     pauses = []
     for _ in range(9):
-        pauses.append(post.pause)
-        wait_until(family.reap)
-        assert post.due <= time.monotonic() + pauses[-1]
-        post.due = 0
-        family.tend()
+        pauses.append(slot.pause)
+        wait_until(processes.reap)
+        assert slot.due <= time.monotonic() + pauses[-1]
+        slot.due = 0
+        processes.tick()
     assert pauses == [0, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, LONGEST_PAUSE, LONGEST_PAUSE]
 
 
-def test_a_background_process_waits_for_its_predecessor_who_is_killed_in_the_end(family):
-    old = hire(family, stubborn)
-    select.select([family.ready_pipe], [], [], PATIENCE)
-    family.hear()
+def test_a_background_process_waits_for_its_predecessor_who_is_killed_in_the_end(processes):
+    old = start(processes, stubborn)
+    select.select([processes.ready_pipe], [], [], PATIENCE)
+    processes.read_ready()
     assert old.ready
-    family.dismiss(old.plan)
-    new = hire(family, stubborn)
+    processes.stop(old.plan)
+    new = start(processes, stubborn)
     assert not new.pid
     old.due = 0
-    wait_until(lambda: (family.tend(), family.reap()) and new.pid)
-    assert family.posts == [new]
+    wait_until(lambda: (processes.tick(), processes.reap()) and new.pid)
+    assert processes.slots == [new]

@@ -46,7 +46,7 @@ def test_the_cure_fits_the_cause(tmp_path):
     path = state_files.make_folder(tmp_path, "history") / "history.db"
     path.write_bytes(b"rubbish" * 1000)
     history = History(tmp_path)
-    assert not history.count() and "begins a new record" in history.problem
+    assert not history.count() and "begins a new history" in history.problem
     with (
         pytest.raises(state_files.StateError, match="limit on open files"),
         state_files.explained(path),

@@ -14,7 +14,7 @@ from spamfilter.models.settings import ModelSettings
 from spamfilter.store import backup, model_reader
 from spamfilter.store.changes import Forget, Withdraw
 from spamfilter.store.settings import LedgerSettings
-from spamfilter.store.state_files import REFIT_LOCK, is_locked
+from spamfilter.store.state_files import REBUILD_LOCK, is_locked
 from spamfilter.store.writer import Writer
 from spamfilter.training import service
 from spamfilter.training.learner import Learner
@@ -135,7 +135,7 @@ def test_the_trainer_takes_corrections_during_its_own_rebuild(state, monkeypatch
                 for count in (1, 2):
                     asyncio.run(service.teach(ours, mail(count), "spam", "http"))
                 wait_until(lambda: model_file == "lost" or in_force())
-            wait_until(lambda: in_force() and not is_locked(state / REFIT_LOCK))
+            wait_until(lambda: in_force() and not is_locked(state / REBUILD_LOCK))
         finally:
             trainer.stop()
     running.result()

@@ -48,7 +48,7 @@ def test_teaching_against_the_record_is_a_mistake_learned_with_the_scans_finding
     assert learned.correction
     assert not teacher.learned(identify(mail(2))).correction
     assert teacher.writer.ledger.mistakes() == {"ham": 0, "spam": 1}
-    assert replay.lesson_at(teacher.writer.ledger, learned.position).findings == ("spf:fail",)
+    assert replay.sample_at(teacher.writer.ledger, learned.position).findings == ("spf:fail",)
 
 
 def test_a_forged_verdict_header_makes_no_correction(teacher):

@@ -1,4 +1,4 @@
-"""The record of verdicts. It, never a header, says what we decided about a message.
+"""The history. It, never a header, says what we decided about a message.
 
 `messages` has one narrow row each, so that a search reads little. The reasons are in `details`,
 compressed a run of messages at a time. Ids rise with time. `blocks` repeats full runs of rows in a
@@ -275,7 +275,7 @@ def _encodable(value: Any) -> Any:
 
 
 class History:
-    """Reads the record. Where there is none, or it cannot be read, nothing is found."""
+    """Reads the history. Where there is none, or it cannot be read, nothing is found."""
 
     def __init__(self, state_dir: Path) -> None:
         self.problem = ""
@@ -318,7 +318,7 @@ class History:
                 rows = database.execute(statement, values).fetchall() if database else []
         except state_files.StateError as error:
             if not self.problem:
-                log.warning("the record of verdicts cannot be read: %s", error)
+                log.warning("the history cannot be read: %s", error)
             self.problem = str(error)
             return []
         self.problem = ""

@@ -60,17 +60,17 @@ class TrainerRun:
         self._backlog_from = 0.0
         self._correspondents = correspondents.Correspondents(site.state_dir)
         with ExitStack() as stack, state_files.explained(site.state_dir / index.NAME):
-            self._teacher = stack.enter_context(closing(Learner(site, store)))
+            self._learner = stack.enter_context(closing(Learner(site, store)))
             store.refresh()
-            self._teacher.ruleset = ruleset
-            self._teacher.counts()  # which makes the state
+            self._learner.ruleset = ruleset
+            self._learner.counts()  # which makes the state
             self.index = FolderIndex(site.state_dir)
             stack.callback(self.index.database.close)
             if (latest := self.index.latest()) > self._clock():
                 self._clock.move_past(latest + _UNKNOWN_PAUSE)
             self.folders = Folders(site.learning, self.index, self._clock)
             stack.callback(self.folders.watcher.close)
-            self.judge = Ingester(self._teacher, self.index, site.learning, self._clock)
+            self.judge = Ingester(self._learner, self.index, site.learning, self._clock)
             self.close = stack.pop_all().close
 
     def step(self) -> float:
@@ -85,7 +85,7 @@ class TrainerRun:
             now = self._clock()
             if worked and self._clock.lead > _IDLE:
                 # Mail that has yet to vote must lie before a `forget --mailbox` that comes next.
-                ledger = self._teacher.writer.ledger
+                ledger = self._learner.writer.ledger
                 with ledger.writing():
                     voting.note_times(ledger, [now])
             waiting = self.folders.busy or any(self.index.due(n, now, 1) for n in (NEWS, BACKLOG))
@@ -98,7 +98,7 @@ class TrainerRun:
                 return 0.1
             return min(_IDLE, max(0.0, (self.index.next_due() or now + _IDLE) - now))
 
-    def pulse(self) -> heartbeat.Heartbeat:
+    def heartbeat_now(self) -> heartbeat.Heartbeat:
         with state_files.explained(self.index.path):
             waiting, troubles = self.index.count_due(self._clock()), self.index.count_troubles()
         return heartbeat.Heartbeat(time.time(), waiting, self.judge.reads, troubles)
@@ -106,7 +106,7 @@ class TrainerRun:
     def _check_state(self) -> None:
         if self.index.path.stat().st_ino != self.index.inode:
             raise SpamfilterError(f"{self.index.path} was replaced, so the folders are read anew")
-        ledger = self._teacher.writer.ledger
+        ledger = self._learner.writer.ledger
         with ledger.reading():
             name = ledger.lineage()
         with state_files.transaction(self.index.database):
@@ -118,7 +118,7 @@ class TrainerRun:
 
     def _hear(self) -> bool:
         """Takes in the folders' news, dated after all that the ledger has from anywhere."""
-        ledger = self._teacher.writer.ledger
+        ledger = self._learner.writer.ledger
         with ledger.reading():
             self._clock.move_past(voting.latest(ledger))
         with state_files.transaction(self.index.database):
@@ -129,7 +129,7 @@ class TrainerRun:
         if lane == BACKLOG:
             if not self.folders.ever_listed:
                 return False
-            # By then the verdict on any file that was listed is on record.
+            # By then the verdict on any file that was listed is in the history.
             self._backlog_from = self._backlog_from or self._clock() + self.judge.record_lag
             if self._clock() < self._backlog_from:
                 return False
@@ -147,11 +147,11 @@ class TrainerRun:
         return True
 
     def _apply(self, batch: Batch) -> None:
-        outcomes = self._teacher.writer.apply(batch.votes) if batch.votes else []
+        outcomes = self._learner.writer.apply(batch.votes) if batch.votes else []
         new = [v for v, outcome in zip(batch.votes, outcomes, strict=True) if outcome in _CHANGES]
         if new:
             self.publisher.importing = True  # until this step has seen whether more are waiting
-            self.publisher.learned(len(new), by_hand=any(v.rank == Rank.EXPLICIT for v in new))
+            self.publisher.learned(len(new), by_hand=any(v.rank >= Rank.CORRECTION for v in new))
         for vote in new:
             if vote.correction:
                 label = "spam" if vote.spam else "ham"
@@ -181,7 +181,7 @@ class FolderWatch:
         self._site, self._ruleset = site, ruleset
         self._open_store, self._publisher = open_store, publisher
         publisher.importing = True  # until the folders have been looked at
-        self._heart = heartbeat.HeartbeatFile(site.state_dir)
+        self._heartbeat = heartbeat.HeartbeatFile(site.state_dir)
         self._wakeup, self._waker = os.pipe()
         self._stopping = False
         self._problem = ""
@@ -197,7 +197,7 @@ class FolderWatch:
     def claim(self) -> bool:
         """False if another trainer is at work."""
         for _ in range(10):  # `status` holds the lock for an instant
-            if self._heart.take():
+            if self._heartbeat.take():
                 return True
             time.sleep(0.05)
         return False
@@ -213,7 +213,7 @@ class FolderWatch:
                 pause = _FIRST_PAUSE if time.monotonic() - began > _LONGEST_PAUSE else pause
                 select.select([self._wakeup], [], [], pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
-        self._heart.release()
+        self._heartbeat.release()
         self._stopping = True
         os.close(self._wakeup)
         os.close(self._waker)
@@ -222,24 +222,26 @@ class FolderWatch:
         if not self.claim():
             raise SpamfilterError(BUSY)
         store = self._open_store(replay.no_progress)
-        with closing(TrainerRun(self._site, self._ruleset, store, self._publisher)) as shift:
+        with closing(TrainerRun(self._site, self._ruleset, store, self._publisher)) as run:
             began = time.monotonic()
             while not self._stopping:
-                idle = shift.step()
+                idle = run.step()
                 if self._problem and (idle == _IDLE or time.monotonic() - began > _RECOVERED):
                     log.info("learning goes on")
                     self._problem, self._next_beat = "", 0.0
-                self._beat(shift, settled=idle == _IDLE)
-                select.select([self._wakeup, *shift.folders.watcher.descriptors()], [], [], idle)
+                self._beat(run, settled=idle == _IDLE)
+                select.select([self._wakeup, *run.folders.watcher.descriptors()], [], [], idle)
 
-    def _beat(self, shift: TrainerRun, settled: bool = False) -> None:
+    def _beat(self, run: TrainerRun, settled: bool = False) -> None:
         if time.monotonic() >= self._next_beat or (settled and not self._settled):
             self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
-            if not self._heart.take():
+            if not self._heartbeat.take():
                 raise SpamfilterError(BUSY)
             error = self._publisher.error
             problem, full = self._problem or str(error or ""), error and state_files.is_full(error)
-            self._heart.beat(structs.replace(shift.pulse(), problem=problem, disk_full=bool(full)))
+            self._heartbeat.beat(
+                structs.replace(run.heartbeat_now(), problem=problem, disk_full=bool(full))
+            )
         self._settled = settled
 
     def _fail(self, error: SpamfilterError) -> None:
@@ -251,5 +253,7 @@ class FolderWatch:
             with suppress(OSError):
                 state_files.remove_database(path)
         full = state_files.is_full(error)
-        self._heart.beat(heartbeat.Heartbeat(time.time(), problem=self._problem, disk_full=full))
+        self._heartbeat.beat(
+            heartbeat.Heartbeat(time.time(), problem=self._problem, disk_full=full)
+        )
         self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS

@@ -167,7 +167,7 @@ def test_status_and_metrics_say_whether_it_is_learning(daemon):
     daemon.start()
     wait_until(lambda: status(daemon)["in_use"] == {"ham": 1, "spam": 1})
     text = daemon.run("status").stdout.decode()
-    assert f"{box}/.Junk (junk, watched): 1 taught" in text and "\x1b" not in text
+    assert f"{box}/.Junk (junk, watched): 1 learned" in text and "\x1b" not in text
     assert "1 encrypted, such as" in text and "bob: is not a Maildir" in text
     wait_until(lambda: "spamfilter_folders_unreadable" in daemon.get("/healthz")[1])
     assert abs(daemon.metric("spamfilter_trainer_heartbeat_seconds") - time.time()) < PATIENCE
