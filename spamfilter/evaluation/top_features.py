@@ -83,10 +83,10 @@ def _described(
         everywhere += present
         for label in given:
             counts[label] += present
-    strongest = []
+    features = []
     for label, id_, merit in found:
         place = wanted.searchsorted(id_)
         inside, total = int(counts[label][place]), int(everywhere[place])
         group = next(name for name, span in GROUPS.items() if id_ in span)
-        strongest.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
-    return strongest
+        features.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
+    return features
