@@ -9,16 +9,14 @@ import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
-
-from spamfilter.net.stream import Stream
+from typing import ClassVar, Protocol
 
 # Scanning and stamping copy a message, so the process grows by about three times what it holds.
 # Chosen so that two workers fit a 1 GB host. `fit` lowers it where there are more.
 USUAL_HELD = MAX_HELD = 64 << 20
 # What each connection may hold beyond that, so that large mail never shuts out ordinary mail.
 ALLOWANCE = 64 << 10
-# Each has been read up to one block (256 KB) beyond the budget.
+# Each has been read up to two blocks (of 256 KB) beyond the budget.
 MAX_WAITING = 64
 # Time for a dozen of the largest messages to pass, yet prompt for a mail server. A guess.
 WAIT_SECONDS = 5.0
@@ -38,6 +36,10 @@ def installed() -> int:
     return size
 
 
+class Throttled(Protocol):
+    def throttle(self, throttled: bool) -> None: ...
+
+
 class BufferQuota:
     """The bytes of mail that one connection holds."""
 
@@ -45,7 +47,7 @@ class BufferQuota:
     over_budget: ClassVar["BufferQuota | None"] = None  # the one that may exceed the budget
     waiting: ClassVar[dict["BufferQuota", asyncio.TimerHandle]] = {}  # the longest first
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Throttled) -> None:
         self._stream = stream
         self._size = 0
         self._counted = 0
@@ -86,7 +88,9 @@ class BufferQuota:
         if self not in BufferQuota.waiting:
             if self._gave_up or len(BufferQuota.waiting) >= MAX_WAITING:
                 return False
-            BufferQuota.waiting[self] = self._stream.loop.call_later(WAIT_SECONDS, self._give_up)
+            BufferQuota.waiting[self] = asyncio.get_running_loop().call_later(
+                WAIT_SECONDS, self._give_up
+            )
             self._stream.throttle(True)
         return True
 

@@ -1,6 +1,6 @@
 """What every listener needs: who is served, how many at once, in how much memory, and draining.
 
-A protocol subclasses `Connection` and calls `Listener.start`. The budgets belong to the process,
+A protocol subclasses `Client` and calls `Listener.start`. The budgets belong to the process,
 so all of a worker's listeners share them.
 """
 
@@ -10,6 +10,7 @@ import logging
 import resource
 import socket
 import weakref
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
 from time import monotonic
@@ -45,7 +46,7 @@ class Budget:
         self.connections = 0
         self.max_connections = MAX_CONNECTIONS
         # Since when each has been waiting for a request, the longest first.
-        self.waiting: dict[Connection, float] = {}
+        self.waiting: dict[Client, float] = {}
 
     def make_room(self) -> bool:
         """Times out the client that has been idle the longest, if that is long enough."""
@@ -82,13 +83,15 @@ class Listener:
         self.name = name  # its section in the settings
         self.allow = allow
         self.draining = False
-        self.tasks: dict[Connection, asyncio.Task[None]] = {}
+        self.tasks: dict[Client, asyncio.Task[None]] = {}
         self._servers: list[asyncio.Server] = []
         self._sockets: list[socket.socket] = []
         self._reopening: asyncio.Task[None] | None = None
         self._quiet_until = 0.0
 
-    async def start(self, sockets: list[socket.socket], connect: Callable[[], Stream]) -> None:
+    async def start(
+        self, sockets: list[socket.socket], connect: Callable[[], asyncio.Protocol]
+    ) -> None:
         """Serves `sockets`, which are bound already, until `drain` closes them."""
         BUDGET.fit_descriptors()
         self._sockets, self._connect = sockets, connect
@@ -152,7 +155,8 @@ class Listener:
         if self.tasks:
             await asyncio.wait(self.tasks.values(), timeout=timeout)
         late = list(self.tasks.values())
-        for task in late:
+        for connection, task in self.tasks.items():
+            connection.write(connection.STOPPING)
             task.cancel()
         await asyncio.gather(*late, return_exceptions=True)
 
@@ -163,8 +167,8 @@ class Listener:
             log.warning("%s: %s", self.name, text)
 
 
-class Connection(Stream):
-    """One client. Subclasses give `handle` and their protocol's closing replies."""
+class Client:
+    """One client's share of the limits. Subclasses give the I/O and the closing replies."""
 
     # Each is sent just before the connection is closed.
     FORBIDDEN = b""
@@ -174,7 +178,6 @@ class Connection(Stream):
     FAULT = b""
 
     def __init__(self, listener: Listener) -> None:
-        Stream.__init__(self)
         self.listener = listener
         self.peer = ""  # its IP address; empty on a Unix socket
         self.idle = False  # whether it is between requests, waiting for the client
@@ -182,18 +185,30 @@ class Connection(Stream):
         # No cycle, so that the mail of a client that has left need not wait for the collector.
         self._quota = BufferQuota(weakref.proxy(self))
 
+    @abstractmethod
     async def handle(self) -> None:
         """Serves the client. The connection is closed when this returns or raises."""
-        raise NotImplementedError
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        Stream.connection_made(self, transport)
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def throttle(self, throttled: bool) -> None: ...
+
+    @abstractmethod
+    def set_deadline(self, deadline: float) -> None: ...
+
+    def admit(self, transport: asyncio.BaseTransport) -> bool:
+        """Turns the client away, or else the caller must put a task for `run` in `tasks`."""
         peer = transport.get_extra_info("peername")
         if isinstance(peer, tuple):
             self.peer = peer[0]
         elif transport.get_extra_info("socket").family != socket.AF_UNIX:
             self.close()  # reset before it could be asked who it is
-            return
+            return False
         listener = self.listener
         if not self.comes_from(listener.allow):
             metrics.TURNED_AWAY.add("not_allowed")
@@ -208,23 +223,21 @@ class Connection(Stream):
         else:
             BUDGET.connections += 1
             BUDGET.waiting[self] = monotonic()
-            listener.tasks[self] = self.loop.create_task(self._run())
             listener.balance_load()
-
-    def data_received(self, data: bytes) -> None:
-        self.has_sent_data = True
-        Stream.data_received(self, data)
+            return True
+        return False
 
     def comes_from(self, networks: tuple[Network, ...]) -> bool:
         """A client of a Unix socket always does, as the socket's permissions let it in."""
         return not self.peer or is_within(self.peer, networks)
 
-    def next_request(self, timeout: float) -> "asyncio.Future[None]":
-        """`wait`, between requests, where draining cuts it short. Clear `idle` afterwards."""
+    def start_idling(self) -> None:
+        """Between requests, draining or a new client may cut the wait short. Clear `idle` after."""
         self.idle = True
         BUDGET.waiting.pop(self, None)
         now = BUDGET.waiting[self] = monotonic()
-        return self.wait(now + (DRAIN_GRACE_SECONDS if self.listener.draining else timeout))
+        if self.listener.draining:
+            self.set_deadline(now + DRAIN_GRACE_SECONDS)
 
     def hold(self, size: int) -> bool:
         """Counts `size` more bytes of mail as held until `release`. If False, refuse for now."""
@@ -240,18 +253,18 @@ class Connection(Stream):
         metrics.TURNED_AWAY.add("memory")
         self.listener.warn("put off a message: the memory for mail is in use.")
 
-    async def _run(self) -> None:
+    def report_fault(self) -> None:
+        log.exception("%s: dropped a client after an internal error", self.listener.name)
+
+    async def run(self) -> None:
         try:
             await self.handle()
         except TimeoutError:
             self.write(self.STOPPING if self.listener.draining else self.TIMED_OUT)
-        except asyncio.CancelledError:
-            self.write(self.STOPPING)
-            raise
         except ConnectionError:
             pass  # the client left, and has been promised nothing
         except Exception:
-            log.exception("%s: dropped a client after an internal error", self.listener.name)
+            self.report_fault()
             self.write(self.FAULT)
         finally:
             self.release()
@@ -263,10 +276,27 @@ class Connection(Stream):
             self.close()
 
 
+class Connection(Stream, Client):
+    """A client of a protocol that no library serves."""
+
+    def __init__(self, listener: Listener) -> None:
+        Stream.__init__(self)
+        Client.__init__(self, listener)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        if self.admit(transport):
+            self.listener.tasks[self] = self.loop.create_task(self.run())
+
+    def data_received(self, data: bytes) -> None:
+        self.has_sent_data = True
+        super().data_received(data)
+
+
 class MessageBuffer:
     """Gathers one message in memory. Past `limit` or the budget it only counts the bytes."""
 
-    def __init__(self, connection: Connection, limit: int) -> None:
+    def __init__(self, connection: Client, limit: int) -> None:
         self.size = 0
         self._connection = connection
         self._limit = limit

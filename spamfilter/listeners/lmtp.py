@@ -1,14 +1,13 @@
 """The LMTP proxy (RFC 2033): SMTP with LHLO, and a final reply for each accepted recipient."""
 
 from spamfilter.listeners.smtp import SmtpSession
-from spamfilter.relay.client import HOSTNAME
 
 
 class LmtpSession(SmtpSession):
     NAME = "lmtp"
     HELLO = "LHLO"
-    GREETING = f"220 {HOSTNAME} LMTP spamfilter\r\n".encode()
-    VERBS = SmtpSession.VERBS - {b"EHLO", b"HELO"} | {b"LHLO"}
+    IDENT = "LMTP spamfilter"
+    VERBS = SmtpSession.VERBS - {"EHLO", "HELO"} | {"LHLO"}
     PER_RECIPIENT = True
 
     smtp_LHLO = SmtpSession.smtp_EHLO

@@ -4,33 +4,29 @@ There is no queue. The client hears 250 only after the next hop has said it, and
 is a 4xx.
 """
 
+import asyncio
 import re
 import socket
-from time import monotonic
-from typing import TYPE_CHECKING, AnyStr
+from typing import TYPE_CHECKING
 
-from aiosmtpd.smtp import SMTP, syntax
+from aiosmtpd.smtp import SMTP, TLSSetupException
 
 from spamfilter import policy
 from spamfilter.listeners import envelope
 from spamfilter.listeners.backpressure import BufferQuota
-from spamfilter.listeners.base import Connection, Listener, MessageBuffer
+from spamfilter.listeners.base import Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
 from spamfilter.listeners.settings import ProxySettings
+from spamfilter.listeners.smtp_server import SmtpServer, command
 from spamfilter.net import dot_stuffing, xforward
-from spamfilter.net.stream import LineTooLong
 from spamfilter.relay.client import HOSTNAME
 from spamfilter.relay.transaction import DATA, Transaction
 
 if TYPE_CHECKING:
     from spamfilter.pipeline import Pipeline
 
-# RFC 5321 says 512 plus what extensions add. Postfix's own limit is 2,048 (line_length_limit).
-MAX_COMMAND = 16384
 MAX_RECIPIENTS = 10_000  # ten times Postfix's smtpd_recipient_limit
-MAX_UNKNOWN_COMMANDS = 20  # Postfix's smtpd_hard_error_limit
 
-_COMMAND = re.compile(rb"([A-Za-z]+)(?:[ \t]+([^\r\n\0]*))?\r?\n")
 # What a pipelining client sent along with MAIL or RCPT, which goes on in the same write.
 _PIPELINED = re.compile(rb"(?:(?i:RCPT TO:)[^\r\n\0]{1,2000}\r\n){0,100}(?:DATA\r\n)?")
 
@@ -45,42 +41,26 @@ NO_ROOM_FOR_HEADERS = (
 OFFER_CHANGED = b"421 4.3.0 The next hop's extensions have changed, connect again\r\n"
 
 
-class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `transport` differently
+class SmtpSession(SmtpServer):
     """One client.
 
-    aiosmtpd answers HELO, RSET, NOOP and EXPN. Its set-up, command loop, MAIL, RCPT and
-    DATA are replaced: they rewrite addresses, refuse long lines and DSN parameters, answer faults
-    with 500, and cost more than the scan.
+    aiosmtpd's own MAIL, RCPT and DATA are replaced: they rewrite addresses, refuse long lines and
+    DSN parameters, and cannot ask the next hop.
     """
-
-    FORBIDDEN = b"421 4.7.1 This host may not send mail here\r\n"
-    BUSY = b"421 4.3.2 Too many connections, try again later\r\n"
-    TIMED_OUT = b"421 4.4.2 Timed out waiting for you\r\n"
-    STOPPING = b"421 4.3.2 Shutting down, try again later\r\n"
-    FAULT = b"421 4.3.0 Internal error, try again later\r\n"
 
     NAME = "smtp"
     HELLO = "EHLO"
-    GREETING = f"220 {HOSTNAME} ESMTP spamfilter\r\n".encode()
-    VERBS = frozenset(b"EHLO HELO XFORWARD STARTTLS RSET NOOP VRFY EXPN QUIT".split())
+    IDENT = "ESMTP spamfilter"
+    VERBS = frozenset("EHLO HELO XFORWARD STARTTLS MAIL RCPT DATA RSET NOOP VRFY EXPN QUIT".split())  # noqa: SIM905
     PER_RECIPIENT = False
 
-    # What the inherited commands read, in place of SMTP.__init__.
-    hostname = HOSTNAME
-    _auth_required = False
-    _handle_hooks = {}  # noqa: RUF012
-
     def __init__(self, proxy: Proxy) -> None:
-        Connection.__init__(self, proxy)
+        super().__init__(proxy, proxy.settings.client_timeout, proxy.tls)
         self.proxy = proxy
-        self.session = self._create_session()
-        self._replies = [self.GREETING]
         self._offer: dict[bytes, bytes] = {}
         self._forwarded: dict[bytes, bytes] = {}
         self._transaction: Transaction | None = None
         self._has_sent_mail = False  # a client that has not may still send a message while we drain
-        self._unknown = 0
-        self._done = False
 
     @classmethod
     async def serve(
@@ -91,33 +71,18 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         await proxy.start(sockets, lambda: cls(proxy))
         return proxy
 
-    async def handle(self) -> None:
-        timeout = self.proxy.settings.client_timeout
-        try:
-            while not self._done:
-                if line := self.line(MAX_COMMAND):
-                    await self._dispatch(line)
-                    continue
-                self._flush()
-                if self.congested:
-                    await self.written(monotonic() + timeout)
-                elif self._transaction:
-                    await self.wait(monotonic() + timeout)
-                else:
-                    await self.next_request(timeout)
-                    self.idle = False
-        except LineTooLong:
-            self._replies.append(b"421 4.5.2 The command is too long\r\n")
-        finally:
-            self._flush()
-            self._set_post_data_state()
+    def must_stop(self) -> bool:
+        # Postfix tries a kept connection with RSET. Refused then, it connects anew at once.
+        return self.proxy.draining and self._has_sent_mail and not self._transaction
 
-    async def push(self, status: AnyStr) -> None:
-        """Queues a reply, to be sent with the others before the next wait for the client."""
-        line = status.encode("ascii", "replace") if isinstance(status, str) else status
-        self._replies.append(line + b"\r\n")
+    def in_transaction(self) -> bool:
+        return self._transaction is not None
 
-    @syntax("EHLO hostname")
+    smtp_HELO = command(SMTP.smtp_HELO)
+    smtp_NOOP = command(SMTP.smtp_NOOP)
+    smtp_EXPN = command(SMTP.smtp_EXPN)  # type: ignore[assignment]
+
+    @command
     async def smtp_EHLO(self, hostname: str) -> None:
         if not hostname:
             return await self.push(f"501 5.5.4 Syntax: {self.HELLO} hostname")
@@ -133,43 +98,59 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             lines.append(b" ".join((b"XFORWARD", *xforward.NAMES)))
         await self.push(b"250-" + b"\r\n250-".join(lines) + b"\r\n250 PIPELINING")
 
-    @syntax("XFORWARD attribute=value...")
+    @command
     async def smtp_XFORWARD(self, arg: str) -> None:
         if not self.comes_from(self.proxy.settings.xforward_from):
             await self.push(b"550 5.7.0 This host may not use XFORWARD")
         elif self._transaction and self._transaction.accepted:
             await self.push(b"503 5.5.1 XFORWARD comes before MAIL")
-        elif attributes := xforward.parse(arg.encode("latin-1")):
+        elif attributes := xforward.parse(arg.encode(errors="surrogateescape")):
             self._forwarded |= attributes
             await self.push(b"250 2.0.0 OK")
         else:
             await self.push(b"501 5.5.4 Syntax: XFORWARD attribute=value...")
 
-    @syntax("STARTTLS")
+    @command
     async def smtp_STARTTLS(self, arg: str) -> None:
         if not self.proxy.tls or self.encrypted:
             return await self.push(b"454 4.7.0 TLS is not available")
-        await self.push(b"220 2.0.0 Ready to start TLS")
-        self._flush()
-        # Nothing said in the clear counts any longer (RFC 3207 section 4.2).
-        self._set_post_data_state()
-        self.session = self._create_session()
         try:
-            deadline = monotonic() + self.proxy.settings.timeout
-            await self.start_tls(self.proxy.tls, None, deadline)
-        except OSError as error:
-            self.proxy.warn(f"the TLS handshake with {self.peer} failed: {error!r}")
-            self._done = True
+            async with asyncio.timeout(self.proxy.settings.timeout):
+                await super().smtp_STARTTLS("")
+        except (TLSSetupException, TimeoutError) as error:
+            cause = error if isinstance(error, TimeoutError) else error.__cause__
+            self.proxy.warn(f"the TLS handshake with {self.peer} failed: {cause!r}")
+        self.closing |= not self.encrypted
 
-    @syntax("VRFY address")
+    @command
+    async def smtp_MAIL(self, arg: str) -> None:
+        line = b"MAIL %b\r\n" % arg.encode(errors="surrogateescape")
+        await self._relay(line, self._begin(line))
+
+    @command
+    async def smtp_RCPT(self, arg: str) -> None:
+        line = b"RCPT %b\r\n" % arg.encode(errors="surrogateescape")
+        await self._relay(line, self._check_order(b"RCPT"))
+
+    @command
+    async def smtp_DATA(self, arg: str) -> None:
+        await self._relay(DATA, self._check_order(b"DATA"))
+
+    @command
+    async def smtp_RSET(self, arg: str) -> None:
+        if not self.proxy.draining:
+            self._has_sent_mail = False  # as good as new: the answer promises one more message
+        await super().smtp_RSET(arg)
+
+    @command
     async def smtp_VRFY(self, arg: str) -> None:
         # aiosmtpd's own parses the address first, and raises on some.
         await self.push(b"252 2.0.0 Send the mail and see")
 
-    @syntax("QUIT")
+    @command
     async def smtp_QUIT(self, arg: str) -> None:
         await self.push(b"221 2.0.0 Bye")
-        self._done = True
+        self.closing = True
 
     def _set_post_data_state(self) -> None:
         if self._transaction:
@@ -177,39 +158,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         self._transaction, self._forwarded = None, {}
         self.release()
 
-    def _flush(self) -> None:
-        if self._replies:
-            self.write(b"".join(self._replies))
-            self._replies.clear()
-
-    async def _dispatch(self, line: bytes) -> None:
-        match = _COMMAND.fullmatch(line)
-        verb, argument = (match[1].upper(), match[2] or b"") if match else (b"", b"")
-        if (
-            self.proxy.draining
-            and self._has_sent_mail
-            and not self._transaction
-            and verb != b"QUIT"
-        ):
-            # Postfix tries a kept connection with RSET. Refused then, it connects anew at once.
-            self._answer([self.STOPPING])
-        elif verb in (b"MAIL", b"RCPT", b"DATA"):
-            command = DATA if verb == b"DATA" else line.rstrip(b"\r\n") + b"\r\n"
-            if refusal := self._begin(command) if verb == b"MAIL" else self._check_order(verb):
-                self._answer([refusal])
-            else:
-                await self._relay(command)
-        elif verb in self.VERBS:
-            if verb == b"RSET" and not self.proxy.draining:
-                self._has_sent_mail = False  # as good as new: the answer promises one more message
-            await getattr(self, f"smtp_{verb.decode()}")(argument.strip().decode("latin-1"))
-        elif self._unknown < MAX_UNKNOWN_COMMANDS:
-            self._unknown += 1
-            await self.push(b"500 5.5.2 Command not recognized")
-        else:
-            self._answer([b"421 4.7.0 Too many unknown commands\r\n"])
-
-    def _begin(self, command: bytes) -> bytes:
+    def _begin(self, line: bytes) -> bytes:
         """Opens a transaction for MAIL, or returns the reason why not."""
         proxy, previous = self.proxy, self._transaction
         if not (self.session and self.session.host_name):
@@ -222,7 +171,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         self._has_sent_mail = True
         self._transaction = Transaction(proxy.pool, self._forwarded, self.PER_RECIPIENT)
         self._forwarded = {}
-        size = envelope.declared_size(command)
+        size = envelope.declared_size(line)
         # A failure is also the answer to the RCPT and DATA that a pipelining client has sent.
         if proxy.settings.tls and proxy.settings.tls.required and not self.encrypted:
             self._transaction.failure = b"451 4.7.0 Send STARTTLS first\r\n"
@@ -244,16 +193,19 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
             return transaction.failure or b"503 5.5.1 No valid recipients\r\n"
         return b""
 
-    async def _relay(self, command: bytes) -> None:
-        transaction, commands = self._transaction, [command]
+    async def _relay(self, line: bytes, refusal: bytes) -> None:
+        if refusal:
+            return self.answer([refusal])
+        transaction, commands = self._transaction, [line]
         assert transaction
-        if command != DATA:
-            pipelined = _PIPELINED.match(self.buffer, self.offset)
-            assert pipelined
-            if not self.hold(len(command) + len(pipelined[0])):
+        if line != DATA:
+            match = _PIPELINED.match(self.unread)
+            assert match
+            pipelined = bytes(match[0])
+            del self.unread[: len(pipelined)]
+            if not self.hold(len(line) + len(pipelined)):
                 transaction.failure = NO_MEMORY
-            commands += pipelined[0].splitlines(keepends=True)
-            self.offset = pipelined.end()
+            commands += pipelined.splitlines(keepends=True)
         replies = await transaction.ask(commands)
         hop = transaction.hop
         if hop and max(replies) >= b"5" and self._offer.keys() - hop.extensions.keys():
@@ -266,25 +218,18 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         ):
             # Accepted recipients hear of a failure after the dot, where LMTP answers each.
             replies[-1] = GO_AHEAD
-        self._answer(replies)
-        if replies[-1].startswith(b"354") and not self._done:
-            self._flush()
-            self._answer(await self._data_phase(transaction))
-            self._flush()
+        self.answer(replies)
+        if replies[-1].startswith(b"354") and not self.closing:
+            self.answer(await self._data_phase(transaction))
+            self.flush()
             self._set_post_data_state()
-
-    def _answer(self, replies: list[bytes]) -> None:
-        self._replies += replies
-        for reply in replies:
-            if reply.startswith(b"421"):
-                self._done = True
 
     async def _data_phase(self, transaction: Transaction) -> list[bytes]:
         """Reads, scans and delivers the message. Returns the final replies."""
         proxy, hop = self.proxy, transaction.hop
         limit = proxy.size_limit(hop)
         buffer = MessageBuffer(self, limit)
-        await self.read_into(dot_stuffing.Decoder(buffer.write).feed, proxy.settings.client_timeout)
+        await self.read_into(dot_stuffing.Decoder(buffer.write).feed)
         raw = buffer.content()
         if raw is None or transaction.failure:
             refusal = TOO_LARGE % limit if buffer.size > limit else NO_MEMORY
@@ -307,7 +252,7 @@ class SmtpSession(Connection, SMTP):  # type: ignore[misc]  # they declare `tran
         finally:
             result = b"; ".join([b" ".join(reply.split()) for reply in dict.fromkeys(replies)])
             proxy.pipeline.log(outcome, result.decode(errors="replace") or "not relayed: cut off")
-        self._done = not replies
+        self.closing |= not replies
         return replies
 
 

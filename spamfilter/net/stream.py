@@ -5,7 +5,6 @@ wait is one future, and a busy connection sets a timer about once per timeout.
 """
 
 import asyncio
-import select
 import ssl
 from collections.abc import Callable
 from time import monotonic
@@ -13,8 +12,6 @@ from typing import ClassVar, cast
 
 # Reading pauses while this much is unread, so that a peer cannot fill the memory.
 MAX_UNREAD = 1 << 16
-# Without it (outside Linux) poll reports a reset but not an orderly close.
-_PEER_CLOSED = getattr(select, "POLLRDHUP", 0)
 
 
 class LineTooLong(Exception):
@@ -35,7 +32,6 @@ class Stream(asyncio.Protocol):
         self.buffer = b""
         self.offset = 0
         self.closed = False
-        self.encrypted = False
         self.congested = False
         self._sink: Callable[[bytes], bytes | None] | None = None
         self._read_timeout = 0.0
@@ -44,11 +40,9 @@ class Stream(asyncio.Protocol):
         self._deadline = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = 0.0
-        self._poll = select.poll()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
-        self._poll.register(transport.get_extra_info("socket").fileno(), _PEER_CLOSED)
 
     def data_received(self, data: bytes) -> None:
         Stream.reads += 1
@@ -85,10 +79,6 @@ class Stream(asyncio.Protocol):
     @property
     def unread(self) -> int:
         return len(self.buffer) - self.offset
-
-    def hung_up(self) -> bool:
-        """Asks the kernel, as the event loop hears nothing while a scan runs."""
-        return self.closed or self.transport.is_closing() or bool(self._poll.poll(0))
 
     def line(self, limit: int) -> bytes:
         """The next line with its end, or nothing if it has not all come yet."""
@@ -150,21 +140,20 @@ class Stream(asyncio.Protocol):
         while self.congested:
             await self.wait(deadline)
 
-    async def start_tls(self, context: ssl.SSLContext, host: str | None, deadline: float) -> None:
-        """Shakes hands as a client of `host`, or as the server. Raises OSError on failure."""
+    async def start_tls(self, context: ssl.SSLContext, host: str, deadline: float) -> None:
+        """Shakes hands as a client of `host`. Raises OSError on failure."""
         # What came in the clear must not pass for what came encrypted (RFC 3207 section 4.2).
         self.buffer, self.offset, self._paused = b"", 0, False
         transport = await self.loop.start_tls(
             self.transport,
             self,
             context,
-            server_side=host is None,
             server_hostname=host,
             ssl_handshake_timeout=max(deadline - monotonic(), 0.001),
         )
         if transport is None:
             raise ConnectionResetError("the connection was closed")
-        self.transport, self.encrypted = transport, True
+        self.transport = transport
 
     def close(self) -> None:
         """Frees the connection now, even if the peer has stopped reading."""

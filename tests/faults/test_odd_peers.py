@@ -32,10 +32,10 @@ def connect(daemon):
 @pytest.mark.parametrize("kind", ["usual", "no extensions", "HELO only", "wordy", "terse"])
 def test_one_connection_of_smtplib_through_refusals_resets_and_hang_ups(daemon, port, kind):
     hop = NextHop(port=port) if kind == "usual" else NextHop((), port=port)
-    hop.on("rcpt TO:<nobody", "550-5.1.1 Not\r\n550 5.1.1 here")
+    hop.on("RCPT TO:<nobody", "550-5.1.1 Not\r\n550 5.1.1 here")
     if kind == "HELO only":
         hop.on("EHLO", "502 What?")
-    for stage, code in {"CONNECT": 220, "mail": 250, "rcpt": 251, "DATA": 354, ".": 250}.items():
+    for stage, code in {"CONNECT": 220, "MAIL": 250, "RCPT": 251, "DATA": 354, ".": 250}.items():
         if kind in ("wordy", "terse"):
             hop.on(
                 stage, f"{code}-One\r\n{code}-\r\n{code} three" if kind == "wordy" else str(code)
@@ -52,7 +52,7 @@ def test_one_connection_of_smtplib_through_refusals_resets_and_hang_ups(daemon, 
         client.sendmail("ann@example.org", "bob@example.net", b"x-spam-flag : YES\r\n" + letter())
         client.sendmail("ann@example.org", "bob@example.net", b"")
     spam, ham, empty = hop.deliveries
-    assert (len(spam.recipients), ham.recipients) == (2, [b"rcpt TO:<bob@example.net>"])
+    assert (len(spam.recipients), ham.recipients) == (2, [b"RCPT TO:<bob@example.net>"])
     assert spam.content.endswith(letter(GTUBE)) and b"X-Spam-Flag: YES" in spam.content
     assert ham.content.endswith(letter()) and b"x-spam-flag" not in ham.content.lower()
     assert b"X-Spam-Status: " in empty.content

@@ -85,8 +85,8 @@ def test_envelope_arguments_are_relayed_raw(start, argument, address):
         f"{MESSAGE}S: 250"
     )
     (delivery,) = site.hop.deliveries
-    assert delivery.mail == f"mail from:{argument}".encode()
-    assert delivery.recipients == [f"Rcpt To:{argument}".encode()]
+    assert delivery.mail == f"MAIL from:{argument}".encode()
+    assert [line[5:] for line in delivery.recipients] == [f"To:{argument}".encode()]
     assert site.proxy.scanned[0].envelope == Envelope(address, (address,))
 
 
@@ -224,6 +224,25 @@ def test_nothing_is_relayed_for_a_client_that_hung_up(start, moment):
     wait_until(lambda: not site.hop.open)
     assert not site.hop.deliveries
     assert site.proxy.results == ["not relayed: cut off"] * (moment == "mid-scan")
+
+
+def test_a_delivery_is_logged_though_the_client_hung_up_before_the_reply(start):
+    site = start()
+    client = site.connect()
+    (session,) = site.proxy.listener.tasks
+
+    def hang_up():
+        client.close()
+        wait_until(lambda: session.closing)
+
+    site.hop.on(".", hang_up)
+    client.expect(ENVELOPE + MESSAGE)
+    assert wait_until(lambda: site.proxy.results) == ["250 2.0.0 Queued"]
+
+
+@pytest.mark.parametrize("line", ["", "AUTH PLAIN", "HELP", "ÄÖ", "XFORWARD HELO=a\0b"])
+def test_too_many_unknown_commands_end_the_connection_with_a_4xx(start, line):
+    start().connect().expect(f"C: {line}\nS: 500 5.5.2\n" * 20 + f"C: {line}\nS: 421\nS: EOF")
 
 
 @pytest.mark.parametrize("before_queue", [True, False])
