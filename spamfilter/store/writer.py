@@ -224,6 +224,11 @@ class Writer:
                 sum(ledger.counts().values()),
             )
 
+    def is_damaged(self) -> bool:
+        """Whether there is a model file that cannot be read. It needs no ledger."""
+        with state_files.explained(self._path):
+            return not self._look().ledger and self._file is not None
+
     def needs_compaction(self) -> bool:
         """Whether so many samples have ended that it is time to publish, which compacts the log."""
         ledger = self.ledger

@@ -98,16 +98,18 @@ class Publisher:
 
     def due_in(self) -> float:
         """Seconds until the model file is to be written; infinite while it is up to date."""
-        folder, now = self.store.local.state_dir, time.monotonic()
-        names = [state_files.LEDGER, *[state_files.TABLES] * self._first]
-        if not any(state_files.inode(folder / name) for name in names):
-            return math.inf  # no state is made before there is something to learn
-        lag = self.store.local.lag()
+        local, now = self.store.local, time.monotonic()
+        if not state_files.inode(local.state_dir / state_files.LEDGER):
+            # No state is made before there is something to learn, and a sound model file stays.
+            self._first &= bool(state_files.inode(local.state_dir / state_files.TABLES))
+            if not (self._first or local.is_damaged()):
+                return math.inf
+        lag = local.lag()
         self._behind_since = min(now, self._behind_since) if lag.changes else math.inf
         if lag.urgent or not lag.usable:
             return 0.0
         if not (lag.rebuilding or self._rebuild):
-            if self._first or lag.rebuild_due or self.store.local.needs_compaction():
+            if self._first or lag.rebuild_due or local.needs_compaction():
                 return 0.0
             if not self.importing and (self._wanted or self._unwritten > _NOTABLE * lag.learned):
                 return 0.0

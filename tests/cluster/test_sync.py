@@ -140,7 +140,7 @@ def test_a_fork_at_the_same_number_is_noticed(server, started):
     assert settle(c, a, b) == expected([*range(10), 20, 21, 22])
 
 
-def test_a_silent_server_holds_a_teacher_up_only_once(server, started, make):
+def test_a_silent_server_holds_learning_up_only_once(server, started, make):
     with Cable(server) as cable:
         far = make("far", f"{cable.url}?socket_timeout=0.5")
         far.sync()
@@ -265,7 +265,7 @@ def test_damaged_tables_are_healed_to_the_same_model_as_the_others(started, make
     settle(make("a"), *started[1:])
 
 
-def test_an_import_is_published_elsewhere_when_its_teacher_publishes(started):
+def test_an_import_is_published_elsewhere_when_its_own_node_publishes(started):
     a, b, _ = started
     teach(a, range(20, 60), rank=Rank.PASSIVE)
     b.keep_up()

@@ -11,6 +11,7 @@ from spamfilter.daemon.stores import open_store
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store.changes import Forget, Rank
+from spamfilter.store.state_files import remove_database
 from spamfilter.training import publish
 from testkit.lessons import held_rebuild, identity, open_writer, tend_until, vote
 from testkit.nodes import published
@@ -41,6 +42,25 @@ def test_no_state_is_made_before_there_is_something_to_learn(tmp_path):
     with start(tmp_path / "state") as publisher:
         publisher.tend()
     assert not (tmp_path / "state").exists()
+
+
+def test_without_a_ledger_a_model_file_stays_unless_it_is_damaged(publisher, other):
+    remove_database(other.state_dir / "ledger.db")
+    publisher.tend()
+    assert published(other.state_dir).spam == 100
+    (other.state_dir / "tables").write_text("rubbish")
+    publisher.tend()
+    assert published(other.state_dir).spam == 0
+
+
+def test_a_first_import_by_a_command_is_not_rebuilt_under_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(Model, "wants_refit", property(lambda _: True, lambda *_: None), False)
+    with closing(open_writer(tmp_path)) as command:
+        with start(tmp_path) as publisher:
+            publisher.tend()
+            command.apply(map(vote, range(20)))
+            publisher.tend()
+        assert command.ledger.position() == 20
 
 
 @pytest.mark.parametrize("importing", [False, True])

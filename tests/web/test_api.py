@@ -91,22 +91,22 @@ def test_learned_messages_reach_the_workers_even_in_a_burst_and_across_a_reload(
     missed = letter(b"Shall we go through the quarterly figures on Tuesday, or is that too early?")
     assert not is_spam(missed)
     assert client.post("learn/spam", missed) == (200, {"outcome": "learned"})
-    wait_until(lambda: is_spam(missed), "the new model", 20)
+    wait_until(lambda: is_spam(missed), "the new model")
     assert client.post("learn/ham", missed) == (200, {"outcome": "relabelled"})
-    wait_until(lambda: not is_spam(missed), "the new model", 20)
+    wait_until(lambda: not is_spam(missed), "the new model")
 
 
-def test_mail_flows_while_training_waits_and_a_dead_teacher_is_an_error(daemon, client):
+def test_mail_flows_while_training_waits_and_a_dead_trainer_is_an_error(daemon, client):
     address = daemon.address("spamd")
     with ThreadPoolExecutor() as pool, state_files.locked(daemon.state / state_files.LOCK):
         waiting = pool.submit(spamd, address, "TELL", mail(100), TELL)
-        (teacher,) = wait_until(lambda: daemon.children("trainer"))
+        (trainer,) = wait_until(lambda: daemon.children("trainer"))
         assert all(b"Spam: " in spamd(address, "CHECK", letter())[0] for _ in range(50))
         assert client.post("scan", letter())[0] == 200 and not waiting.done()
         wait_until(
-            lambda: f"-> FLOCK  ADVISORY  WRITE {teacher} " in Path("/proc/locks").read_text()
+            lambda: f"-> FLOCK  ADVISORY  WRITE {trainer} " in Path("/proc/locks").read_text()
         )
-        os.kill(teacher, signal.SIGKILL)
+        os.kill(trainer, signal.SIGKILL)
     assert waiting.result()[0].startswith((b"SPAMD/1.0 75 ", b"SPAMD/1.1 0 "))
     assert b"DidSet" in spamd(address, "TELL", mail(101), TELL)[0]
 
