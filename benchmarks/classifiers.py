@@ -1,4 +1,4 @@
-"""The table of docs/classifiers.md: each classifier, selection method and self-training.
+"""The table of docs/internals/measurements.md: each classifier, selection method and self-training.
 
 python -m benchmarks.classifiers [classifiers] [selection] [self-training] [--limit N]
 """

@@ -132,7 +132,6 @@ class Pipeline:
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
         self._senders, self._clues, self._make_room = senders, clues, make_room
         self._host = os.uname().nodename
-        self._run = None  # unused; see daemon/batching.py
         self._due = math.inf
 
     async def process(

@@ -18,7 +18,6 @@ import aiosmtpd.smtp
 from aiosmtpd.smtp import SMTP
 
 from spamfilter.listeners.base import Client, Listener
-from spamfilter.net.stream import Stream
 from spamfilter.relay.client import HOSTNAME
 
 MAX_UNKNOWN_COMMANDS = 20  # Postfix's smtpd_hard_error_limit
@@ -101,7 +100,6 @@ class SmtpServer(SMTP, Client):
             self.listener.tasks[self] = self._handler_coroutine
 
     def data_received(self, data: bytes) -> None:
-        Stream.reads += 1
         self.has_sent_data = True
         super().data_received(data)
 

@@ -37,7 +37,7 @@ def standing(ham: int, spam: int) -> tuple[float, float]:
 
     Ham that is unlike the few examples seen looks like spam, the more so the more spam outnumbers
     them. The figures were fitted to keep flagged ham rare over mixes of 0 to 1,000 samples drawn
-    from the public corpora, and rounded. docs/scoring.md has a table of the results.
+    from the public corpora, and rounded. docs/internals/models.md has a table of the results.
     """
     fewer = min(ham, spam)
     # Spam alone earns a little trust: the SVM can tell how much like it a message is.

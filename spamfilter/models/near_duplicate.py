@@ -1,4 +1,4 @@
-"""Whether a correction of one message covers another. docs/learning.md gives the rules in words."""
+"""Whether a correction of one message covers another, as docs/internals/learning.md explains."""
 
 from spamfilter.features.fingerprint import (
     AUTHENTICATED,

@@ -8,7 +8,7 @@ import asyncio
 import ssl
 from collections.abc import Callable
 from time import monotonic
-from typing import ClassVar, cast
+from typing import cast
 
 # Reading pauses while this much is unread, so that a peer cannot fill the memory.
 MAX_UNREAD = 1 << 16
@@ -25,7 +25,6 @@ class Stream(asyncio.Protocol):
     """
 
     transport: asyncio.Transport
-    reads: ClassVar[int] = 0  # on all connections, ever
 
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
@@ -45,7 +44,6 @@ class Stream(asyncio.Protocol):
         self.transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
-        Stream.reads += 1
         if self._sink:
             rest = self._sink(data)
             if rest is None:

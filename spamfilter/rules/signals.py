@@ -13,7 +13,7 @@ _FINDINGS = {
     "arc": "pass fail vouched",
     "sender": "authenticated submitted correspondent allowed blocked unproven",
 }
-# Signals of the sender's own part of a message that quotes. docs/signals.md gives the meanings.
+# Signals of the sender's own part of a message that quotes: see docs/internals/checks.md.
 _QUOTES = {"quote:lines", "quote:report", "quote:word", "quote:remark"}
 KNOWN = NAMES.union(
     _QUOTES, [f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()]

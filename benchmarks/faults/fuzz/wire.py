@@ -16,7 +16,8 @@ import uvloop
 
 from benchmarks.faults.fuzz.target import pipeline, scratch, target
 from benchmarks.peers.load import Sink
-from spamfilter.daemon.batching import Batcher
+from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners import base, lmtp, smtp
 from spamfilter.listeners.milter import session as milter_session
@@ -63,6 +64,10 @@ def exchange(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> 
             await listener.drain(0)
             return answer
 
+    async def slow_lookup(message: Any, envelope: Any) -> Any:
+        await asyncio.sleep(0)  # so that input comes during a scan too
+        return offline_facts(message, envelope, SenderSettings())
+
     def fail(loop: object, context: dict[str, Any]) -> None:
         faults.append(context.get("exception") or AssertionError(context["message"]))
 
@@ -71,7 +76,7 @@ def exchange(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> 
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
         patch.object(base.log, "exception", lambda *_: faults.append(sys.exception())),
         patch.object(pipeline(), "log", lambda outcome, result: None),
-        patch.object(pipeline(), "_run", Batcher().run),  # so that input comes during a scan too
+        patch.object(pipeline(), "_lookup", slow_lookup),
     ):
         runner.get_loop().set_exception_handler(fail)
         answer = runner.run(run())

@@ -1,4 +1,4 @@
-# Milters get the message on port 10026. Tell them the true client, and whether it logged in.
+# Milters get the message on port 10026. Tell them the originating client, and whether it logged in.
 printf '%s\n' >"$(postconf -h config_directory)/spamfilter.xclient" \
   '/^XFORWARD (NAME=[^ ]+ ADDR=[^ ]+).* SOURCE=LOCAL/ XCLIENT $1 HELO=unknown PROTO=ESMTP LOGIN=user' \
   '/^XFORWARD (NAME=[^ ]+ ADDR=[^ ]+).* (HELO=[!-~]{1,255})( |$)/ XCLIENT $1 $2 PROTO=ESMTP' \
