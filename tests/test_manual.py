@@ -79,5 +79,5 @@ def test_every_setting_exists(page):
         for kind in getattr(field.type, "types", [field.type])
         if isinstance(kind, inspect.StructType)
     }
-    named = re.findall(rf"`({'|'.join(sections)})\.(?!yaml|db)([a-z_]+)[`:]", prose(page))
+    named = re.findall(rf"`({'|'.join(sections)})\.(?!yaml|db|py)([a-z_]+)[`:]", prose(page))
     assert not [(section, key) for section, key in named if key not in sections[section]]
