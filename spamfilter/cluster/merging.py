@@ -70,9 +70,8 @@ def _hand_over(node: Replica, staged: Replica) -> int:
     ceiling = node.terms().ceiling
     with ours.reading():
         if ceiling > terms.ceiling and max(ours.counts().values()) > terms.ceiling:
-            staged.refit(
-                "join", SharedSettings(terms.model, ceiling)
-            )  # or joining would expire samples
+            # Or joining would expire what was learned here.
+            staged.refit("join", SharedSettings(terms.model, ceiling))
         changes = _missing_changes(ours, theirs)
         while batch := list(islice(changes, MAX_CHANGES)):
             staged.apply(batch)

@@ -60,9 +60,8 @@ class Replica:
 
     def place(self) -> LogPosition:
         ledger = self.ledger
-        with ledger.reading():
-            if found := journal.place(ledger):
-                return found
+        if found := ledger.read(journal.place):
+            return found
         with ledger.writing():
             if not journal.place(ledger):
                 journal.begin(ledger, self.own)
@@ -70,9 +69,7 @@ class Replica:
 
     def terms(self) -> SharedSettings:
         self.place()
-        ledger = self.ledger
-        with ledger.reading():
-            return journal.terms(ledger)
+        return self.ledger.read(journal.terms)
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -94,7 +91,7 @@ class Replica:
         self.local.await_rebuild()  # the trainer may have been quicker to begin it
 
     def refit(self, why: str, terms: SharedSettings | None = None) -> None:
-        self.submit(LogEntry([], True, Refit(why, self.mark("position"), terms)))
+        self.submit(LogEntry([], True, Refit(why, self.ledger.read(Ledger.position), terms)))
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
         self._announce()
@@ -237,7 +234,4 @@ class Replica:
         return outcomes
 
     def mark(self, name: str) -> int:
-        """One of the marks, or the ledger's `position`."""
-        ledger = self.ledger
-        with ledger.reading():
-            return ledger.position() if name == "position" else ledger.get(name) or 0
+        return self.ledger.read(lambda ledger: ledger.get(name) or 0)

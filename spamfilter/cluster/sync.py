@@ -121,9 +121,8 @@ class Member(Replica):
             return  # whoever follows the log meets the same, and says so
         with ledger.reading():
             tail = journal.traffic(ledger) - old.traffic if old else 0
-            refitted = (
-                ledger.get("refitted") if sum(ledger.counts().values()) > QUICK_REBUILD else 0
-            )
+            slow = sum(ledger.counts().values()) > QUICK_REBUILD  # else a new node rebuilds itself
+            refitted = ledger.get("refitted") if slow else 0
         if old:
             patient = not quiet and abs(time.time() - old.time) < _BUSY_SECONDS
             due = tail > max(MIN_TAIL, old.size // (_BUSY_SHARE if patient else _QUIET_SHARE))

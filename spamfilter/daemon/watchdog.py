@@ -24,8 +24,7 @@ _TICK_SECONDS = 1.0
 
 @asynccontextmanager
 async def with_watchdog(
-    config: Config,
-    service: Callable[[], AbstractAsyncContextManager[ModelReader]],
+    config: Config, service: Callable[[], AbstractAsyncContextManager[ModelReader]]
 ) -> AsyncIterator[None]:
     """Runs while `service` does."""
     async with service() as model:

@@ -163,10 +163,8 @@ LEDGER_UNREADABLE = Gauge("ledger_unreadable", "1 while the ledger cannot be rea
 HISTORY_FAILING = Gauge("history_failing", "1 while a worker cannot record its verdicts.")
 HISTORY_DROPPED = Counter("history_dropped", "Verdicts that could not be recorded.")
 LOG_DROPPED = Counter("log_dropped", "Lines that could not be logged.")
-TRAINER_HEARTBEAT = Gauge("trainer_heartbeat_seconds", "The trainer's last heartbeat; 0 if none.")
-TRAINER_STALLED = Gauge(
-    "trainer_stalled", "1 while folders are set and the trainer has no heartbeat."
-)
+TRAINER_HEARTBEAT = Gauge("trainer_heartbeat_seconds", "Time of the last heartbeat, or 0.")
+TRAINER_STALLED = Gauge("trainer_stalled", "1 while folders are set and no heartbeat comes.")
 TRAINER_FAILING = Gauge("trainer_failing", "1 while the trainer cannot write the state.")
 TRAINER_WAITING = Gauge("trainer_waiting_files", "Files that the trainer has yet to read.")
 FOLDERS_UNREADABLE = Gauge(

@@ -119,6 +119,10 @@ class Ledger:
         with state_files.explained(self.path), state_files.transaction(self.database):
             yield
 
+    def read(self, what: Callable[["Ledger"], T]) -> T:
+        with self.reading():
+            return what(self)
+
     def one(self, statement: str, *values: object) -> Any:
         """The first value that the statement gives, or None."""
         rows = self.database.execute(statement, values).fetchall()

@@ -120,10 +120,8 @@ class Writer:
         changes, ledger = list(changes), self.ledger
         with ledger.writing():
             ledger.unshare()
-            before = ledger.position()
-            outcomes = self.record(
-                ledger, changes, self.settings, self.limits.max_lessons_per_class
-            )
+            before, limit = ledger.position(), self.limits.max_lessons_per_class
+            outcomes = self.record(ledger, changes, self.settings, limit)
             if ledger.position() > before and is_urgent(changes):
                 ledger.set("urgent", ledger.position())
         return outcomes
@@ -191,7 +189,7 @@ class Writer:
         self._model, self._at = None, _Version()
 
     def publish(self, refit: str = "", *, interim: bool = False) -> None:
-        """Brings the model file up to date, healing it if need be. `refit` says why to force one.
+        """Brings the model file up to date, or heals it. `refit` is a reason to force a rebuild.
 
         With `interim`, many more samples are coming, so a rebuild that the model wants can wait.
         A rebuild that another writer has begun is not waited for, and serves in place of ours.
@@ -292,9 +290,7 @@ class Writer:
         return True
 
     def _has_news(self) -> bool:
-        ledger = self.ledger
-        with ledger.reading():
-            rebuilt = ledger.get("refitted") == self._at.position
+        rebuilt = self.ledger.read(lambda ledger: ledger.get("refitted")) == self._at.position
         return not rebuilt and (self._recorded or self._look() != self._at)
 
     def _append_rebuild(self, why: str) -> None:

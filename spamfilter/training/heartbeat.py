@@ -74,9 +74,6 @@ def read(state_dir: Path) -> Heartbeat | None:
 
 
 def is_running(state_dir: Path) -> bool:
-    try:
-        with open(state_dir / NAME, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
+    with suppress(OSError):
+        return state_files.is_locked(state_dir / NAME)
     return False

@@ -71,15 +71,11 @@ class Learner:
         return load_rules(self.site.rules, self.site.state_dir / "cache")
 
     def counts(self) -> dict[str, int]:
-        ledger = self.writer.ledger
-        with ledger.reading():
-            return ledger.counts()
+        return self.writer.ledger.read(Ledger.counts)
 
     def learned(self, identity: bytes) -> Learned | None:
         """The sample in force for this message."""
-        ledger = self.writer.ledger
-        with ledger.reading():
-            return ledger.learned(identity)
+        return self.writer.ledger.read(lambda ledger: ledger.learned(identity))
 
     def recorded(self, identity: bytes) -> Record | None:
         """Our latest verdict on this message or, failing that, another node's."""
@@ -92,10 +88,7 @@ class Learner:
     def teach(self, raw: bytes, spam: bool, source: str, *, publish: bool = True) -> VoteOutcome:
         """One message, labelled by a person. With `publish`, workers follow when this returns."""
         vote = self.complete(self.draft(raw, spam, source, judge=True))
-        (outcome,) = self.writer.apply([vote])
-        if publish:
-            self.writer.publish()
-        return outcome
+        return self._apply(vote, publish)
 
     def draft(
         self,
@@ -170,8 +163,9 @@ class Learner:
 
     def forget(self, raw: bytes, *, publish: bool = True) -> VoteOutcome:
         change = self.forgetting(identify(raw))
-        if change is None:
-            return VoteOutcome.UNKNOWN
+        return self._apply(change, publish) if change else VoteOutcome.UNKNOWN
+
+    def _apply(self, change: Vote | Forget, publish: bool) -> VoteOutcome:
         (outcome,) = self.writer.apply([change])
         if publish:
             self.writer.publish()
@@ -183,23 +177,17 @@ class Learner:
         Gives the number of votes that each such source had.
         """
         ledger = self.writer.ledger
-        with ledger.reading():
-            sources = voting.sources(ledger)
+        sources = ledger.read(voting.sources)
         place = os.path.realpath(name)
-        chosen = (
-            [name]
-            if name in sources
-            else [
-                source
-                for source in sources
-                if os.path.isabs(source) and Path(os.path.realpath(source)).is_relative_to(place)
-            ]
-        )
+        paths = filter(os.path.isabs, sources)
+        under = [path for path in paths if Path(os.path.realpath(path)).is_relative_to(place)]
+        chosen = [name] if name in sources else under
         if chosen:
             with ledger.reading():
                 now = self._after(ledger, *(sources[source][1] for source in chosen))
             self.writer.apply(Withdraw(source, now) for source in chosen)
             self.writer.publish()
+            self.writer.local.await_rebuild()  # the trainer may have been quicker to begin it
         return {source: sources[source][0] for source in chosen}
 
     def _after(self, ledger: Ledger, *times: float) -> float:

@@ -58,7 +58,7 @@ class Trainer:
                 watching = stack.enter_context(ThreadPoolExecutor(1)).submit(self.folders.run)
                 watching.add_done_callback(lambda _: self.stop())
                 stack.callback(watching.result)  # a fault of ours there ends the process
-                stack.callback(self.folders.stop)
+                stack.callback(self.folders.stopping.set)
             sockets = [self._wakeup, *filter(None, [requests])]
             while not self._stopping:
                 readable = select.select(sockets, [], [], self.publisher.tend())[0]

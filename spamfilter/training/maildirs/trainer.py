@@ -1,19 +1,18 @@
 """The trainer's work on the folders: hear what changed, read what is due, and keep a heartbeat."""
 
 import logging
-import os
 import select
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-
-from msgspec import structs
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import correspondents, replay, state_files, voting
 from spamfilter.store.changes import FEW, Rank
+from spamfilter.store.ledger import Ledger
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store
 from spamfilter.training import heartbeat
@@ -98,17 +97,17 @@ class TrainerRun:
                 return 0.1
             return min(_IDLE, max(0.0, (self.index.next_due() or now + _IDLE) - now))
 
-    def heartbeat_now(self) -> heartbeat.Heartbeat:
+    def heartbeat_now(self, problem: str) -> heartbeat.Heartbeat:
         with state_files.explained(self.index.path):
             waiting, troubles = self.index.count_due(self._clock()), self.index.count_troubles()
-        return heartbeat.Heartbeat(time.time(), waiting, self.judge.reads, troubles)
+        error = self.publisher.error
+        problem, full = problem or str(error or ""), bool(error and state_files.is_full(error))
+        return heartbeat.Heartbeat(time.time(), waiting, self.judge.reads, troubles, problem, full)
 
     def _check_state(self) -> None:
         if self.index.path.stat().st_ino != self.index.inode:
             raise SpamfilterError(f"{self.index.path} was replaced, so the folders are read anew")
-        ledger = self._learner.writer.ledger
-        with ledger.reading():
-            name = ledger.lineage()
+        name = self._learner.writer.ledger.read(Ledger.lineage)
         with state_files.transaction(self.index.database):
             self.index.serve_ledger(name, self._clock())
             path = self._site.state_dir / correspondents.FILE_NAME
@@ -118,9 +117,7 @@ class TrainerRun:
 
     def _hear(self) -> bool:
         """Takes in the folders' news, dated after all that the ledger has from anywhere."""
-        ledger = self._learner.writer.ledger
-        with ledger.reading():
-            self._clock.move_past(voting.latest(ledger))
+        self._clock.move_past(self._learner.writer.ledger.read(voting.latest))
         with state_files.transaction(self.index.database):
             return self.folders.hear()
 
@@ -169,7 +166,7 @@ class TrainerRun:
 
 
 class FolderWatch:
-    """Works until `stop`, through every failure. Only one at a time can, on one state."""
+    """Works until `stopping` is set, through every failure. One state has one at a time."""
 
     def __init__(
         self,
@@ -182,17 +179,10 @@ class FolderWatch:
         self._open_store, self._publisher = open_store, publisher
         publisher.importing = True  # until the folders have been looked at
         self._heartbeat = heartbeat.HeartbeatFile(site.state_dir)
-        self._wakeup, self._waker = os.pipe()
-        self._stopping = False
+        self.stopping = threading.Event()
         self._problem = ""
         self._next_beat = 0.0
         self._settled = False
-
-    def stop(self) -> None:
-        """For another thread to call."""
-        if not self._stopping:
-            self._stopping = True
-            os.write(self._waker, b".")
 
     def claim(self) -> bool:
         """False if another trainer is at work."""
@@ -204,19 +194,16 @@ class FolderWatch:
 
     def run(self) -> None:
         pause = _FIRST_PAUSE
-        while not self._stopping:
+        while not self.stopping.is_set():
             began = time.monotonic()
             try:
                 self._work()
             except SpamfilterError as error:
                 self._fail(error)
                 pause = _FIRST_PAUSE if time.monotonic() - began > _LONGEST_PAUSE else pause
-                select.select([self._wakeup], [], [], pause)
+                self.stopping.wait(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
         self._heartbeat.release()
-        self._stopping = True
-        os.close(self._wakeup)
-        os.close(self._waker)
 
     def _work(self) -> None:
         if not self.claim():
@@ -224,24 +211,20 @@ class FolderWatch:
         store = self._open_store(replay.no_progress)
         with closing(TrainerRun(self._site, self._ruleset, store, self._publisher)) as run:
             began = time.monotonic()
-            while not self._stopping:
+            while not self.stopping.is_set():
                 idle = run.step()
                 if self._problem and (idle == _IDLE or time.monotonic() - began > _RECOVERED):
                     log.info("learning goes on")
                     self._problem, self._next_beat = "", 0.0
                 self._beat(run, settled=idle == _IDLE)
-                select.select([self._wakeup, *run.folders.watcher.descriptors()], [], [], idle)
+                select.select(run.folders.watcher.descriptors(), [], [], idle)
 
     def _beat(self, run: TrainerRun, settled: bool = False) -> None:
         if time.monotonic() >= self._next_beat or (settled and not self._settled):
             self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
             if not self._heartbeat.take():
                 raise SpamfilterError(BUSY)
-            error = self._publisher.error
-            problem, full = self._problem or str(error or ""), error and state_files.is_full(error)
-            self._heartbeat.beat(
-                structs.replace(run.heartbeat_now(), problem=problem, disk_full=bool(full))
-            )
+            self._heartbeat.beat(run.heartbeat_now(self._problem))
         self._settled = settled
 
     def _fail(self, error: SpamfilterError) -> None:
@@ -252,8 +235,6 @@ class FolderWatch:
         if state_files.is_damage(error) and self._problem.startswith(str(path)):
             with suppress(OSError):
                 state_files.remove_database(path)
-        full = state_files.is_full(error)
-        self._heartbeat.beat(
-            heartbeat.Heartbeat(time.time(), problem=self._problem, disk_full=full)
-        )
+        now, full = time.time(), state_files.is_full(error)
+        self._heartbeat.beat(heartbeat.Heartbeat(now, problem=self._problem, disk_full=full))
         self._next_beat = time.monotonic() + heartbeat.BEAT_SECONDS
