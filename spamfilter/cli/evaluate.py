@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
@@ -11,9 +11,6 @@ from spamfilter.cli._corpus import corpus_options, read_corpus, track
 from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.models.settings import Method
-
-if TYPE_CHECKING:
-    from spamfilter.evaluation.binary_metrics import ScoredMessage
 
 _OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -88,7 +85,8 @@ def command(
     plan = RunPlan(protocol, classifier, folds or 10, selections, labelled, bool(report), worst)
     figures, outcomes = measure(corpus, plan, structs.replace(config, model=model), track)
     if scores:
-        scores.write_text("".join(map(_score_line, outcomes)), "utf-8", "surrogateescape")
+        lines = (_score_line(**outcome.row()) for outcome in outcomes)
+        scores.write_text("".join(lines), "utf-8", "surrogateescape")
     if report:
         report.write_text(as_html(figures, outcomes), "utf-8")
     click.echo(json.dumps(figures) if as_json else as_text(figures))
@@ -105,7 +103,5 @@ def _check_output(path: Path, index: Path | None) -> None:
         path.open("ab").close()
 
 
-def _score_line(outcome: "ScoredMessage") -> str:
-    path = "\\n".join(outcome.path.splitlines())
-    score = max(outcome.scores.values())
-    return f"{path} {','.join(outcome.labels)} {score!r} {','.join(outcome.verdict)}\n"
+def _score_line(path: str, label: str, verdict: str, score: float) -> str:
+    return "\\n".join(path.splitlines()) + f" {label} {score!r} {verdict}\n"

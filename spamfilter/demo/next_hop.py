@@ -25,25 +25,21 @@ class _Controller(Controller):
         )
 
 
-class _MaildirHandler:
-    def __init__(self, maildir: Path, on_delivery: Callable[[bytes], object]) -> None:
-        self._maildir = mailbox.Maildir(maildir)
-        self._on_delivery = on_delivery
-
-    async def handle_DATA(self, server: SMTP, session: Session, envelope: Envelope) -> str:
-        if all(to.endswith(f"@{OFFICE}") for to in envelope.rcpt_tos):
-            return "250 2.0.0 Taken"  # the demo's own traffic, which has no end
-        raw = (envelope.original_content or b"").replace(b"\r\n", b"\n")
-        self._maildir.add(raw)
-        self._on_delivery(raw)
-        return "250 2.0.0 Filed"
-
-
 @contextmanager
 def next_hop(port: int, maildir: Path, on_delivery: Callable[[bytes], object]) -> Iterator[None]:
     """Serves on loopback, in a thread, which also calls `on_delivery`."""
-    handler = _MaildirHandler(maildir, on_delivery)
-    controller = _Controller(handler, "127.0.0.1", port, ready_timeout=START_SECONDS)
+    folder = mailbox.Maildir(maildir)
+
+    class Handler:
+        async def handle_DATA(self, server: SMTP, session: Session, envelope: Envelope) -> str:
+            if all(to.endswith(f"@{OFFICE}") for to in envelope.rcpt_tos):
+                return "250 2.0.0 Taken"  # the demo's own traffic, which has no end
+            raw = (envelope.original_content or b"").replace(b"\r\n", b"\n")
+            folder.add(raw)
+            on_delivery(raw)
+            return "250 2.0.0 Filed"
+
+    controller = _Controller(Handler(), "127.0.0.1", port, ready_timeout=START_SECONDS)
     controller.start()
     try:
         yield

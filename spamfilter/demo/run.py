@@ -22,7 +22,7 @@ import click
 from spamfilter.demo.next_hop import next_hop
 from spamfilter.demo.ports import free_port
 from spamfilter.demo.samples import RECIPIENT, MailGenerator, SampleMail
-from spamfilter.demo.traffic import Traffic
+from spamfilter.demo.traffic import traffic
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
 from spamfilter.settings.address import Address
@@ -87,12 +87,11 @@ def _run_in(folder: Path, once: bool) -> None:
         added = last.partition(b"\nReceived: ")[0].decode()
         click.echo(f"\nThe last one was delivered with these headers on top:\n\n{added}\n")
         if not once:
-            traffic = Traffic(mail, smtp, folder)
+            pauses = traffic(mail, smtp, folder)
             click.echo(_instructions(folder, files[-1], smtp, http))
             while daemon.poll() is None:
-                pause = traffic.send()
                 with suppress(queue.Empty):
-                    click.echo(_row("", "", *_verdict(delivered.get(timeout=pause))))
+                    click.echo(_row("", "", *_verdict(delivered.get(timeout=next(pauses)))))
             raise _failure(folder, "has stopped")
 
 
@@ -116,11 +115,9 @@ def _instructions(folder: Path, sample: Path, smtp: int, http: int) -> str:
 
 def _save(folder: Path, samples: Iterable[SampleMail]) -> list[Path]:
     folder.mkdir()
-    paths = []
     for number, sample in enumerate(samples, 1):
-        paths.append(folder / f"{number:03}.eml")
-        paths[-1].write_bytes(sample.raw)
-    return paths
+        (folder / f"{number:03}.eml").write_bytes(sample.raw)
+    return sorted(folder.iterdir())
 
 
 def _row(really: str, before: str, score: str, verdict: str, subject: str) -> str:

@@ -32,14 +32,9 @@ async def _check(config: Config) -> list[Diagnosis]:
         checker = make_checker(config)
         try:
             for state in await checker.probe():
-                working = ok(f"the list {state.name} works")
-                diagnoses.append(
-                    working
-                    if state.working
-                    else problem(
-                        state.problem or f"dns.lists: {state.name} does not answer. Check its zone."
-                    )
-                )
+                cause = state.problem or f"dns.lists: {state.name} does not answer. Check its zone."
+                works = ok(f"the list {state.name} works")
+                diagnoses.append(works if state.working else problem(cause))
         finally:
             await checker.close()
     return diagnoses

@@ -1,5 +1,6 @@
 """What a check has to say."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 RUN_INIT = "Run the Postfix lines that `spamfilter init --dry-run` prints."
@@ -12,13 +13,6 @@ class Diagnosis(NamedTuple):
     text: str
 
 
-def ok(text: str) -> Diagnosis:
-    return Diagnosis("ok", text)
-
-
-def note(text: str) -> Diagnosis:
-    return Diagnosis("note", text)
-
-
-def problem(cause: object) -> Diagnosis:
-    return Diagnosis("problem", str(cause))
+ok = partial(Diagnosis, "ok")
+note = partial(Diagnosis, "note")
+problem = partial(Diagnosis, "problem")

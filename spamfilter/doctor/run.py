@@ -16,7 +16,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
     try:
         config = load(path)
     except SpamfilterError as error:
-        yield "Settings", problem(error)
+        yield "Settings", problem(str(error))
         return
     yield "Settings", ok(str(path or "no file, so the defaults apply"))
     health = listeners.ask_daemon(config)
@@ -37,7 +37,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
             for diagnosis in check(config):
                 yield topic, diagnosis
         except SpamfilterError as error:
-            yield topic, problem(error)
+            yield topic, problem(str(error))
         except OSError as error:
             cure = "Run this as root or as the daemon's user."
             yield topic, problem(f"{error.filename}: {error.strerror}. {cure}")

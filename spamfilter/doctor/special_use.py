@@ -1,9 +1,9 @@
 """Dovecot's Trash and Junk folders, which the trainer can tell only by their names."""
 
 import re
-import subprocess
 from collections.abc import Iterator
 
+from spamfilter.doctor.postfix.postconf import output
 from spamfilter.doctor.results import Diagnosis, problem
 from spamfilter.training.folder_roles import role_of
 from spamfilter.training.settings import LearningSettings
@@ -14,11 +14,7 @@ _MAILBOX = re.compile(r'^ *mailbox "?(.+?)"? \{\n[^{}]*?special_use = (.*)', re.
 
 def check_special_use(learning: LearningSettings) -> Iterator[Diagnosis]:
     """Says nothing where Dovecot is absent, or its settings are closed to us."""
-    try:
-        done = subprocess.run(["doveconf", "-n"], capture_output=True, timeout=10, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return
-    for name, uses in _MAILBOX.findall(done.stdout.decode(errors="replace")):
+    for name, uses in _MAILBOX.findall(output("doveconf", "-n")):
         for role in ("trash", "junk"):
             if f"\\{role}" in uses.lower() and role_of(name, learning) not in ("trash", "junk"):
                 yield problem(

@@ -23,6 +23,14 @@ class ScoredMessage(NamedTuple):
     verdict: tuple[str, ...]
     scores: dict[str, float]  # by label; of ham and spam, only spam has one
 
+    @property
+    def score(self) -> float:
+        return max(self.scores.values())
+
+    def row(self) -> Figures:
+        label, verdict = ",".join(self.labels), ",".join(self.verdict)
+        return {"path": self.path, "label": label, "verdict": verdict, "score": self.score}
+
 
 def percent(part: float, whole: float) -> float | None:
     return round(100 * float(part) / whole, 4) if whole else None
@@ -67,8 +75,9 @@ def roca_interval(ham: Floats, spam: Floats) -> list[float | None] | None:
 def spam_figures(outcomes: Sequence[ScoredMessage], threshold: float, worst: int = 10) -> Figures:
     """`notes` says why a figure is missing, or is to be doubted."""
     ham, spam = sides(outcomes)
-    flagged = [o for o in outcomes if o.labels == ("ham",) != o.verdict]
-    missed = [o for o in outcomes if o.labels == ("spam",) != o.verdict]
+    wrong = [o for o in outcomes if o.labels != o.verdict]
+    flagged = sorted((o for o in wrong if o.labels == ("ham",)), key=lambda o: -o.score)
+    missed = sorted((o for o in wrong if o.labels == ("spam",)), key=lambda o: o.score)
     caught = len(spam) - len(missed)
     return {
         "messages": len(outcomes),
@@ -79,7 +88,7 @@ def spam_figures(outcomes: Sequence[ScoredMessage], threshold: float, worst: int
             "ham": {"ham": len(ham) - len(flagged), "spam": len(flagged)},
             "spam": {"ham": len(missed), "spam": caught},
         },
-        "accuracy_pct": percent(len(outcomes) - len(flagged) - len(missed), len(outcomes)),
+        "accuracy_pct": percent(len(outcomes) - len(wrong), len(outcomes)),
         **retrieval(caught, caught + len(flagged), len(spam)),
         "ham_flagged_pct": percent(len(flagged), len(ham)),
         "spam_missed_pct": percent(len(missed), len(spam)),
@@ -88,17 +97,9 @@ def spam_figures(outcomes: Sequence[ScoredMessage], threshold: float, worst: int
         "spam_missed_pct_at_0.1": _missed_at(ham, spam, per_mille=1),
         "spam_missed_pct_at_1": _missed_at(ham, spam, per_mille=10),
         "suggested_threshold": _suggested_threshold(ham, spam, threshold),
-        "worst_mistakes": [
-            {"path": o.path, "label": o.labels[0], "verdict": o.verdict[0], "score": _score(o)}
-            for o in sorted(flagged, key=_score, reverse=True)[:worst]
-            + sorted(missed, key=_score)[:worst]
-        ],
+        "worst_mistakes": [o.row() for o in flagged[:worst] + missed[:worst]],
         "notes": _notes(len(ham), len(spam), caught + len(flagged)),
     }
-
-
-def _score(outcome: ScoredMessage) -> float:
-    return outcome.scores["spam"]
 
 
 def _highest_unflagged(ham: Floats, per_mille: int) -> float:

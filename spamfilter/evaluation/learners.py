@@ -1,8 +1,12 @@
-"""The throwaway models of a run: the filter as the daemon has it, or one classifier alone."""
+"""The throwaway models of a run: the filter as the daemon has it, or one classifier alone.
+
+Each counts a message that it has learned already only once. `settle` does what follows a batch of
+learning, and may take as long as the learning so far.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -41,20 +45,6 @@ class ExaminedMessage(Struct, Generic[T], frozen=True):
     time: float
     identity: bytes
     content: T  # Evidence for the filter, a Document for a classifier
-
-
-class TrialModel(Protocol):
-    @property
-    def learned(self) -> int:
-        """How many distinct messages it knows."""
-
-    def predict(self, example: ExaminedMessage[Any]) -> ScoredMessage: ...
-
-    def learn(self, example: ExaminedMessage[Any], mistaken: bool = False) -> None:
-        """A message that was learned already does not count again."""
-
-    def settle(self) -> None:
-        """Does what follows a batch of learning. It may take as long as the learning so far."""
 
 
 class FilterTrial:
@@ -161,6 +151,9 @@ class ClassifierTrial:
 
     def _selected(self, document: Document) -> Document:
         return document if self._kept is None else document.only(self._kept)
+
+
+TrialModel: TypeAlias = FilterTrial | ClassifierTrial
 
 
 def split_by(

@@ -31,7 +31,7 @@ def class_figures(
     }
     micro = retrieval(right.total(), given.total(), due.total())
     met = [classes[label] for label in labels if due[label] or given[label]]
-    pairs = Counter((label, got) for o in outcomes for label, got in _confusions(o))
+    pairs = Counter(pair for o in outcomes for pair in _confusions(o))
     wrong = [o for o in outcomes if set(o.labels) != set(o.verdict)]
     return {
         "messages": len(outcomes),
@@ -40,15 +40,7 @@ def class_figures(
         "classes": classes,
         "micro": micro,
         "macro": {key: percent(sum(c[key] or 0 for c in met), 100 * len(met)) for key in micro},
-        "worst_mistakes": [
-            {
-                "path": o.path,
-                "label": ",".join(o.labels),
-                "verdict": ",".join(o.verdict),
-                "score": max(o.scores.values()),
-            }
-            for o in sorted(wrong, key=_error, reverse=True)[:worst]
-        ],
+        "worst_mistakes": [o.row() for o in sorted(wrong, key=_error, reverse=True)[:worst]],
         "notes": [
             note for label in labels if (note := _note(label, due[label], given[label], outcomes))
         ],

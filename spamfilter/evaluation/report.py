@@ -9,7 +9,7 @@ import numpy as np
 
 from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, sides
 from spamfilter.evaluation.charts import COLOURS, Axis, Series, chart, linear_axis
-from spamfilter.evaluation.tables import Table, rate, summary, tables
+from spamfilter.evaluation.tables import Table, headlines, rate, summary, tables
 from spamfilter.message.printable import printable
 from spamfilter.models.blocks import Floats
 
@@ -47,13 +47,9 @@ def _text(text: str) -> str:
 
 
 def _headlines(figures: Figures) -> str:
-    values = {"Accuracy": rate(figures["accuracy_pct"])}
-    if "ham" in figures:
-        values["Ham flagged"] = rate(figures["ham_flagged_pct"])
-        values["Spam missed"] = rate(figures["spam_missed_pct"])
-        values["1-ROCA"] = rate(figures["one_minus_roca_pct"], 3)
-    else:
-        values |= {f"{m.title()} F1": rate(figures[m]["f1_pct"]) for m in ("micro", "macro")}
+    values = {"Accuracy": rate(figures["accuracy_pct"]), **headlines(figures)}
+    if "1-ROCA" in values:  # last here, as fewer readers know it
+        values["1-ROCA"] = values.pop("1-ROCA")
     cards = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in values.items())
     return f"<dl>{''.join(cards)}</dl>"
 
@@ -68,14 +64,12 @@ def _table(table: Table) -> str:
     return f"<section><h2>{_text(table.title)}</h2><table>{rows}</table></section>"
 
 
-def _absent(title: str, reason: str) -> str:
-    return f"<section><h2>{title}</h2><p>{reason}</p></section>"
-
-
 def _roc(figures: Figures, scores: dict[str, tuple[Floats, Floats]]) -> str:
     drawn = [label for label, pair in scores.items() if all(map(len, pair))]
     if not drawn:
-        return _absent("ROC curve", "It needs scored messages of two classes.")
+        return (
+            "<section><h2>ROC curve</h2><p>It needs scored messages of two classes.</p></section>"
+        )
     series = []
     for label in sorted(drawn, key=lambda name: -len(scores[name][1]))[:COLOURS]:
         cuts = np.append(np.unique(np.concatenate(scores[label])), np.inf)

@@ -116,7 +116,8 @@ def report(stats: Stats) -> Iterator[str]:
     width = max((len(rule.name) for rule in hit), default=4)
     yield f"{'Rule':{width}}   Points    Spam       %     Ham       %  Flagged ham"
     for rule in hit:
-        spam, ham = _share(rule.spam, stats.spam), _share(rule.ham, stats.ham)
+        counts = (rule.spam, stats.spam), (rule.ham, stats.ham)
+        spam, ham = (f"{count:7} {100 * count / max(total, 1):7.2f}" for count, total in counts)
         yield f"{rule.name:{width}} {rule.points:8g} {spam} {ham} {rule.flagged_ham:12}"
     yield ""
     yield f"Rules without a hit: {len(stats.rules) - len(hit)} (--json lists them)"
@@ -134,7 +135,3 @@ def report(stats: Stats) -> Iterator[str]:
         yield f"{outcome} {flip.label:4} {flip.before:6.2f} -> {flip.after:6.2f}  {flip.path}"
         changes = ", ".join(f"{name} {change:+g}" for name, change in flip.changes.items())
         yield f"       {flip.subject[:60]!r}  {changes}".rstrip()
-
-
-def _share(count: int, total: int) -> str:
-    return f"{count:7} {100 * count / max(total, 1):7.2f}"

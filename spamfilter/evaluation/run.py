@@ -1,11 +1,12 @@
 """One evaluation: a plan carried out on examined mail."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, structs
 
-from spamfilter.evaluation import protocols
 from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, spam_figures
 from spamfilter.evaluation.corpus import Classes, Track, untracked
 from spamfilter.evaluation.learners import ClassifierTrial, ExaminedMessage, FilterTrial, TrialModel
@@ -13,6 +14,8 @@ from spamfilter.evaluation.multilabel_metrics import class_figures
 from spamfilter.evaluation.spool import Spool, SpoolView
 from spamfilter.models.classifier import spread
 from spamfilter.models.settings import Method, ModelSettings
+
+Example = ExaminedMessage[Any]
 
 CURVE_STRETCHES = 12
 CURVE_SAMPLES = (32, 16, 8, 4, 2, 1)  # one in so many of the training mail
@@ -41,7 +44,7 @@ class Run(Struct, frozen=True):
     threshold: float
     track: Track = untracked
 
-    def on(self, examples: Iterable[ExaminedMessage[Any]], count: int) -> RunResult:
+    def on(self, examples: Iterable[Example], count: int) -> RunResult:
         """With a comparison, the figures and outcomes are those of its first run."""
         plan = self.plan
         if not self._rereads():
@@ -74,14 +77,28 @@ class Run(Struct, frozen=True):
         batch_curve = plan.curve and plan.protocol == "split"
         return plan.protocol == "kfold" or bool(plan.selections[1:] or plan.labelled or batch_curve)
 
-    def _learner(self) -> TrialModel:
+    def _trained(self, batch: Iterable[Example]) -> TrialModel:
+        """A new model that has learned a batch, as `train` does."""
+        learner: TrialModel
         if self.plan.classifier == "filter":
-            return FilterTrial(self.settings, self.threshold)
-        return ClassifierTrial(self.plan.classifier, self.classes, self.settings)
+            learner = FilterTrial(self.settings, self.threshold)
+        else:
+            learner = ClassifierTrial(self.plan.classifier, self.classes, self.settings)
+        for example in batch:
+            learner.learn(example)
+        learner.settle()
+        return learner
 
-    def _once(
-        self, examples: Iterable[ExaminedMessage[Any]], count: int, guessing: bool = True
-    ) -> RunResult:
+    def _online(self, learner: TrialModel, examples: Iterable[Example]) -> Iterator[ScoredMessage]:
+        """Scores each message, then learns it. Features are selected when the mail has doubled."""
+        for count, example in enumerate(examples, 1):
+            outcome = learner.predict(example)
+            learner.learn(example, mistaken=set(outcome.verdict) != set(example.labels))
+            if self.settings.selection != "none" and count >= 64 and count.bit_count() == 1:
+                learner.settle()
+            yield outcome
+
+    def _once(self, examples: Iterable[Example], count: int, guessing: bool = True) -> RunResult:
         protocol, selection = self.plan.protocol, self.settings.selection
         about: Figures = {"classifier": self.plan.classifier, "protocol": protocol}
         about["selection"] = selection
@@ -92,25 +109,40 @@ class Run(Struct, frozen=True):
         else:
             if self._rereads():
                 examples = self.track(examples, f"{protocol}, selection {selection}", count)
-            learner = self._learner()
-            if protocol == "online":
-                outcomes = list(protocols.online(learner, examples, selection != "none"))
-            else:
-                first = count // 2 if protocol == "split" else 0
-                outcomes = list(protocols.split(learner, examples, first))
+            rest = iter(examples)
+            learner = self._trained(islice(rest, count // 2 if protocol == "split" else 0))
+            online = protocol == "online"
+            outcomes = list(self._online(learner, rest) if online else map(learner.predict, rest))
             about["learned"] = learner.learned
         return RunResult(about | self._figures(outcomes), outcomes)
 
-    def _partitions(
-        self, examples: Sequence[ExaminedMessage[Any]]
-    ) -> list[tuple[list[int], list[int]]]:
-        if self.plan.protocol == "kfold":
-            return protocols.partitions(examples, self.plan.folds)
-        positions = list(range(len(examples)))
-        return [(positions[: len(examples) // 2], positions[len(examples) // 2 :])]
+    def _partitions(self, examples: Sequence[Example]) -> list[tuple[list[int], list[int]]]:
+        """For each fold, the positions to learn and the positions to score.
+
+        Each class is dealt out in turn. Copies of a message share a fold, or it would be scored by
+        a model that had learned it.
+        """
+        if self.plan.protocol != "kfold":
+            positions = list(range(len(examples)))
+            return [(positions[: len(examples) // 2], positions[len(examples) // 2 :])]
+        dealt: Counter[tuple[str, ...]] = Counter()
+        fold_of: dict[bytes, int] = {}
+        assigned = []
+        for example in examples:
+            if example.identity not in fold_of:
+                fold_of[example.identity] = dealt[example.labels] % self.plan.folds
+                dealt[example.labels] += 1
+            assigned.append(fold_of[example.identity])
+        return [
+            (
+                [position for position, other in enumerate(assigned) if other != fold],
+                [position for position, other in enumerate(assigned) if other == fold],
+            )
+            for fold in sorted(set(assigned))
+        ]
 
     def _held_out(
-        self, examples: Sequence[ExaminedMessage[Any]], guessing: bool
+        self, examples: Sequence[Example], guessing: bool
     ) -> tuple[list[ScoredMessage], Figures]:
         outcomes: dict[int, ScoredMessage] = {}
         guessed = wrong = 0
@@ -119,7 +151,7 @@ class Run(Struct, frozen=True):
             labelled = [training[at] for at in spread(len(training), self.plan.labelled)]
             fold = f", fold {number} of {len(partitions)}" if partitions[1:] else ""
             batch = self.track(SpoolView(examples, labelled), f"learning{fold}", len(labelled))
-            learner = protocols.train(self._learner(), batch)
+            learner = self._trained(batch)
             if guessing and self.plan.labelled and isinstance(learner, FilterTrial):
                 unlabelled = SpoolView(examples, sorted(set(training) - set(labelled)))
                 made, mistaken = learner.learn_unlabelled(unlabelled)
@@ -137,9 +169,7 @@ class Run(Struct, frozen=True):
         threshold = self.threshold if self.plan.classifier == "filter" else 0.0
         return spam_figures(outcomes, threshold, self.plan.worst)
 
-    def _curve(
-        self, examples: Iterable[ExaminedMessage[Any]], outcomes: list[ScoredMessage]
-    ) -> list[Figures]:
+    def _curve(self, examples: Iterable[Example], outcomes: list[ScoredMessage]) -> list[Figures]:
         """Error rates against the number of messages gone by, or learned in a batch."""
         if self.plan.protocol in ("online", "untrained"):
             starts = spread(len(outcomes), CURVE_STRETCHES)
@@ -151,7 +181,7 @@ class Run(Struct, frozen=True):
         points = []
         for size in sorted({len(training) // share for share in CURVE_SAMPLES} - {0}):
             batch = SpoolView(SpoolView(examples, training), spread(len(training), size))
-            learner = protocols.train(self._learner(), self.track(batch, "learning curve", size))
+            learner = self._trained(self.track(batch, "learning curve", size))
             points.append(self._point(size, [learner.predict(example) for example in sample]))
         return points
 

@@ -41,7 +41,11 @@ def tables(figures: Figures) -> Iterator[Table]:
         [[label, *(f"{n:,}" for n in row.values())] for label, row in confusion.items()],
     )
     if "comparison" in figures:
-        yield _comparison_table(figures["comparison"])
+        runs = [
+            {"Run": name, **headlines(run), "Accuracy": rate(run["accuracy_pct"])}
+            for name, run in figures["comparison"].items()
+        ]
+        yield Table("Comparison", list(runs[0]), [list(run.values()) for run in runs])
     if mistakes := figures["worst_mistakes"]:
         yield Table(
             "Worst mistakes",
@@ -109,18 +113,12 @@ def _class_table(figures: Figures) -> Table:
     )
 
 
-def _comparison_table(runs: dict[str, Figures]) -> Table:
-    def cells(run: Figures) -> dict[str, str]:
-        if "ham" not in run:
-            return {f"{m.title()} F1": rate(run[m]["f1_pct"]) for m in ("micro", "macro")}
-        return {
-            "1-ROCA": rate(run["one_minus_roca_pct"], 3),
-            "Ham flagged": rate(run["ham_flagged_pct"]),
-            "Spam missed": rate(run["spam_missed_pct"]),
-        }
-
-    rows = [
-        {"Run": name, **cells(run), "Accuracy": rate(run["accuracy_pct"])}
-        for name, run in runs.items()
-    ]
-    return Table("Comparison", list(rows[0]), [list(row.values()) for row in rows])
+def headlines(figures: Figures) -> dict[str, str]:
+    """The few figures, besides accuracy, by which a run is judged."""
+    if "ham" not in figures:
+        return {f"{m.title()} F1": rate(figures[m]["f1_pct"]) for m in ("micro", "macro")}
+    return {
+        "1-ROCA": rate(figures["one_minus_roca_pct"], 3),
+        "Ham flagged": rate(figures["ham_flagged_pct"]),
+        "Spam missed": rate(figures["spam_missed_pct"]),
+    }

@@ -1,5 +1,7 @@
 """The strongest features, by name. No vocabulary is stored, so names come from the mail."""
 
+from collections import Counter
+
 import numpy as np
 from msgspec import Struct
 
@@ -63,30 +65,18 @@ def top_features(
                 for side, values in sides.items()
                 for id_ in strongest(values, top)
             ]
-    return _described(found, mail, labels, classes.labels)
-
-
-def _described(
-    found: list[tuple[str, int, float]],
-    mail: Spool[_Named],
-    labels: list[tuple[str, ...]],
-    known: tuple[str, ...],
-) -> list[TopFeature]:
     wanted = np.unique(np.array([id_ for _, id_, _ in found], np.uint32))
-    counts = {label: np.zeros(len(wanted), np.int64) for label in known}
-    everywhere = np.zeros(len(wanted), np.int64)
-    names: dict[int, str] = {}
+    everywhere: Counter[int] = Counter()
+    inside: dict[str, Counter[int]] = {label: Counter() for label in classes.labels}
+    names: dict[int, tuple[str, str]] = {}  # with the group
     for message, given in zip(mail, labels, strict=True):
-        present = np.isin(wanted, message.ids, assume_unique=True)
-        for id_ in wanted[present & (everywhere == 0)].tolist():
-            names[id_] = message.features.name(int((message.features.terms == id_).argmax()))
-        everywhere += present
-        for label in given:
-            counts[label] += present
-    features = []
-    for label, id_, merit in found:
-        place = wanted.searchsorted(id_)
-        inside, total = int(counts[label][place]), int(everywhere[place])
-        group = next(name for name, span in GROUPS.items() if id_ in span)
-        features.append(TopFeature(label, names[id_], group, merit, inside, total - inside))
-    return features
+        present = np.intersect1d(wanted, message.ids, assume_unique=True).tolist()
+        for id_ in set(present).difference(names):
+            name = message.features.name(int((message.features.terms == id_).argmax()))
+            names[id_] = name, next(key for key, ids in GROUPS.items() if id_ in ids)
+        for counts in (everywhere, *map(inside.__getitem__, given)):
+            counts.update(present)
+    return [
+        TopFeature(side, *names[id_], merit, inside[side][id_], everywhere[id_] - inside[side][id_])
+        for side, id_, merit in found
+    ]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -29,15 +30,13 @@ def read_index(
 
     Blank lines and lines that start with # are passed over. A bad line is an error that names it.
     """
-    with open(path, "rb") as file:
-        data = file.read()
-    if b"\0" in data:
-        raise SpamfilterError(f"{path}: is not UTF-8 text. If it is an index, save it as UTF-8.")
     # A file name need not be UTF-8, and surrogates carry its bytes through.
-    text = data.decode("utf-8-sig", "surrogateescape")
+    text = Path(path).read_text("utf-8-sig", "surrogateescape")
+    if "\0" in text:
+        raise SpamfilterError(f"{path}: is not UTF-8 text. If it is an index, save it as UTF-8.")
     folder = os.path.dirname(path)
     entries = []
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         words = line.strip().split(None, 1)
         if not words or words[0].startswith("#"):
             continue

@@ -28,29 +28,23 @@ class MailFile(Struct, frozen=True):
                 yield Skipped(mail.path, NOT_A_MESSAGE)
 
 
-def read_paths(
-    paths: Iterable[str | os.PathLike[str]], *, without: Collection[Role] = ()
-) -> Iterator[Mail | Skipped]:
+def read_paths(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Mail | Skipped]:
     """The messages of each path in turn; see `list_files`."""
     for path in paths:
-        for file in list_files(path, without=without):
-            if isinstance(file, Skipped):
-                yield file
-            else:
-                yield from file.read()
+        for file in list_files(path):
+            yield from file.read() if isinstance(file, MailFile) else [file]
 
 
 def list_files(
     path: str | os.PathLike[str],
     *,
     without: Collection[Role] = (),
-    follow: bool = True,
     own_role: Callable[[str], str] = role,
 ) -> list[MailFile | Skipped]:
     """The file itself, or those at any depth in a folder or Maildir, by time and then name.
 
     Folders beneath `path` that have a role in `without` are skipped, as is deleted mail. A link
-    to a folder is followed only if it is `path`, and a link to a file only with `follow`.
+    to a folder is followed only if it is `path`.
     `own_role` gives the role that the site has for a folder's path beneath `path`.
     """
     path = os.fspath(path)
@@ -67,7 +61,7 @@ def list_files(
     while folders:
         folder = folders.pop()
         try:
-            found += _list_folder(folder, folders, left_out, follow)
+            found += _list_folder(folder, folders, left_out)
         except OSError as error:
             found.append(Skipped(folder, reason_for(error)))
     return sorted(found, key=arrival_order)
@@ -96,7 +90,7 @@ def _holds_maildir_files(folder: str) -> bool:
 
 
 def _list_folder(
-    folder: str, subfolders: list[str], left_out: Callable[[str], str], follow: bool
+    folder: str, subfolders: list[str], left_out: Callable[[str], str]
 ) -> Iterator[MailFile | Skipped]:
     with os.scandir(folder) as listing:
         entries = list(listing)
@@ -120,12 +114,12 @@ def _list_folder(
         elif mbox and _may_name_an_mbox(entry.name) and (reason := left_out(entry.path)):
             yield Skipped(entry.path, reason)
         else:
-            yield _file(entry, mbox, follow)
+            yield _file(entry, mbox)
 
 
-def _file(entry: os.DirEntry[str], mbox: bool, follow: bool) -> MailFile | Skipped:
+def _file(entry: os.DirEntry[str], mbox: bool) -> MailFile | Skipped:
     try:
-        status = entry.stat(follow_symlinks=follow)
+        status = entry.stat()
     except OSError as error:
         return Skipped(entry.path, reason_for(error))
     if not stat.S_ISREG(status.st_mode):

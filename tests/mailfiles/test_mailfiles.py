@@ -8,7 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.mailfiles import Mail, read_file, read_index, read_paths, reading
+from spamfilter.mailfiles import (
+    Mail,
+    MailFile,
+    list_files,
+    read_file,
+    read_index,
+    reading,
+)
 from spamfilter.mailfiles.folders import role
 from testkit.lessons import mail, maildir
 
@@ -17,7 +24,8 @@ COMPRESSORS = [gzip.compress, bz2.compress, zstandard.compress]
 
 
 def contents(path, **options):
-    found = read_paths([path], **options)
+    files = list_files(path, **options)
+    found = [item for it in files for item in (it.read() if isinstance(it, MailFile) else [it])]
     return [item.raw if isinstance(item, Mail) else item.reason for item in found]
 
 
