@@ -8,7 +8,7 @@ import math
 import os
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -181,15 +181,13 @@ class Pipeline:
         self._guarded(lambda: self._score(outcome, message, model, clues), outcome, key, timeout)
 
     def _score(self, outcome: ScanOutcome, message: Message, model: Model, clues: int) -> None:
-        def scan_for(facts: Facts, recipients: Mapping[str, float]) -> dict[str, Verdict]:
-            return scan(message, facts, self.ruleset, model, recipients, clues)
-
         facts = outcome.facts = outcome.facts or self._offline(message, outcome.envelope)
         bounces_to = self.policy.settings.recipients and return_path(message, facts.envelope)
         may_reject = not is_relayed(facts)  # a relay of ours could only bounce the message
-        outcome.decisions = self.policy.decide(
-            facts, message.sender.address, bounces_to or "", may_reject, scan_for
-        )
+        for known, policies in self.policy.groups(facts, message.sender.address, bounces_to or ""):
+            thresholds = {to: policy.threshold for to, policy in policies.items()}
+            for to, verdict in scan(message, known, self.ruleset, model, thresholds, clues).items():
+                outcome.decisions[to] = policies[to].decide(known, verdict, may_reject)
         outcome.facts, verdict, tag, _ = for_one_copy(outcome.decisions.values())
         outcome.verdict, outcome.threshold = verdict, verdict.threshold
         tag_fields, outcome.subject_tag = headers.tagging(message, tag)

@@ -1,7 +1,7 @@
 """What each recipient wants done with a message, and what follows when one copy serves all."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from enum import Enum
 from functools import cached_property
 from itertools import groupby
@@ -130,29 +130,13 @@ class Policy:
             found.append(self._index.address(f"{local.partition('+')[0]}@{domain}"))
         return self._by_entry[max(filter(None, found), key=lambda entry: entry.rank, default=None)]
 
-    def decide(
-        self,
-        facts: Facts,
-        author: str,
-        return_path: str,
-        may_reject: bool,
-        scan: Callable[[Facts, Mapping[str, float]], Mapping[str, Verdict]],
-    ) -> dict[str, Decision]:
-        """The decision for each recipient, or for "" if the envelope names none.
-
-        `scan` takes thresholds and gives verdicts, both by recipient.
-        """
-        decisions = {}
-        for known, policies in self._groups(facts, author, return_path):
-            verdicts = scan(known, {to: policy.threshold for to, policy in policies.items()})
-            for to, policy in policies.items():
-                decisions[to] = policy.decide(known, verdicts[to], may_reject)
-        return decisions
-
-    def _groups(
+    def groups(
         self, facts: Facts, author: str, return_path: str
     ) -> list[tuple[Facts, dict[str, RecipientPolicy]]]:
-        """Recipients whose allow and block lists agree on the sender share facts, and one scan."""
+        """Recipients whose allow and block lists agree on the sender share facts, and one scan.
+
+        If the envelope names none, the one recipient is "".
+        """
         recipients = facts.envelope.recipients
         if not (recipients and self.settings.recipients):
             return [(facts, dict.fromkeys(recipients or ("",), self.default))]

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from itertools import count
 
 from spamfilter.checks.auth import dkim
 from spamfilter.checks.auth.arc import Chain
@@ -78,11 +79,9 @@ class DnsCheck:
         return [(zone, zone.start(dns, names)) for zone, names in subjects if names]
 
     async def _keep_probing(self) -> None:
-        while True:
-            await self.probe(self.zones)
-            for _ in range(round(PROBE_INTERVAL / RETRY_INTERVAL) - 1):
-                await asyncio.sleep(RETRY_INTERVAL)
-                await self.probe([zone for zone in self.zones if not zone.state.working])
+        for turn in count():
+            everyone = turn % max(round(PROBE_INTERVAL / RETRY_INTERVAL), 1) == 0
+            await self.probe([zone for zone in self.zones if everyone or not zone.state.working])
             await asyncio.sleep(RETRY_INTERVAL)
 
 

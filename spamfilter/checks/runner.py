@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Protocol
 
 from spamfilter.checks.auth.authres import trusted_results
 from spamfilter.checks.auth.results import AuthResults
-from spamfilter.checks.dns.list_state import ListState
 from spamfilter.checks.offline import WrittenTo, sender_findings
 from spamfilter.checks.origin import Origin, find_origin
 from spamfilter.checks.settings import DnsSettings, SenderSettings
@@ -15,6 +14,7 @@ from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.types import Message
 
 if TYPE_CHECKING:
+    from spamfilter.checks.dns.lists import ListState
     from spamfilter.checks.online import DnsCheck
 
 
@@ -50,10 +50,10 @@ class Checker:
             self.checks.append(self._dns)
 
     @property
-    def lists(self) -> list[ListState]:
+    def lists(self) -> list["ListState"]:
         return [zone.state for zone in self._dns.zones] if self._dns else []
 
-    async def probe(self) -> list[ListState]:
+    async def probe(self) -> list["ListState"]:
         """Tests each DNS list now. This also happens by itself, at the start and then regularly."""
         if self._dns:
             await self._dns.probe(self._dns.zones)

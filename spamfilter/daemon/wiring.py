@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from spamfilter.checks.offline import offline_facts
 from spamfilter.cluster.correspondents import written_to
@@ -14,12 +14,10 @@ from spamfilter.pipeline import Lookup, Pipeline, ScanOutcome
 from spamfilter.policy import Policy
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import CLUES
 from spamfilter.store.model_reader import ModelReader
 
 if TYPE_CHECKING:
     from spamfilter.checks.runner import Checker
-    from spamfilter.store.history.records import Recorder
 
 Process: TypeAlias = Callable[[bytes, Envelope, str], ScanOutcome]
 
@@ -35,25 +33,15 @@ def make_checker(config: Config) -> "Checker":
     return Checker(config.dns, config.senders, written_to(config))
 
 
-def make_pipeline(
-    config: Config,
-    ruleset: Ruleset,
-    *,
-    lookup: Lookup | None = None,
-    recorder: "Recorder | None" = None,
-    clues: int = CLUES,
-    make_room: Callable[[int], None] | None = None,
-) -> Pipeline:
+def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
+    """`options` are Pipeline's keyword arguments."""
     return Pipeline(
         ruleset,
         ModelReader(config.state_dir, config.model),
         Policy(config.policy, config.threshold),
         partial(offline_facts, senders=config.senders, written_to=written_to(config)),
         config.senders,
-        lookup=lookup,
-        recorder=recorder,
-        clues=clues,
-        make_room=make_room,
+        **options,
     )
 
 

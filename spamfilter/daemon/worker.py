@@ -26,8 +26,7 @@ from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.training.service import Teach
-from spamfilter.web.api import Services
-from spamfilter.web.server import serve_http
+from spamfilter.web.server import make_app, serve_http
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +80,7 @@ async def answer_http(
     BUDGET.fit_descriptors()
     async with (
         _open_pipeline(config, ruleset) as pipeline,
-        serve_http(sockets, config, Services(pipeline, teach), BUDGET.max_connections),
+        serve_http(sockets, make_app(config, pipeline, teach), BUDGET.max_connections),
     ):
         yield pipeline.tables
 

@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import suppress
 from queue import Queue
+from types import SimpleNamespace
 
 from spamfilter.monitoring import metrics
 
@@ -25,7 +26,8 @@ _waiting: Queue[bytes] | None = None
 
 def start() -> None:
     """Sends all that is logged from now on through `write`."""
-    logging.basicConfig(format="%(levelname)s %(message)s", handlers=[_Handler()])
+    stream = SimpleNamespace(write=lambda text: write(text.encode(errors="backslashreplace")))
+    logging.basicConfig(format="%(levelname)s %(message)s", stream=stream)
     logging.getLogger("spamfilter").setLevel(logging.INFO)
     atexit.register(finish)
 
@@ -75,14 +77,6 @@ def _write_waiting(queue: Queue[bytes]) -> None:
 def _reset_in_child() -> None:
     global _waiting
     _waiting = None  # the lines and the thread are the parent's
-
-
-class _Handler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            write(f"{self.format(record)}\n".encode(errors="backslashreplace"))
-        except Exception:
-            self.handleError(record)
 
 
 os.register_at_fork(after_in_child=_reset_in_child)

@@ -34,7 +34,7 @@ _CURES = (
 _NO_SPACE = re.compile(r"(\w+)[:=]")
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
-_LISTS = (inspect.VarTupleType, inspect.ListType, inspect.FrozenSetType)
+_LISTS = (inspect.VarTupleType, inspect.ListType)
 _MAPPINGS = (inspect.StructType, inspect.DictType)
 
 
@@ -120,9 +120,7 @@ class YamlFile:
         if isinstance(kind, _LISTS):
             items = node.value if node.id == "sequence" else [node]
             values = [self._build(item, kind.item_type, path) for item in items]
-            if isinstance(kind, inspect.ListType):
-                return values
-            return tuple(values) if isinstance(kind, inspect.VarTupleType) else frozenset(values)
+            return values if isinstance(kind, inspect.ListType) else tuple(values)
         if node.id != _shape(kind) or node.tag == _NULL:
             wanted = "lines of KEY: VALUE" if isinstance(kind, _MAPPINGS) else "one value"
             hint = ". Put quotes around text that begins with [ or {" if node.id != "scalar" else ""

@@ -3,8 +3,7 @@
 import asyncio
 import io
 import json
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from aiohttp import web
@@ -28,37 +27,26 @@ _PARAMETERS = ("client", "client_name", "helo", "mail_from", "rcpt_to", "queue_i
 _held = 0
 
 
-@dataclass(frozen=True)
-class Services:
-    """What the daemon lends to the HTTP side."""
-
-    pipeline: Pipeline
-    teach: Teach
-
-
-def routes(services: Services) -> list[web.RouteDef]:
+def routes(pipeline: Pipeline, teach: Teach) -> list[web.RouteDef]:
     async def scan(request: web.Request) -> web.Response:
         envelope = _envelope(request)
-        outcome = await services.pipeline.process(await read_message(request), envelope, "http")
-        services.pipeline.log(outcome, "answered")
+        outcome = await pipeline.process(await read_message(request), envelope, "http")
+        pipeline.log(outcome, "answered")
         return web.json_response(outcome.answer())
 
-    def learning(order: Order) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def learn(request: web.Request) -> web.Response:
-            require(request)
-            raw = await read_message(request)
-            try:
-                return web.json_response({"outcome": await services.teach(raw, order, "http")})
-            except SpamfilterError as error:
-                raise web.HTTPServiceUnavailable(**_error(str(error))) from None
-
-        return learn
+    async def learn(order: Order, request: web.Request) -> web.Response:
+        require(request)
+        raw = await read_message(request)
+        try:
+            return web.json_response({"outcome": await teach(raw, order, "http")})
+        except SpamfilterError as error:
+            raise web.HTTPServiceUnavailable(**_error(str(error))) from None
 
     return [
         web.post("/api/v1/scan", scan),
-        web.post("/api/v1/learn/ham", learning("ham")),
-        web.post("/api/v1/learn/spam", learning("spam")),
-        web.post("/api/v1/forget", learning("forget")),
+        web.post("/api/v1/learn/ham", partial(learn, "ham")),
+        web.post("/api/v1/learn/spam", partial(learn, "spam")),
+        web.post("/api/v1/forget", partial(learn, "forget")),
     ]
 
 

@@ -22,11 +22,8 @@ class Credential:
 
     def __init__(self, state_dir: Path, password: str) -> None:
         self._state_dir, self._password = state_dir, password
+        self.has_password = bool(password)
         self._guesses = deque([float("-inf")] * MAX_GUESSES, maxlen=MAX_GUESSES)
-
-    @property
-    def has_password(self) -> bool:
-        return bool(self._password)
 
     def admits(self, request: web.Request) -> bool:
         scheme, _, offered = request.headers.get("Authorization", "").partition(" ")

@@ -6,21 +6,24 @@ import json
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
 from spamfilter.facts import Envelope
-from spamfilter.web.api import Services, read_message
+from spamfilter.pipeline import Pipeline
+from spamfilter.store.history.records import History
+from spamfilter.web.api import read_message
 from spamfilter.web.credential import CHALLENGE, CREDENTIAL, require
 from spamfilter.web.views import learning, messages, overview, rules, what_if
-from spamfilter.web.views.source import Json, WebSettings, open_source
+from spamfilter.web.views.source import Json, Source, WebSettings
 
-T = TypeVar("T")
+View = Callable[..., Json | None]
 
 STATIC = Path(__file__).with_name("static")
 # The machine's own table of types can be wrong, and a browser runs no module of the wrong type.
@@ -30,6 +33,11 @@ _MAX_WAITING = 64
 _C_LIBRARY = ctypes.CDLL(None)
 _M_ARENA_MAX = -8  # from malloc.h
 _MAX_SIGN_IN = 4096  # bytes
+_MESSAGE = "/dashboard/messages/{id:[0-9]{1,18}}"
+
+
+class _NoQuery(Struct):
+    pass
 
 
 class _Period(Struct):
@@ -48,8 +56,8 @@ class _Threshold(Struct):
 
 
 class Dashboard:
-    def __init__(self, site: WebSettings, services: Services) -> None:
-        self._site, self._services = site, services
+    def __init__(self, site: WebSettings, pipeline: Pipeline) -> None:
+        self._site, self._pipeline = site, pipeline
         # One view at a time, on a thread that is made when first needed and yields to the workers.
         self._thread = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_NICENESS,))
         self._waiting = 0
@@ -62,13 +70,13 @@ class Dashboard:
             web.get(r"/static/{name:(?:\w+/)?[\w-]+(?:\.\w+)+}", _file),
             web.get("/dashboard/access", self._access),
             web.post("/dashboard/sign-in", _sign_in),
-            web.get("/dashboard/overview", self._overview),
-            web.get("/dashboard/messages", self._messages),
-            web.get("/dashboard/messages/{id:[0-9]{1,18}}", self._message),
-            web.get("/dashboard/learning", self._private(learning.learning)),
-            web.get("/dashboard/rules", self._private(rules.rules)),
-            web.get("/dashboard/what-if", self._private(what_if.what_if)),
-            web.get("/dashboard/what-if/flips", self._flips),
+            web.get("/dashboard/overview", partial(self._public, overview.overview, _Period)),
+            web.get("/dashboard/messages", partial(self._private, messages.messages, _Search)),
+            web.get(_MESSAGE, partial(self._private, messages.message, _NoQuery)),
+            web.get("/dashboard/learning", partial(self._private, learning.learning, _NoQuery)),
+            web.get("/dashboard/rules", partial(self._private, rules.rules, _NoQuery)),
+            web.get("/dashboard/what-if", partial(self._private, what_if.what_if, _NoQuery)),
+            web.get("/dashboard/what-if/flips", partial(self._private, what_if.flips, _Threshold)),
             web.post("/dashboard/try", self._try),
         ]
 
@@ -91,43 +99,32 @@ class Dashboard:
             }
         )
 
-    async def _overview(self, request: web.Request) -> web.Response:
-        asked = _query(request, _Period)
-        return await self._answer(overview.overview, asked.period, asked.offset)
+    async def _public(self, view: View, query: type[Struct], request: web.Request) -> web.Response:
+        """`view` is given the numbers in the path, and then the fields of `query`."""
+        try:
+            asked = msgspec.convert(dict(request.query), query, strict=False)
+        except msgspec.ValidationError as error:
+            raise web.HTTPBadRequest(text=f"{error}\n") from None
+        numbers = map(int, request.match_info.values())
+        return await self._answer(view, *numbers, *msgspec.structs.astuple(asked))
 
-    async def _messages(self, request: web.Request) -> web.Response:
+    async def _private(self, view: View, query: type[Struct], request: web.Request) -> web.Response:
         require(request)
-        asked = _query(request, _Search)
-        return await self._answer(messages.messages, asked.q, asked.only, asked.before)
-
-    async def _message(self, request: web.Request) -> web.Response:
-        require(request)
-        return await self._answer(messages.message, int(request.match_info["id"]))
-
-    async def _flips(self, request: web.Request) -> web.Response:
-        require(request)
-        return await self._answer(what_if.flips, _query(request, _Threshold).threshold)
+        return await self._public(view, query, request)
 
     async def _try(self, request: web.Request) -> web.Response:
         require(request)
         raw = await read_message(request)
-        outcome = await self._services.pipeline.process(raw, Envelope(), "dashboard", trial=True)
+        outcome = await self._pipeline.process(raw, Envelope(), "dashboard", trial=True)
         return await self._answer(messages.trial, outcome)
 
-    def _private(self, view: Callable[..., Json]) -> Callable[[web.Request], Any]:
-        async def handle(request: web.Request) -> web.Response:
-            require(request)
-            return await self._answer(view)
-
-        return handle
-
-    async def _answer(self, view: Callable[..., Json | None], *arguments: object) -> web.Response:
-        pipeline = self._services.pipeline
-        model = pipeline.tables.current()
+    async def _answer(self, view: View, *arguments: object) -> web.Response:
+        site, ruleset, model = self._site, self._pipeline.ruleset, self._pipeline.tables.current()
 
         def work() -> str:
-            with open_source(self._site, pipeline.ruleset, model) as source:
-                answer = view(source, *arguments)
+            # Nothing stays open between requests, so that an idle dashboard holds no cache.
+            with closing(History(site.state_dir)) as history:
+                answer = view(Source(site, ruleset, model, history), *arguments)
             if answer is None:
                 raise web.HTTPNotFound(text="This message is no longer in the history.\n")
             # Not msgspec's encoder, which refuses the lone surrogates that stand for bad bytes.
@@ -161,10 +158,3 @@ async def _sign_in(request: web.Request) -> web.Response:
     offered = await request.clone(client_max_size=_MAX_SIGN_IN).read()
     key = request.app[CREDENTIAL].sign_in(offered.decode(errors="replace").strip())
     return web.json_response({"key": key})
-
-
-def _query(request: web.Request, shape: type[T]) -> T:
-    try:
-        return msgspec.convert(dict(request.query), shape, strict=False)
-    except msgspec.ValidationError as error:
-        raise web.HTTPBadRequest(text=f"{error}\n") from None

@@ -12,6 +12,8 @@ from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamfilter.monitoring import metrics
+from spamfilter.pipeline import Pipeline
+from spamfilter.training.service import Teach
 from spamfilter.web import api
 from spamfilter.web.dashboard import Dashboard
 from spamfilter.web.middleware import guard
@@ -24,7 +26,7 @@ SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for
 IDLE_SECONDS = 75.0
 
 
-def make_app(site: WebSettings, services: api.Services) -> web.Application:
+def make_app(site: WebSettings, pipeline: Pipeline, teach: Teach) -> web.Application:
     exposition = PrometheusExporter(site)
 
     async def health(request: web.Request) -> web.Response:
@@ -46,14 +48,14 @@ def make_app(site: WebSettings, services: api.Services) -> web.Application:
     app = web.Application()
     guard(app, site.http, site.state_dir)
     app.add_routes([web.get("/healthz", health), web.get("/metrics", scrape)])
-    app.add_routes(api.routes(services))
-    app.add_routes(Dashboard(site, services).routes())
+    app.add_routes(api.routes(pipeline, teach))
+    app.add_routes(Dashboard(site, pipeline).routes())
     return app
 
 
 @asynccontextmanager
 async def serve_http(
-    sockets: Sequence[socket.socket], site: WebSettings, services: api.Services, max_clients: int
+    sockets: Sequence[socket.socket], app: web.Application, max_clients: int
 ) -> AsyncIterator[None]:
     """Past `max_clients`, each new client takes the place of the oldest, an idle one if any."""
     busy: set[web.RequestHandler] = set()
@@ -78,7 +80,6 @@ async def serve_http(
         return runner.server()
 
     logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
-    app = make_app(site, services)
     app.middlewares.append(mark_busy)
     runner = web.AppRunner(
         app,

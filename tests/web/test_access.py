@@ -8,7 +8,6 @@ from aiohttp.test_utils import TestClient, TestServer
 
 from spamfilter.config import Config
 from spamfilter.settings.address import Address
-from spamfilter.web.api import Services
 from spamfilter.web.credential import MAX_GUESSES
 from spamfilter.web.server import make_app
 from spamfilter.web.settings import HttpSettings
@@ -144,7 +143,7 @@ def test_beyond_loopback_only_health_and_metrics_are_open(tmp_path):
     """The application is set up as for every address, but is served on loopback."""
     (tmp_path / "password").write_text(PASSWORD)
     settings = HttpSettings(Address("0.0.0.0:10030"), password_file=tmp_path / "password")
-    app = make_app(Config(state_dir=tmp_path, http=settings), Services(None, None))
+    app = make_app(Config(state_dir=tmp_path, http=settings), None, None)
 
     async def statuses():
         async with TestClient(TestServer(app)) as client:

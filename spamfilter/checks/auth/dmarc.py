@@ -6,7 +6,7 @@ from collections.abc import Container
 from itertools import takewhile
 
 from spamfilter.checks.auth.results import AuthResult, AuthResults, same_registrant
-from spamfilter.checks.dns.resolver import MessageResolver
+from spamfilter.checks.dns.resolver import MessageResolver, Unanswered
 from spamfilter.checks.dns.transport import NO_SUCH_NAME, Answer
 from spamfilter.message.domains import registered_domain
 
@@ -18,10 +18,6 @@ _POLICIES = ("none", "quarantine", "reject")  # the mildest first
 _MILDER = {"reject": "quarantine"}
 
 Tags = dict[str, str]
-
-
-class _Unanswered(Exception):
-    """DNS trouble hid a record that matters."""
 
 
 def parse_policy(text: str) -> Tags:
@@ -96,7 +92,7 @@ class Dmarc:
                 return AuthResult("pass", author), ""
             if auth.spf == AuthResult() or await self._first_aligned(_identifiers(auth, "")):
                 return AuthResult(), ""
-        except _Unanswered:
+        except Unanswered:
             return AuthResult(), ""
         policy = tags["p"] if source == author else await self._inherited(tags)
         # Section A.6: t=y replaces pct=0, which records written for RFC 7489 still say.
@@ -115,7 +111,7 @@ class Dmarc:
         for candidates in (signed, passed):  # a signature first, since it earns dkim:author too
             try:
                 auth.aligned = auth.aligned or await self._first_aligned(candidates)
-            except _Unanswered:
+            except Unanswered:
                 certain = False
         return certain
 
@@ -127,10 +123,10 @@ class Dmarc:
             try:
                 if await self._is_aligned(domain, mode):
                     return domain
-            except _Unanswered:
+            except Unanswered:
                 unanswered = True
         if unanswered:
-            raise _Unanswered
+            raise Unanswered
         return ""
 
     async def _is_aligned(self, domain: str, mode: str) -> bool:
@@ -193,7 +189,7 @@ class Dmarc:
     async def _read(self, domain: str) -> Tags:
         answer = await self._ask(domain)
         if answer is None:
-            raise _Unanswered
+            raise Unanswered
         return _record(answer)
 
     def _ask(self, domain: str) -> asyncio.Future[Answer]:

@@ -51,16 +51,12 @@ def author_domain(message: Message) -> str:
     return canonical(message.sender.host)
 
 
-def has_one_author(message: Message) -> bool:
-    """With two From fields, a signature may cover one while the reader is shown the other."""
-    names = [name for name, _ in message.fields]
-    return names.count(b"from") == 1 and "headers" not in message.limits
-
-
 def is_authenticated(auth: AuthResults, message: Message) -> bool:
     """Whether the domain in From stands behind the whole message."""
     author = author_domain(message)
-    if not author or not has_one_author(message):
+    # With two From fields, a signature may cover one while the reader is shown the other.
+    authors = [name for name, _ in message.fields].count(b"from")
+    if not author or authors != 1 or "headers" in message.limits:
         return False
     if auth.vouched:
         return True

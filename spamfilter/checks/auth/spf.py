@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address
 from socket import AF_INET, AF_INET6, inet_pton
 
 from spamfilter.checks.auth.spf_record import BadRecord, Mechanism, expand, is_spf, parse_record
-from spamfilter.checks.dns.resolver import MessageResolver
+from spamfilter.checks.dns.resolver import MessageResolver, Unanswered
 from spamfilter.checks.dns.transport import Kind
 from spamfilter.rules.sender_lists import canonical
 
@@ -15,10 +15,6 @@ from spamfilter.rules.sender_lists import canonical
 MAX_TERMS = 10
 MAX_HOSTS = 10
 MAX_VOID = 2
-
-
-class _Unanswered(Exception):
-    """DNS trouble: a temperror."""
 
 
 def sender_domain(sender: str, helo: str) -> str:
@@ -34,7 +30,7 @@ async def check_spf(
         return await _Evaluation(dns, ip, sender, helo).check_host(sender_domain(sender, helo))
     except BadRecord:
         return "permerror"
-    except _Unanswered:
+    except Unanswered:
         return "temperror"
 
 
@@ -133,14 +129,14 @@ class _Evaluation:
         answers = {name: await answer for name, answer in asked.items()}
         # The standard passes over errors here, but our own deadline must not become a failure.
         if self._dns.late:
-            raise _Unanswered
+            raise Unanswered
         exact = Mechanism("", "")
         return [name for name, answer in answers.items() if self._among(answer or (), exact)]
 
     async def _ask(self, name: str, kind: Kind) -> tuple[str, ...]:
         answer = await self._dns.ask(name, kind)
         if answer is None:
-            raise _Unanswered
+            raise Unanswered
         return answer
 
     async def _ask_counting(self, name: str, kind: Kind) -> tuple[str, ...]:

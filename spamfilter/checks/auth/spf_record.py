@@ -43,15 +43,11 @@ def is_spf(text: str) -> bool:
     return text[:7].lower() in ("v=spf1", "v=spf1 ")
 
 
+@lru_cache(maxsize=256)  # most mail leads to the records of a few large providers
 def parse_record(text: str) -> SpfRecord:
-    """Raises Malformed for an error anywhere in the record, even after a term that would match."""
+    """Raises BadRecord for an error anywhere in the record, even after a term that would match."""
     if len(text) > MAX_RECORD or not (text.isascii() and text.isprintable()):
         raise BadRecord
-    return _parse(text)
-
-
-@lru_cache(maxsize=256)  # most mail leads to the records of a few large providers
-def _parse(text: str) -> SpfRecord:
     mechanisms = []
     modifiers: dict[str, str] = {}
     for term in text.split()[1:]:

@@ -6,8 +6,9 @@ A list's zone may hold a key, so nothing that leaves this module names more than
 import logging
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
+from msgspec import Struct
+
 from spamfilter.checks.dns.link_names import Site, askable, choose_names
-from spamfilter.checks.dns.list_state import ListState
 from spamfilter.checks.dns.presets import PRESETS
 from spamfilter.checks.dns.resolver import MessageResolver
 from spamfilter.checks.settings import DnsList
@@ -29,6 +30,12 @@ _LISTS_NONE = (
     "does not list its test entry. Check its zone and key, and that your resolver is your own and "
     "lets answers in 127.0.0.0/8 through."
 )
+
+
+class ListState(Struct, frozen=True):
+    name: str
+    working: bool | None = None  # None until its first probe has ended
+    problem: str = ""  # one line with cause and cure; never holds a key
 
 
 class Zone:

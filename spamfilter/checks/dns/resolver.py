@@ -22,6 +22,10 @@ NEGATIVE_TTL = 60  # short, since a spam run's domains are listed within minutes
 _NAME = re.compile(r"(?:[ -\-/-~]{1,63}\.)+[ -\-/-~]{1,63}")
 
 
+class Unanswered(Exception):
+    """For a check to raise when DNS trouble hides a record that matters."""
+
+
 class Resolver:
     def __init__(self, settings: DnsSettings, counts: Counter[str]) -> None:
         self.deadline = settings.deadline

@@ -10,7 +10,7 @@ from spamfilter.monitoring import metrics
 from spamfilter.store.history.totals import traffic
 from spamfilter.web.views.source import Source, cluster_report
 
-# By the gauge's name. One that is not here speaks with its own help text.
+# For each of metrics.TROUBLES, by its name.
 _TROUBLES = {
     "trainer_stalled": (
         "The trainer has no heartbeat",
@@ -98,9 +98,5 @@ def _of_cluster(source: Source) -> Iterator[Trouble]:
 def _of_gauges() -> Iterator[Trouble]:
     for gauge in metrics.TROUBLES:
         if raised := [value for value in gauge.slots if gauge.read(value)]:
-            name = gauge.name.removeprefix("spamfilter_")
-            said = gauge.text.removeprefix("1 while ").rstrip(".")
-            title, advice = _TROUBLES.get(
-                name, (said[0].upper() + said[1:], "Run `spamfilter doctor`.")
-            )
+            title, advice = _TROUBLES[gauge.name.removeprefix("spamfilter_")]
             yield Trouble("warning", ": ".join(filter(None, [title, ", ".join(raised)])), advice)

@@ -1,7 +1,6 @@
 """What a view may read."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -62,10 +61,3 @@ class Source:
             labels = Labels(mistakes)
             for chunk in chunks(self.history):
                 yield labels.contradicted(chunk)
-
-
-@contextmanager
-def open_source(site: WebSettings, ruleset: Ruleset, model: Model) -> Iterator[Source]:
-    """Nothing stays open between requests, so that an idle dashboard holds no cache."""
-    with closing(History(site.state_dir)) as history:
-        yield Source(site, ruleset, model, history)
