@@ -7,9 +7,10 @@ only if no room comes.
 
 import asyncio
 import os
+from abc import abstractmethod
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 # Scanning and stamping copy a message, so the process grows by about three times what it holds.
 # Chosen so that two workers fit a 1 GB host. `fit` lowers it where there are more.
@@ -36,22 +37,21 @@ def installed() -> int:
     return size
 
 
-class Throttled(Protocol):
-    def throttle(self, throttled: bool) -> None: ...
-
-
 class BufferQuota:
-    """The bytes of mail that one connection holds."""
+    """The bytes of mail that one connection holds. It is a base of `Client`."""
 
     held: ClassVar[int] = 0  # by all, less their allowances and less `over_budget`'s
     over_budget: ClassVar["BufferQuota | None"] = None  # the one that may exceed the budget
     waiting: ClassVar[dict["BufferQuota", asyncio.TimerHandle]] = {}  # the longest first
 
-    def __init__(self, stream: Throttled) -> None:
-        self._stream = stream
+    def __init__(self) -> None:
         self._size = 0
         self._counted = 0
         self._gave_up = False
+
+    @abstractmethod
+    def throttle(self, throttled: bool) -> None:
+        """Stops reading from the client, or goes on."""
 
     @classmethod
     def would_refuse(cls, size: int) -> bool:
@@ -65,7 +65,7 @@ class BufferQuota:
             full = BufferQuota.held + more > MAX_HELD
             if full and not BufferQuota.over_budget:
                 self._exceed_budget()
-                BufferQuota._admit()
+                BufferQuota._wake_waiting()
             elif full and not self._queue():
                 return False
             else:
@@ -81,7 +81,7 @@ class BufferQuota:
             if BufferQuota.over_budget is self:
                 BufferQuota.over_budget = None
             self._resume()
-            BufferQuota._admit()
+            BufferQuota._wake_waiting()
         self._size = 0
 
     def _queue(self) -> bool:
@@ -91,7 +91,7 @@ class BufferQuota:
             BufferQuota.waiting[self] = asyncio.get_running_loop().call_later(
                 WAIT_SECONDS, self._give_up
             )
-            self._stream.throttle(True)
+            self.throttle(True)
         return True
 
     def _exceed_budget(self) -> None:
@@ -107,10 +107,10 @@ class BufferQuota:
     def _resume(self) -> None:
         if timer := BufferQuota.waiting.pop(self, None):
             timer.cancel()
-            self._stream.throttle(False)
+            self.throttle(False)
 
     @classmethod
-    def _admit(cls) -> None:
+    def _wake_waiting(cls) -> None:
         if cls.waiting and not cls.over_budget:
             next(iter(cls.waiting))._exceed_budget()
         if cls.held < MAX_HELD:

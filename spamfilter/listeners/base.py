@@ -9,7 +9,6 @@ import io
 import logging
 import resource
 import socket
-import weakref
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
@@ -167,8 +166,10 @@ class Listener:
             log.warning("%s: %s", self.name, text)
 
 
-class Client:
+class Client(BufferQuota):
     """One client's share of the limits. Subclasses give the I/O and the closing replies."""
+
+    NAME: str  # the protocol's section in the settings
 
     # Each is sent just before the connection is closed.
     FORBIDDEN = b""
@@ -178,12 +179,11 @@ class Client:
     FAULT = b""
 
     def __init__(self, listener: Listener) -> None:
+        BufferQuota.__init__(self)
         self.listener = listener
         self.peer = ""  # its IP address; empty on a Unix socket
         self.idle = False  # whether it is between requests, waiting for the client
         self.has_sent_data = False
-        # No cycle, so that the mail of a client that has left need not wait for the collector.
-        self._quota = BufferQuota(weakref.proxy(self))
 
     @abstractmethod
     async def handle(self) -> None:
@@ -194,9 +194,6 @@ class Client:
 
     @abstractmethod
     def close(self) -> None: ...
-
-    @abstractmethod
-    def throttle(self, throttled: bool) -> None: ...
 
     @abstractmethod
     def set_deadline(self, deadline: float) -> None: ...
@@ -214,17 +211,16 @@ class Client:
             metrics.TURNED_AWAY.add("not_allowed")
             listener.warn(f"refused {self.peer}. To serve it, add it to {listener.name}.allow.")
             self.write(self.FORBIDDEN)
-            self.close()
         elif BUDGET.connections >= BUDGET.max_connections and not BUDGET.make_room():
             metrics.TURNED_AWAY.add("connections")
             listener.warn(f"turned a client away: {BUDGET.connections} are connected.")
             self.write(self.BUSY)
-            self.close()
         else:
             BUDGET.connections += 1
             BUDGET.waiting[self] = monotonic()
             listener.balance_load()
             return True
+        self.close()
         return False
 
     def comes_from(self, networks: tuple[Network, ...]) -> bool:
@@ -241,13 +237,10 @@ class Client:
 
     def hold(self, size: int) -> bool:
         """Counts `size` more bytes of mail as held until `release`. If False, refuse for now."""
-        if self._quota.grow(size):
+        if self.grow(size):
             return True
         self.report_no_memory()
         return False
-
-    def release(self) -> None:
-        self._quota.release()
 
     def report_no_memory(self) -> None:
         metrics.TURNED_AWAY.add("memory")
@@ -282,6 +275,16 @@ class Connection(Stream, Client):
     def __init__(self, listener: Listener) -> None:
         Stream.__init__(self)
         Client.__init__(self, listener)
+
+    @classmethod
+    async def serve(
+        cls, sockets: list[socket.socket], settings: Any, *more: Any, **named: Any
+    ) -> Listener:
+        """Serves `sockets` until the listener is drained. Each client gets the other arguments."""
+        listener = Listener(cls.NAME, settings.allow)
+        connect: Callable[..., Connection] = cls
+        await listener.start(sockets, lambda: connect(listener, settings, *more, **named))
+        return listener
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)

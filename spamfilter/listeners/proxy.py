@@ -5,17 +5,14 @@ import logging
 import ssl
 from contextlib import suppress
 from time import monotonic, time
-from typing import TYPE_CHECKING
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.base import Listener
 from spamfilter.listeners.settings import ProxySettings, SmtpSettings, TlsSettings
 from spamfilter.monitoring import metrics
+from spamfilter.pipeline import Pipeline
 from spamfilter.relay.client import HopConnection, HopError
 from spamfilter.relay.pool import Pool
-
-if TYPE_CHECKING:
-    from spamfilter.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +39,7 @@ def server_context(tls: TlsSettings) -> ssl.SSLContext:
 
 
 class Proxy(Listener):
-    def __init__(self, name: str, settings: ProxySettings, pipeline: "Pipeline") -> None:
+    def __init__(self, name: str, settings: ProxySettings, pipeline: Pipeline) -> None:
         super().__init__(name, settings.allow)
         self.settings = settings
         self.pipeline = pipeline

@@ -7,23 +7,19 @@ is a 4xx.
 import asyncio
 import re
 import socket
-from typing import TYPE_CHECKING
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
 from spamfilter import policy
 from spamfilter.listeners import envelope
-from spamfilter.listeners.backpressure import BufferQuota
 from spamfilter.listeners.base import Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
 from spamfilter.listeners.settings import ProxySettings
 from spamfilter.listeners.smtp_server import SmtpServer, command
 from spamfilter.net import dot_stuffing, xforward
+from spamfilter.pipeline import Pipeline
 from spamfilter.relay.client import HOSTNAME
 from spamfilter.relay.transaction import DATA, Transaction
-
-if TYPE_CHECKING:
-    from spamfilter.pipeline import Pipeline
 
 MAX_RECIPIENTS = 10_000  # ten times Postfix's smtpd_recipient_limit
 
@@ -60,23 +56,15 @@ class SmtpSession(SmtpServer):
         self._offer: dict[bytes, bytes] = {}
         self._forwarded: dict[bytes, bytes] = {}
         self._transaction: Transaction | None = None
-        self._has_sent_mail = False  # a client that has not may still send a message while we drain
 
     @classmethod
     async def serve(
-        cls, sockets: list[socket.socket], settings: ProxySettings, pipeline: "Pipeline"
+        cls, sockets: list[socket.socket], settings: ProxySettings, pipeline: Pipeline
     ) -> Listener:
         """Serves `sockets` until the listener is drained."""
         proxy = Proxy(cls.NAME, settings, pipeline)
         await proxy.start(sockets, lambda: cls(proxy))
         return proxy
-
-    def must_stop(self) -> bool:
-        # Postfix tries a kept connection with RSET. Refused then, it connects anew at once.
-        return self.proxy.draining and self._has_sent_mail and not self._transaction
-
-    def in_transaction(self) -> bool:
-        return self._transaction is not None
 
     smtp_HELO = command(SMTP.smtp_HELO)
     smtp_NOOP = command(SMTP.smtp_NOOP)
@@ -139,7 +127,7 @@ class SmtpSession(SmtpServer):
     @command
     async def smtp_RSET(self, arg: str) -> None:
         if not self.proxy.draining:
-            self._has_sent_mail = False  # as good as new: the answer promises one more message
+            self.has_sent_mail = False  # as good as new: the answer promises one more message
         await super().smtp_RSET(arg)
 
     @command
@@ -155,7 +143,7 @@ class SmtpSession(SmtpServer):
     def _set_post_data_state(self) -> None:
         if self._transaction:
             self._transaction.close()
-        self._transaction, self._forwarded = None, {}
+        self._transaction, self._forwarded, self.in_transaction = None, {}, False
         self.release()
 
     def _begin(self, line: bytes) -> bytes:
@@ -168,7 +156,7 @@ class SmtpSession(SmtpServer):
                 return b"503 5.5.1 MAIL was given already\r\n"
             previous.close()
             self.release()
-        self._has_sent_mail = True
+        self.has_sent_mail = self.in_transaction = True
         self._transaction = Transaction(proxy.pool, self._forwarded, self.PER_RECIPIENT)
         self._forwarded = {}
         size = envelope.declared_size(line)
@@ -177,7 +165,7 @@ class SmtpSession(SmtpServer):
             self._transaction.failure = b"451 4.7.0 Send STARTTLS first\r\n"
         elif size > proxy.max_size:
             self._transaction.failure = TOO_LARGE % proxy.max_size
-        elif BufferQuota.would_refuse(size):
+        elif self.would_refuse(size):
             self.report_no_memory()
             self._transaction.failure = NO_MEMORY
         return self._transaction.failure

@@ -38,9 +38,11 @@ def command(
 
     async def run(self: Server, arg: str | None) -> None:
         self._busy, self.idle, arg = True, False, arg or ""
+        is_done = self.has_sent_mail and not self.in_transaction
         if "\r" in arg or "\0" in arg:  # the next hop might take it for the end of the command
             await self.push("500")
-        elif self.must_stop() and method.__name__ != "smtp_QUIT":
+        elif self.listener.draining and is_done and method.__name__ != "smtp_QUIT":
+            # Postfix tries a kept connection with RSET. Refused then, it connects anew at once.
             self.answer([self.STOPPING])
         else:
             await method(self, arg)
@@ -60,6 +62,7 @@ class SmtpServer(SMTP, Client):
     TIMED_OUT = b"421 4.4.2 Timed out waiting for you\r\n"
     STOPPING = b"421 4.3.2 Shutting down, try again later\r\n"
     FAULT = b"421 4.3.0 Internal error, try again later\r\n"
+    TOO_LONG = b"421 4.5.2 The command is too long"
 
     IDENT: str  # for the greeting
     VERBS: frozenset[str]
@@ -68,7 +71,8 @@ class SmtpServer(SMTP, Client):
 
     def __init__(self, listener: Listener, timeout: float, tls: ssl.SSLContext | None) -> None:
         Client.__init__(self, listener)
-        self.encrypted = self.closing = self._busy = False
+        self.encrypted = self.closing = self.in_transaction = self._busy = self._in_data = False
+        self.has_sent_mail = False  # a client that has not may still send a message while we drain
         self._unknown = 0
         self._replies: list[bytes] = []
         self._poll = select.poll()
@@ -80,13 +84,6 @@ class SmtpServer(SMTP, Client):
     def __dir__(self) -> list[str]:
         """The commands that are served. For each connection, the library inspects all of dir()."""
         return [f"smtp_{verb}" for verb in self.VERBS]
-
-    def must_stop(self) -> bool:
-        """Whether the next command is refused because the listener is draining."""
-        raise NotImplementedError
-
-    def in_transaction(self) -> bool:
-        raise NotImplementedError
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         if self.session:  # the library calls it again after the TLS handshake
@@ -102,6 +99,10 @@ class SmtpServer(SMTP, Client):
     def data_received(self, data: bytes) -> None:
         self.has_sent_data = True
         super().data_received(data)
+        # The library would read on to the end of the line, however far off.
+        waits_for_line = not (self._busy or self._in_data or self.closing or b"\n" in self.unread)
+        if waits_for_line and len(self.unread) > self.line_length_limit:
+            self._cut_off(self.TOO_LONG + b"\r\n")
 
     def eof_received(self) -> None:
         """Lets the transport close."""
@@ -123,14 +124,14 @@ class SmtpServer(SMTP, Client):
     async def read_into(self, sink: Callable[[bytes], bytes | None]) -> None:
         """Gives `sink` each block as it comes, until it returns the bytes beyond its end."""
         self.flush()
-        self._busy, rest = False, None
+        self._busy, self._in_data, rest = False, True, None
         while rest is None:
             if self.closing:
                 raise ConnectionResetError
             self._reset_timeout()
             await self._unthrottled.wait()
             rest = sink(await self._reader.read(sys.maxsize))
-        self._busy, self.unread[:0] = True, rest
+        self._busy, self._in_data, self.unread[:0] = True, False, rest
 
     def throttle(self, throttled: bool) -> None:
         (self._unthrottled.clear if throttled else self._unthrottled.set)()
@@ -146,7 +147,7 @@ class SmtpServer(SMTP, Client):
         """The library's replies and ours, but never the next hop's."""
         line = status.encode("ascii", "replace") if isinstance(status, str) else status
         if line == b"500 Command line too long":
-            line = b"421 4.5.2 The command is too long"
+            line = self.TOO_LONG
         elif line.startswith(b"500"):
             self._unknown += 1
             line = b"500 5.5.2 Command not recognized"
@@ -203,7 +204,7 @@ class SmtpServer(SMTP, Client):
         if b"\n" not in self.unread:
             self.flush()
             await self._writer.drain()
-            if not self.in_transaction():
+            if not self.in_transaction:
                 self.start_idling()
 
     def set_deadline(self, deadline: float) -> None:
@@ -221,5 +222,9 @@ class SmtpServer(SMTP, Client):
             self._reset_timeout()
         if monotonic() < self._deadline:
             return self.set_deadline(self._deadline)
-        self.write(self.STOPPING if self.listener.draining else self.TIMED_OUT)
+        self._cut_off(self.STOPPING if self.listener.draining else self.TIMED_OUT)
+
+    def _cut_off(self, reply: bytes) -> None:
+        self.answer([reply])
+        self.flush()
         self.listener.tasks[self].cancel()

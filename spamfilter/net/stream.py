@@ -14,22 +14,17 @@ from typing import cast
 MAX_UNREAD = 1 << 16
 
 
-class LineTooLong(Exception):
-    pass
-
-
 class Stream(asyncio.Protocol):
     """A wait raises TimeoutError at its deadline, and ConnectionError once the peer has gone.
 
-    Deadlines are in `time.monotonic` seconds. The unread input is `buffer[offset:]`.
+    Deadlines are in `time.monotonic` seconds. A reader deletes from `unread` what it takes.
     """
 
     transport: asyncio.Transport
 
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
-        self.buffer = b""
-        self.offset = 0
+        self.unread = bytearray()
         self.closed = False
         self.congested = False
         self._sink: Callable[[bytes], bytes | None] | None = None
@@ -50,9 +45,8 @@ class Stream(asyncio.Protocol):
                 self._deadline = monotonic() + self._read_timeout
                 return
             self._sink, data = None, rest
-        self.buffer = self.buffer[self.offset :] + data
-        self.offset = 0
-        if len(self.buffer) > MAX_UNREAD:
+        self.unread += data
+        if len(self.unread) > MAX_UNREAD:
             self._pause_or_resume()
         self._wake()
 
@@ -73,20 +67,6 @@ class Stream(asyncio.Protocol):
     def resume_writing(self) -> None:
         self.congested = False
         self._wake()
-
-    @property
-    def unread(self) -> int:
-        return len(self.buffer) - self.offset
-
-    def line(self, limit: int) -> bytes:
-        """The next line with its end, or nothing if it has not all come yet."""
-        start = self.offset
-        end = self.buffer.find(b"\n", start, start + limit) + 1
-        if end:
-            self.offset = end
-        elif len(self.buffer) - start >= limit:
-            raise LineTooLong
-        return self.buffer[start:end]
 
     def wait(self, deadline: float) -> "asyncio.Future[None]":
         """Completes when something has happened: look, and wait again if need be."""
@@ -114,7 +94,7 @@ class Stream(asyncio.Protocol):
         The peer may be silent for `timeout` seconds at a time.
         """
         self._sink, self._read_timeout = sink, timeout
-        held, self.buffer, self.offset = self.buffer[self.offset :], b"", 0
+        held, self.unread = bytes(self.unread), bytearray()
         try:
             if held:
                 self.data_received(held)
@@ -141,7 +121,7 @@ class Stream(asyncio.Protocol):
     async def start_tls(self, context: ssl.SSLContext, host: str, deadline: float) -> None:
         """Shakes hands as a client of `host`. Raises OSError on failure."""
         # What came in the clear must not pass for what came encrypted (RFC 3207 section 4.2).
-        self.buffer, self.offset, self._paused = b"", 0, False
+        self.unread, self._paused = bytearray(), False
         transport = await self.loop.start_tls(
             self.transport,
             self,
@@ -164,7 +144,7 @@ class Stream(asyncio.Protocol):
             self.transport.close()
 
     def _pause_or_resume(self) -> None:
-        pause = self._throttled or self.unread > MAX_UNREAD
+        pause = self._throttled or len(self.unread) > MAX_UNREAD
         if pause != self._paused and not self.transport.is_closing():
             self._paused = pause
             if pause:

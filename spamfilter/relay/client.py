@@ -5,7 +5,7 @@ import socket
 import ssl
 from time import monotonic
 
-from spamfilter.net.stream import MAX_UNREAD, LineTooLong, Stream
+from spamfilter.net.stream import MAX_UNREAD, Stream
 
 # gethostname, unlike getfqdn, asks no resolver.
 HOSTNAME = re.sub(r"[^A-Za-z0-9.-]", "-", socket.gethostname()) or "localhost"
@@ -41,17 +41,19 @@ class HopConnection(Stream):
     @property
     def usable(self) -> bool:
         """Whether it is open and has said nothing unasked, which would pass for the next reply."""
-        return not self.closed and self.offset == len(self.buffer)
+        return not (self.closed or self.unread)
 
     async def reply(self, deadline: float) -> bytes:
         """The next reply, all its lines with CRLF. Raises HopError for a 421 or for nonsense."""
         reply = b""
         while True:
-            try:
-                while not (line := self.line(MAX_UNREAD - len(reply))):
-                    await self.wait(deadline)
-            except LineTooLong:
-                raise HopError("its reply has no end") from None
+            room = MAX_UNREAD - len(reply)
+            while not (end := self.unread.find(b"\n", 0, room) + 1):
+                if len(self.unread) >= room:
+                    raise HopError("its reply has no end")
+                await self.wait(deadline)
+            line = bytes(self.unread[:end])
+            del self.unread[:end]
             match = _REPLY_LINE.fullmatch(line)
             if not match or (reply and reply[:3] != line[:3]):
                 raise HopError(f"it said {quoted(line)}, which is no SMTP reply")
@@ -99,7 +101,7 @@ class HopConnection(Stream):
             if not (reply := await self.reply(deadline)).startswith(b"5"):
                 break
         if not reply.startswith(b"250") or self.unread:
-            raise HopError(f"it answered {verb} with {quoted(reply + self.buffer[self.offset :])}")
+            raise HopError(f"it answered {verb} with {quoted(reply + self.unread)}")
         self.lmtp = verb == "LHLO"
         lines = (line[4:].split() for line in reply.upper().splitlines()[1:])
         self.extensions = {words[0]: words[1:] for words in lines if words}

@@ -84,7 +84,7 @@ class Transaction:
             if client_gone():
                 return []
             if hop.unread:
-                raise HopError(f"it said {quoted(hop.buffer[hop.offset :])} in mid-message")
+                raise HopError(f"it said {quoted(bytes(hop.unread))} in mid-message")
             hop.write(last)
             for _ in range(due if hop.lmtp else 1):
                 reply = await hop.reply(deadline)

@@ -331,3 +331,10 @@ def test_arbitrary_bytes_in_arbitrary_pieces_get_only_well_formed_replies(start,
     check()
     assert "internal error" not in caplog.text
     site.connect().expect(MAIL)
+
+
+def test_a_command_without_end_is_refused_at_once(start):
+    client = start(NextHop()).connect()
+    client.expect(MAIL)
+    client.send(b"NOOP " + b"x" * 20_000)
+    client.expect("S: 421 4.5.2\nS: EOF")

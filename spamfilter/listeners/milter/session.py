@@ -31,6 +31,7 @@ _IGNORED = (codec.DATA, codec.END_OF_HEADER, codec.UNKNOWN)
 
 
 class MilterSession(Connection):
+    NAME = "milter"
     # Whatever the mail server is waiting for, this makes it ask the sender to try again.
     FORBIDDEN = BUSY = TIMED_OUT = STOPPING = FAULT = codec.TEMPFAIL
 
@@ -180,10 +181,4 @@ class MilterSession(Connection):
         return Envelope(self._sender, tuple(self._recipients), client, queue_id, login)
 
 
-async def serve(
-    sockets: list[socket.socket], settings: MilterSettings, pipeline: Pipeline
-) -> Listener:
-    """Serves the milter protocol on `sockets` until the listener is drained."""
-    listener = Listener("milter", settings.allow)
-    await listener.start(sockets, lambda: MilterSession(listener, settings, pipeline))
-    return listener
+serve = MilterSession.serve

@@ -1,6 +1,5 @@
 """One spamd client: one request, one reply, and the connection is closed."""
 
-import socket
 from contextlib import suppress
 from time import monotonic
 
@@ -24,6 +23,7 @@ _NO_TELL = "TELL needs a Unix socket, or this host in spamd.tell_from"
 
 
 class SpamdSession(Connection):
+    NAME = "spamd"
     FORBIDDEN = Refusal(codec.NOPERM, "This host is not in spamd.allow").reply
     BUSY = Refusal(codec.TEMPFAIL, "Too many connections, try again later").reply
     TIMED_OUT = Refusal(codec.TEMPFAIL, "Timed out waiting for you").reply
@@ -83,13 +83,13 @@ class SpamdSession(Connection):
     async def _read_head(self) -> Request | None:
         """None if the client left without a word, as a port check does."""
         deadline = monotonic() + self._settings.client_timeout
-        while not (request := codec.read_head(self.buffer)):
+        while not (request := codec.read_head(bytes(self.unread))):
             if self.closed:
-                if self.buffer:
+                if self.unread:
                     raise Refusal(codec.PROTOCOL, _CUT_OFF)
                 return None
             await self.wait(deadline)
-        self.offset = request.size
+        del self.unread[: request.size]
         return request
 
     async def _read_message(self, request: Request) -> bytes:
@@ -143,15 +143,9 @@ class SpamdSession(Connection):
             deadline = monotonic() + LINGER_SECONDS
             with suppress(TimeoutError, ConnectionError):
                 while True:
-                    self.offset = len(self.buffer)
+                    self.unread.clear()
                     await self.wait(deadline)
         self.close()
 
 
-async def serve(
-    sockets: list[socket.socket], settings: SpamdSettings, pipeline: Pipeline, teach: Teach
-) -> Listener:
-    """Serves the spamd protocol on `sockets` until the listener is drained."""
-    listener = Listener("spamd", settings.allow)
-    await listener.start(sockets, lambda: SpamdSession(listener, settings, pipeline, teach))
-    return listener
+serve = SpamdSession.serve
