@@ -46,7 +46,7 @@ def main() -> None:
     half, pick = len(mail) // 2, random.Random(1)
     model = Model(CONFIG.model)
     for time, (raw, spam) in enumerate(mail[:half]):
-        model.learn(scan.lesson(examine(raw, ruleset), spam, time))
+        model.learn(scan.sample(examine(raw, ruleset), spam, time))
 
     def flagged(evidence: scan.Evidence, by: Model) -> bool:
         return scan.weigh(evidence, by, CONFIG.threshold, 0).spam
@@ -63,7 +63,7 @@ def main() -> None:
             raw, _, evidence = rest[at]
             label = not verdicts[at]
             taught = Model.restore({name: a.copy() for name, a in model.arrays().items()})
-            taught.learn(scan.lesson(evidence, label, half + at, correction=True))
+            taught.learn(scan.sample(evidence, label, half + at, correction=True))
             count["trials"] += 1
             count["flipped"] += flagged(examine(near_copy(raw, label), ruleset), taught) == label
             for other in pick.sample(range(len(rest)), min(SAMPLE, len(rest))):

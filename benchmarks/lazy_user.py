@@ -59,7 +59,7 @@ class Mailbox:
                 story = autolearn.follow(story, not story.junk, not story.junk, now) or story
             seen = seen or event == "read"
             self._stories[number] = (story, seen, lesson)
-            if teach := autolearn.lesson(story, seen, lesson.time):
+            if teach := autolearn.decide(story, seen, lesson.time):
                 if teach.due > now:
                     self.plan(teach.due, "look", number)
                 else:
@@ -78,10 +78,10 @@ class Mailbox:
             self.model.unlearn(old)
         self.model.learn(lesson)
         self._learned[number] = lesson
-        if self.model.wants_refit:
+        if self.model.wants_rebuild:
             lessons = [self._learned[number] for number in sorted(self._learned)]
             ham, spam = ([x for x in lessons if x.spam == label] for label in (False, True))
-            self.model = Model.refit(CONFIG.model, ham, spam)
+            self.model = Model.rebuild(CONFIG.model, ham, spam)
 
 
 def lazy(mail: Mail, per_day: int, seed: int) -> list[bool]:
@@ -97,7 +97,7 @@ def lazy(mail: Mail, per_day: int, seed: int) -> list[bool]:
         verdict = scan.weigh(evidence, box.model, CONFIG.threshold, 0)
         verdicts.append(verdict.spam)
         box.deliver(
-            number, scan.lesson(evidence, spam, now, correction=True), RecordedVerdict.of(verdict)
+            number, scan.sample(evidence, spam, now, correction=True), RecordedVerdict.of(verdict)
         )
         if not verdict.spam:
             box.plan(at_home((now // DAY + 1) * DAY), "read", number)
@@ -110,7 +110,7 @@ def online(mail: Mail) -> list[bool]:
     model, verdicts = Model(CONFIG.model), []
     for number, (evidence, spam) in enumerate(mail):
         verdicts.append(scan.weigh(evidence, model, CONFIG.threshold, 0).spam)
-        model.learn(scan.lesson(evidence, spam, number))
+        model.learn(scan.sample(evidence, spam, number))
     return verdicts
 
 

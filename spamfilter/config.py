@@ -7,7 +7,6 @@ from typing import Annotated, Any, cast
 from msgspec import Meta, Struct, field, structs
 
 from spamfilter.checks.settings import DnsSettings, SenderSettings
-from spamfilter.cluster.settings import ClusterSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.milter.settings import MilterSettings
 from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
@@ -17,6 +16,7 @@ from spamfilter.policy import PolicySettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.settings.address import Address
 from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
 from spamfilter.training.settings import LearningSettings
 from spamfilter.web.settings import HttpSettings

@@ -146,9 +146,9 @@ class Policy:
         # Sorted, so that not even the entry that an explanation quotes depends on their order.
         for to, policy in sorted(policies.items(), key=lambda pair: listings[pair[1]]):
             listing = listings[policy]
-            if listing.sign not in groups:
-                groups[listing.sign] = _with_listing(facts, listing), {}
-            groups[listing.sign][1][to] = policy
+            if listing.signal not in groups:
+                groups[listing.signal] = _with_listing(facts, listing), {}
+            groups[listing.signal][1][to] = policy
         return list(groups.values())
 
 
@@ -176,15 +176,15 @@ def _listing(policy: RecipientPolicy, facts: Facts, author: str, return_path: st
     """What the narrowest list that allows or blocks says. The site's own is in `facts`."""
     authenticated = any(finding.name == "sender:authenticated" for finding in facts.findings)
     client = facts.client.address if facts.client else ""
-    said = [lists.judge(author, authenticated, return_path, client) for lists in policy.lists]
+    said = [lists.lookup(author, authenticated, return_path, client) for lists in policy.lists]
     said += [Listing(f.name, f.detail) for f in facts.findings if f.name in _LISTINGS]
     return min(
-        filter(None, said), key=lambda one: one.sign == "sender:unproven", default=Listing("", "")
+        filter(None, said), key=lambda one: one.signal == "sender:unproven", default=Listing("", "")
     )
 
 
 def _with_listing(facts: Facts, listing: Listing) -> Facts:
-    if not listing.sign:
+    if not listing.signal:
         return facts
     others = (finding for finding in facts.findings if finding.name not in _LISTINGS)
     return structs.replace(facts, findings=(*others, Finding(*listing)))

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
-from spamfilter.features.extract import Features, with_signs
+from spamfilter.features.extract import Features, with_signals
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message.types import Message
@@ -55,7 +55,7 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     """Finds the message's features, and the rules that match."""
     results = {f.name: f.detail for f in facts.findings if f.points is None}
     signals = find_signals(message)
-    features = with_signs(message, signals, [*results])
+    features = with_signals(message, signals, [*results])
     hits = ruleset.match(message, signals | results)
     tests = [
         Hit(f.name, f.points, f.description, f.detail)
@@ -69,7 +69,7 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
 def weigh(evidence: Evidence, model: Model, threshold: float, clues: int = CLUES) -> Verdict:
     """Adds up the points of rules, models and corrections, and lists the `clues` top features."""
     hits = [hit if hit.name in evidence.fixed else _tuned(hit, model) for hit in evidence.hits]
-    prediction = model.judge(evidence.features.ids)
+    prediction = model.predict(evidence.features.ids)
     if prediction:
         hits += prediction.hits()
     score = sum([hit.points for hit in hits], 0.0)
@@ -83,7 +83,7 @@ def weigh(evidence: Evidence, model: Model, threshold: float, clues: int = CLUES
     return Verdict(score, threshold, tuple(hits), found)
 
 
-def lesson(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Sample:
+def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Sample:
     """What there is to learn from a message that arrived at `time`."""
     findings = _results(evidence)
     return Sample(

@@ -59,7 +59,7 @@ def open_writer(state, ceiling=100_000, **model):
 @contextmanager
 def held_rebuild(monkeypatch):
     """No rebuild ends before the block does. Gives an event that is set when one has begun."""
-    begun, over, refit = threading.Event(), threading.Event(), Model.refit
+    begun, over, refit = threading.Event(), threading.Event(), Model.rebuild
 
     def held(settings, ham, spam, step):
         begun.set()
@@ -68,7 +68,7 @@ def held_rebuild(monkeypatch):
         return refit(settings, ham, spam, step)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "refit", held)
+        patch.setattr(Model, "rebuild", held)
         try:
             yield begun
         finally:

@@ -15,7 +15,7 @@ from spamfilter.rules.settings import RuleSettings
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.ledger import Ledger, learned_counts, mistake_counts, peek
 from spamfilter.training.maildirs.report import read_report
-from spamfilter.training.maildirs.trainer import TrainerRun
+from spamfilter.training.maildirs.watch_loop import TrainerRun
 from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import LearningSettings
 from spamfilter.verdict import Verdict

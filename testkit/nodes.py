@@ -28,7 +28,7 @@ def labels(writer):
 
 
 def published(state):
-    return model_reader.load(state / state_files.TABLES)[1]
+    return model_reader.load(state / state_files.MODEL_FILE)[1]
 
 
 def agree(*states):
@@ -36,9 +36,9 @@ def agree(*states):
     found = [peek(state, lambda it: (journal.place(it), it.position())) for state in states]
     if None in found or len(set(found)) > 1:
         return False
-    if not all((state / state_files.TABLES).exists() for state in states):
+    if not all((state / state_files.MODEL_FILE).exists() for state in states):
         return False
-    loaded = [model_reader.load(state / state_files.TABLES) for state in states]
+    loaded = [model_reader.load(state / state_files.MODEL_FILE) for state in states]
     return all(
         header.position == found[0][1] and same_model(model, loaded[0][1])
         for header, model in loaded

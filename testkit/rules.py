@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from spamfilter.cli import group
 from spamfilter.message.parse import parse
-from spamfilter.ruleload.loader import compile_book
+from spamfilter.ruleload.loader import compile_rule_files
 from spamfilter.rules.examples import compose
 from spamfilter.rules.merge import RuleFiles
 from spamfilter.rules.rule import Example
@@ -13,7 +13,7 @@ from spamfilter.settings.yamlfile import YamlFile
 
 def ruleset(shipped, local=""):
     book = RuleFiles([YamlFile(shipped, "shipped.yaml")], [[YamlFile(local, "local.yaml")]])
-    return compile_book(book, None)
+    return compile_rule_files(book, None)
 
 
 def hits(rules, signs=(), **parts):

@@ -39,7 +39,7 @@ def trained():
     model = Model(ModelSettings())
     for number in range(200):
         spam = number % 2 == 1
-        model.learn(scan.lesson(examine(mail(text(number, spam))), spam, number))
+        model.learn(scan.sample(examine(mail(text(number, spam))), spam, number))
     return model
 
 
@@ -80,14 +80,14 @@ def test_padding_does_not_hide_the_passage_that_sells(model, before):
 @pytest.mark.parametrize("selection", ["none", "chi-square"])
 def test_passages_judged_together_get_the_points_that_each_would_alone(selection):
     ham, spam = (
-        [scan.lesson(examine(mail(text(n, kind))), kind, n) for n in range(kind, 120, 2)]
+        [scan.sample(examine(mail(text(n, kind))), kind, n) for n in range(kind, 120, 2)]
         for kind in (False, True)
     )
-    model = Model.refit(ModelSettings(selection=selection, keep_features=100), ham, spam)
+    model = Model.rebuild(ModelSettings(selection=selection, keep_features=100), ham, spam)
     found = text_windows(parse(mail(f"{text(1, True)} {text(2, False, words=300)}").encode()))
     alone = [found.ids[found.runs % found.number == number] for number in range(found.number)]
     points = model.content_points(found)
-    assert points == pytest.approx([model.judge(ids).content_points for ids in alone])
+    assert points == pytest.approx([model.predict(ids).content_points for ids in alone])
     assert len(points) == 5 and points[0] > 0 > points[-1]
 
 
@@ -98,7 +98,7 @@ def test_a_long_ham_has_no_such_passage(model):
 def test_a_finding_with_points_is_a_test_that_tuning_leaves_alone(model):
     facts = Facts(findings=(Finding("OWN_LIST", points=2.5), Finding("spf:pass")))
     evidence = examine(mail("Hello"), facts)
-    lesson = scan.lesson(evidence, False, 0)
+    lesson = scan.sample(evidence, False, 0)
     assert {"OWN_LIST", "SPF_PASS"} <= names(scan.weigh(evidence, model, 5.0))
     assert "OWN_LIST" not in lesson.rules and lesson.findings == ("spf:pass",)
 
@@ -106,7 +106,7 @@ def test_a_finding_with_points_is_a_test_that_tuning_leaves_alone(model):
 def test_a_correction_outranks_the_models_but_not_gtube():
     model, body = trained(), "Please find the minutes of our meeting below. " + text(999, False)
     for raw, spam in ((mail(body), True), (mail(GTUBE), False)):
-        model.learn(scan.lesson(examine(raw), spam, 0, correction=True))
+        model.learn(scan.sample(examine(raw), spam, 0, correction=True))
     copy = verdict(mail(body, sender="another@example.com"), model)
     assert copy.spam and "CORRECTED_SPAM" in names(copy)
     assert verdict(mail(GTUBE), model).spam
@@ -114,7 +114,7 @@ def test_a_correction_outranks_the_models_but_not_gtube():
 
 def test_a_correction_passes_each_recipients_own_threshold():
     model, raw = trained(), mail(text(999, False))
-    model.learn(scan.lesson(examine(raw), True, 0, correction=True))
+    model.learn(scan.sample(examine(raw), True, 0, correction=True))
     recipients = {"ann@example.net": 5.0, "bob@example.net": 12.0}
     verdicts = scan.scan(parse(raw.encode()), Facts(), rules(), model, recipients)
     assert {to: each.threshold for to, each in verdicts.items() if each.spam} == recipients

@@ -57,8 +57,8 @@ def test_bad_entries_are_refused(text):
 )
 def test_the_more_specific_entry_wins(allow, block, authenticated, sign):
     lists = SenderLists([ListEntry(allow)], [ListEntry(block)])
-    listing = lists.judge("ann@example.org", authenticated, "x@bounces.example", "192.0.2.1")
-    assert (listing and listing.sign) == sign
+    listing = lists.lookup("ann@example.org", authenticated, "x@bounces.example", "192.0.2.1")
+    assert (listing and listing.signal) == sign
 
 
 @given(

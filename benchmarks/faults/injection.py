@@ -180,7 +180,7 @@ FAULTS: dict[str, Fault] = {
     },
     **{
         f"{Path(name).stem} {way}": partial(harm, name, way)
-        for name in (state_files.TABLES, state_files.LEDGER, state_files.HISTORY)
+        for name in (state_files.MODEL_FILE, state_files.LEDGER, state_files.HISTORY)
         for way in ("damaged", "truncated", "removed")
     },
     "descriptors exhausted": exhaust_descriptors,

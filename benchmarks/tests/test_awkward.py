@@ -66,5 +66,5 @@ def test_the_quadratic_normaliser_gets_only_short_pieces(monkeypatch):
 )
 def test_the_mail_that_workers_hold_fits_the_machine(monkeypatch, workers, gibibytes, mebibytes):
     monkeypatch.setattr(backpressure, "MAX_HELD", 0)
-    backpressure.fit(workers, gibibytes << 30)
+    backpressure.set_limit(workers, gibibytes << 30)
     assert mebibytes << 20 == backpressure.MAX_HELD

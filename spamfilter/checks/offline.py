@@ -45,6 +45,6 @@ def sender_findings(
     if senders.lists:
         client = origin.client.address if origin.client else ""
         bounces_to = return_path(message, envelope) or ""
-        if listing := senders.lists.judge(author, authenticated, bounces_to, client):
-            found.append(Finding(listing.sign, listing.entry))
+        if listing := senders.lists.lookup(author, authenticated, bounces_to, client):
+            found.append(Finding(listing.signal, listing.entry))
     return found

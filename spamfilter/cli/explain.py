@@ -74,7 +74,7 @@ def _records(history: "History", wanted: str) -> list["Record"]:
     )
     records = [record for (number,) in reversed(rows) if (record := history.get(number))]
     if not records:
-        cause = "no verdict on record has this Message-ID or queue id. Give the message's file."
+        cause = "no verdict in the history has this Message-ID or queue id. Give its file."
         raise SpamfilterError(history.problem or f"{printable(wanted)}: {cause}")
     return records
 

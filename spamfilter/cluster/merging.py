@@ -109,6 +109,6 @@ def _replace(node: Replica, staged: Replica) -> None:
     with state_files.explained(old.path):
         new.set("lineage", old.lineage())
         new.database.backup(old.database)
-        tables = node.state_dir / state_files.TABLES
+        tables = node.state_dir / state_files.MODEL_FILE
         model_file.write(tables, new.get("id"), new.position(), model.arrays())
         old.one("PRAGMA wal_checkpoint(TRUNCATE)")  # or the copy would take its room twice

@@ -228,7 +228,7 @@ class Replica:
         terms = journal.terms(ledger)
         outcomes = self.local.record(ledger, entry.changes, terms.model, terms.ceiling)
         if refit and (refit.terms or ledger.get("refitted") <= refit.seen):
-            ledger.append_refit(terms.model, refit.why)
+            ledger.append_rebuild(terms.model, refit.why)
         if entry.urgent:
             ledger.set("urgent", ledger.position())
         return outcomes

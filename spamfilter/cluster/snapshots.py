@@ -103,7 +103,7 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
     ledger.one("DELETE FROM sqlite_sequence")
     ledger.one("INSERT INTO sqlite_sequence VALUES ('events', ?)", start.position)
     _write_tables(
-        memoryview(tables), start, ledger.get("id"), ledger.path.with_name(state_files.TABLES)
+        memoryview(tables), start, ledger.get("id"), ledger.path.with_name(state_files.MODEL_FILE)
     )
 
 
@@ -143,7 +143,7 @@ def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
     model = Model.restore({name: array.copy() for name, array in arrays.items()})
     with np.errstate(all="raise", under="ignore"):
         model.learn(_TRIAL)
-        model.judge(_TRIAL.ids)
+        model.predict(_TRIAL.ids)
         model.unlearn(_TRIAL)
     index = model.corrections.arrays()
     return all(np.array_equal(index[name], arrays[f"corrections.{name}"]) for name in index)

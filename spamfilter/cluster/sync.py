@@ -107,7 +107,7 @@ class Member(Replica):
         if sent is not None:
             took = time.monotonic() - started
             logger.info("took on the cluster's state in %.1f s, adding %d changes", took, sent)
-        if sent and (model := self.update()) and model.wants_refit:
+        if sent and (model := self.update()) and model.wants_rebuild:
             self.refit("order")  # those changes came in a run
         return sent is not None
 
@@ -144,7 +144,7 @@ class Member(Replica):
             ledger = self.ledger
             with self.local.locked():
                 stack.enter_context(ledger.reading())
-                manifest, data = _describe(ledger, self.state_dir / state_files.TABLES, name)
+                manifest, data = _describe(ledger, self.state_dir / state_files.MODEL_FILE, name)
             number = manifest.place.number
             keep = min(number, max(min(needed, default=number), old.place.number if old else 0))
             done = snapshot_store.upload(

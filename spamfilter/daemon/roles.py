@@ -8,12 +8,12 @@ from importlib import import_module
 from pathlib import Path
 
 from spamfilter import config as settings
-from spamfilter.daemon import state_dir, trainer_service, watchdog
+from spamfilter.daemon import gauges, state_dir, trainer_service
 from spamfilter.daemon.child import Role, serving
 from spamfilter.daemon.preload import preload
 from spamfilter.daemon.sockets import Sockets
 from spamfilter.daemon.wiring import load_ruleset
-from spamfilter.daemon.worker import answer_http, mail_listeners, work
+from spamfilter.daemon.worker import mail_listeners, run_http, work
 from spamfilter.listeners import backpressure
 from spamfilter.monitoring import metrics
 from spamfilter.settings.yamlfile import YamlFile
@@ -57,8 +57,8 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
         item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
     )
     workers = config.workers or _cores()
-    backpressure.fit(workers, backpressure.installed())
-    web = partial(answer_http, config, ruleset, http, teach)
+    backpressure.set_limit(workers, backpressure.total_memory())
+    web = partial(run_http, config, ruleset, http, teach)
     trainer = partial(trainer_service.run_in_daemon, config, ruleset, requests)
     roles = (
         Role(
@@ -67,7 +67,7 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
             count=workers,
             sockets=[to_trainer, *(listener for bound in mail.values() for listener in bound)],
         ),
-        Role("http", serving(partial(watchdog.with_watchdog, config, web)), 1, [to_trainer, *http]),
+        Role("http", serving(partial(gauges.with_gauges, config, web)), 1, [to_trainer, *http]),
         Role("trainer", trainer, sockets=[requests], background=True),
     )
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])

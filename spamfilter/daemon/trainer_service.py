@@ -18,7 +18,7 @@ from spamfilter.daemon.wiring import load_ruleset
 from spamfilter.errors import SpamfilterError
 from spamfilter.rules import merge  # noqa: F401  # now, or a reload might mix two versions
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.training.maildirs.trainer import BUSY
+from spamfilter.training.maildirs.watch_loop import BUSY
 from spamfilter.training.trainer import NICENESS, Trainer
 
 log = logging.getLogger(__name__)

@@ -25,7 +25,7 @@ from spamfilter.pipeline import Pipeline
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.model_reader import ModelReader
-from spamfilter.training.service import Teach
+from spamfilter.training.service import Learn
 from spamfilter.web.server import make_app, serve_http
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def mail_listeners(config: Config) -> dict[str, Any]:
 
 @asynccontextmanager
 async def work(
-    config: Config, ruleset: Ruleset, sockets: Mapping[str, list[socket.socket]], teach: Teach
+    config: Config, ruleset: Ruleset, sockets: Mapping[str, list[socket.socket]], teach: Learn
 ) -> AsyncIterator[None]:
     """Serves mail until the block ends, then finishes the messages under way."""
     gc.set_threshold(COLLECT_AFTER)
@@ -73,8 +73,8 @@ async def work(
 
 
 @asynccontextmanager
-async def answer_http(
-    config: Config, ruleset: Ruleset, sockets: list[socket.socket], teach: Teach
+async def run_http(
+    config: Config, ruleset: Ruleset, sockets: list[socket.socket], teach: Learn
 ) -> AsyncIterator[ModelReader]:
     """The HTTP process, which scans what the API is given just as a worker would."""
     BUDGET.fit_descriptors()

@@ -89,7 +89,7 @@ def _permissions(state: Path) -> Iterator[str]:
         yield f"{state}: its owner, {owner}, cannot write to it. {cure}"
     if own.st_mode & stat.S_IWOTH:
         yield f"{state}: every user can replace the model. Run `chmod o= {_quoted(state)}`."
-    for name in dict.fromkeys((*_WRITTEN, *_PRIVATE, state_files.TABLES)):
+    for name in dict.fromkeys((*_WRITTEN, *_PRIVATE, state_files.MODEL_FILE)):
         if not (path := state / name).exists():
             continue
         its = path.stat()

@@ -14,7 +14,7 @@ from spamfilter.evaluation.spool import Spool
 from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, read_index, read_message
 from spamfilter.mailfiles.reading import looks_like_mail
 from spamfilter.mailfiles.walking import named_file
-from spamfilter.models.classifier import mingled, spread
+from spamfilter.models.classifier import interleaved, spread
 from spamfilter.training.inputs import files_of
 
 # Wraps one pass over the mail, given its name and length, in a progress bar.
@@ -133,7 +133,7 @@ def from_paths(
         named = ", ".join(map(str, (*ham, *spam)))
         raise SpamfilterError(f"{named}: no message was found. {' '.join(notes)}")
     if all(sides) and _in_blocks(items) and any(map(_written_at_once, sides)):
-        items = [sides[is_spam][at][1] for is_spam, at in mingled(*map(len, sides))]
+        items = [sides[is_spam][at][1] for is_spam, at in interleaved(*map(len, sides))]
         notes.append(
             "The files' times do not show when the mail arrived, as with an mbox or a fresh copy, "
             "so ham and spam were mixed evenly. An index can give the true order."

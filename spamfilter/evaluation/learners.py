@@ -72,7 +72,7 @@ class FilterTrial:
             # It is relabelled, or becomes a correction.
             self.model.unlearn(old)
             del self._live[example.identity]
-        self._learn_sample(scan.lesson(example.content, spam, example.time, correction=mistaken))
+        self._learn_sample(scan.sample(example.content, spam, example.time, correction=mistaken))
 
     def learn_unlabelled(
         self, examples: Sequence[ExaminedMessage[scan.Evidence]]
@@ -83,17 +83,17 @@ class FilterTrial:
         wrong = 0
         for position, spam in guesses.items():
             example = examples[position]
-            self._learn_sample(scan.lesson(example.content, spam, example.time))
+            self._learn_sample(scan.sample(example.content, spam, example.time))
             wrong += spam != (example.labels == ("spam",))
         return len(guesses), wrong
 
     def settle(self) -> None:
-        if self.model.wants_refit:
+        if self.model.wants_rebuild:
             ham, spam = (
                 SpoolView(self._samples, [at for label, at in self._live.values() if label == side])
                 for side in (False, True)
             )
-            self.model = Model.refit(self.model.settings, ham, spam)
+            self.model = Model.rebuild(self.model.settings, ham, spam)
 
     def _learn_sample(self, sample: Sample) -> None:
         self.model.learn(sample)

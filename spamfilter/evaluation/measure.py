@@ -19,14 +19,14 @@ from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.classifier import Document
 from spamfilter.ruleload.loader import load_rules
-from spamfilter.training.learner import LearnerSettings
 from spamfilter.training.parallel import ordered_map
+from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
 
 
 def measure(
-    corpus: Corpus, plan: RunPlan, site: LearnerSettings, track: Track = untracked
+    corpus: Corpus, plan: RunPlan, site: SiteSettings, track: Track = untracked
 ) -> RunResult:
     """For example: `measure(from_index(index), RunPlan("split"), Config()).figures`."""
     _check(corpus, plan)
@@ -58,7 +58,7 @@ def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[Examin
     return ordered_map(example, corpus.read(), size=lambda pair: len(pair[1].raw))
 
 
-def examiner(site: LearnerSettings) -> Callable[[Message], scan.Evidence]:
+def examiner(site: SiteSettings) -> Callable[[Message], scan.Evidence]:
     """All of a scan that needs no model, by the site's rules."""
     ruleset = load_rules(site.rules, cache=None)
 

@@ -34,10 +34,10 @@ class Features(Struct, frozen=True):
 
 def extract(message: Message, findings: Sequence[str] = ()) -> Features:
     """`findings` are the names of the lookup results."""
-    return with_signs(message, find_signals(message), findings)
+    return with_signals(message, find_signals(message), findings)
 
 
-def with_signs(message: Message, signals: dict[str, str], findings: Sequence[str]) -> Features:
+def with_signals(message: Message, signals: dict[str, str], findings: Sequence[str]) -> Features:
     """`extract`, given the message's signals."""
     head = _shortened(message.head)
     header_signals, formatting_signals, body_signals = _by_group(signals)

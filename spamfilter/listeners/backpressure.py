@@ -23,13 +23,13 @@ MAX_WAITING = 64
 WAIT_SECONDS = 5.0
 
 
-def fit(workers: int, memory: int) -> None:
+def set_limit(workers: int, memory: int) -> None:
     """Has all workers together hold at most an eighth of `memory`. Call it before they fork."""
     global MAX_HELD
     MAX_HELD = min(USUAL_HELD, memory // 8 // workers)
 
 
-def installed() -> int:
+def total_memory() -> int:
     """The bytes of memory that the machine has, or the container."""
     size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):  # without a limit it says "max"

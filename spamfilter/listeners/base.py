@@ -31,7 +31,7 @@ SPARE_DESCRIPTORS = 64
 DRAIN_GRACE_SECONDS = 1.0
 # At the connection limit, a client that has been idle for this long gives way to a new one.
 # Postfix keeps an unused connection for 2 seconds (smtp_connection_cache_time_limit).
-GIVE_WAY_SECONDS = 5.0
+EVICT_IDLE_SECONDS = 5.0
 # The longest that an overloaded worker leaves new clients to the others: the time of a few scans.
 ACCEPT_PAUSE_MILLISECONDS = 5
 
@@ -50,7 +50,7 @@ class Budget:
     def make_room(self) -> bool:
         """Times out the client that has been idle the longest, if that is long enough."""
         for connection, since in self.waiting.items():
-            if monotonic() - since < GIVE_WAY_SECONDS:
+            if monotonic() - since < EVICT_IDLE_SECONDS:
                 break
             if connection.idle or not connection.has_sent_data:
                 del self.waiting[connection]

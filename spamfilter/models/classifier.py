@@ -62,7 +62,7 @@ def spread(count: int, limit: int | None) -> list[int]:
     return [i * count // taken for i in range(taken)]
 
 
-def mingled(ham: int, spam: int, limit: int | None = None) -> list[tuple[bool, int]]:
+def interleaved(ham: int, spam: int, limit: int | None = None) -> list[tuple[bool, int]]:
     """(is spam, position) for at most `limit` of each class, with both spread through the list."""
     sides = spread(ham, limit), spread(spam, limit)
     turns = sorted(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features.fingerprint import ANCHORS, MAX_ANCHORS, SIZE, unpack
-from spamfilter.models.near_duplicate import covers
+from spamfilter.models.near_copy import covers
 from spamfilter.models.sample import Sample
 
 # Some 5 MB. By the time that this many have followed a correction, its campaign is long over and

@@ -15,7 +15,7 @@ from spamfilter.features.hash_space import Ids
 from spamfilter.features.windows import Windows
 from spamfilter.models.bernoulli import Bernoulli, LogOdds
 from spamfilter.models.class_runs import ClassRuns
-from spamfilter.models.classifier import Mask, mingled
+from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
 from spamfilter.models.corrections import Corrections
 from spamfilter.models.prediction import Prediction
@@ -76,7 +76,7 @@ class Model:
         return int(self.bayes.messages[1])
 
     @property
-    def wants_refit(self) -> bool:
+    def wants_rebuild(self) -> bool:
         """Whether `refit` would now give a better model, for work in proportion to what is new."""
         return self._order.wants_rebuild(self.ham, self.spam, self.settings.selection != "none")
 
@@ -88,7 +88,7 @@ class Model:
         """A tunable rule's present points, less its authored ones."""
         return self.combiner.state.shifts.get(name, 0.0)
 
-    def judge(self, ids: Ids) -> Prediction | None:
+    def predict(self, ids: Ids) -> Prediction | None:
         """None while the models abstain."""
         ham, spam = self.bayes.messages.tolist()
         trust, lean = standing(ham, spam)
@@ -151,7 +151,7 @@ class Model:
         self._order.unlearned = True
 
     @classmethod
-    def refit(
+    def rebuild(
         cls,
         settings: ModelSettings,
         ham: Sequence[Sample],
@@ -165,7 +165,7 @@ class Model:
         model = cls(settings)
         if settings.selection != "none" and ham and spam:
             model._kept = select(settings.selection, settings.keep_features, ham, spam)
-        for is_spam, position in mingled(len(ham), len(spam)):
+        for is_spam, position in interleaved(len(ham), len(spam)):
             model.learn((spam if is_spam else ham)[position])
             if progress:
                 progress(1)

@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.ruleload.loader import SHIPPED, compile_book, local_files, read_book, rule_files
+from spamfilter.ruleload.loader import (
+    SHIPPED,
+    compile_rule_files,
+    local_files,
+    read_rule_files,
+    rule_files,
+)
 from spamfilter.rules.examples import failures
 from spamfilter.rules.merge import RuleFiles
 from spamfilter.rules.rule import MAX_POINTS, is_part
@@ -27,7 +33,7 @@ def check_rules(
     """Checks the files in `paths`, or else all in force. Raises if the rules cannot be loaded."""
     merged, named = _read_with(settings, paths)
     # An example tests what was written, so a rule that the operator turned off still runs.
-    ruleset = compile_book(merged, cache)
+    ruleset = compile_rule_files(merged, cache)
     ruleset = ruleset.with_points({rule.name: 1.0 for rule in merged.rules if not rule.enabled})
 
     def wanted(file: str) -> bool:
@@ -61,7 +67,7 @@ def trial_rules(
             changes[name] = math.nan
         if not abs(changes[name]) <= MAX_POINTS:
             raise SpamfilterError(f"{change}: expected a rule and its points, such as {name}=2.5")
-    return compile_book(merged, cache).with_points(changes)
+    return compile_rule_files(merged, cache).with_points(changes)
 
 
 def _read_with(settings: RuleSettings, paths: Sequence[Path]) -> tuple[RuleFiles, set[Path]]:
@@ -72,4 +78,4 @@ def _read_with(settings: RuleSettings, paths: Sequence[Path]) -> tuple[RuleFiles
     shipped, local = rule_files(SHIPPED), local_files(settings)
     in_force = {file.resolve() for file in shipped + local}
     others = [file for real, file in named.items() if real not in in_force]
-    return read_book(shipped, local, others), set(named)
+    return read_rule_files(shipped, local, others), set(named)

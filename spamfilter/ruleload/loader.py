@@ -56,7 +56,7 @@ def load_rules(settings: RuleSettings, cache: Path | None) -> Ruleset:
     key = _key(folders)
     if ruleset := _cached(store, key):
         return ruleset
-    ruleset, compiled = _compile(read_book(*folders), store)
+    ruleset, compiled = _compile(read_rule_files(*folders), store)
     # If a file was saved meanwhile, or code was replaced, this may not be what the key names.
     if key == _key(folders) and _engine_on_disk() == _ENGINE:
         store.put(key, msgspec.msgpack.encode(compiled))
@@ -80,7 +80,7 @@ def local_files(settings: RuleSettings) -> list[Path]:
     return rule_files(local) if local and local.is_dir() and local.resolve() != SHIPPED else []
 
 
-def read_book(shipped: Sequence[Path], *local: Sequence[Path]) -> "RuleFiles":
+def read_rule_files(shipped: Sequence[Path], *local: Sequence[Path]) -> "RuleFiles":
     """Reads and checks the files. Each list of `local` may change what came before it."""
     from spamfilter.rules.merge import RuleFiles  # not needed when the cache answers
 
@@ -88,7 +88,7 @@ def read_book(shipped: Sequence[Path], *local: Sequence[Path]) -> "RuleFiles":
     return RuleFiles(first, others)
 
 
-def compile_book(merged: "RuleFiles", cache: Path | None) -> Ruleset:
+def compile_rule_files(merged: "RuleFiles", cache: Path | None) -> Ruleset:
     return _compile(merged, RuleCache(cache))[0]
 
 

@@ -129,7 +129,7 @@ def _most_specific(entries: Iterable[ListEntry | None]) -> ListEntry | None:
 
 
 class Listing(NamedTuple):
-    sign: str  # sender:allowed, sender:blocked, or sender:unproven for an entry not honoured
+    signal: str  # sender:allowed, sender:blocked, or sender:unproven for an entry not honoured
     entry: str
 
 
@@ -139,7 +139,7 @@ class SenderLists:
     def __init__(self, allow: Iterable[ListEntry], block: Iterable[ListEntry]) -> None:
         self._allow, self._block = ListIndex(allow), ListIndex(block)
 
-    def judge(
+    def lookup(
         self, author: str, authenticated: bool, return_path: str, client: str
     ) -> Listing | None:
         """What the lists say of a message from `author`, handed over by the IP address `client`.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.ruleload.loader import SHIPPED, read_book, rule_files
+from spamfilter.ruleload.loader import SHIPPED, read_rule_files, rule_files
 from spamfilter.sa_import.cf_file import ImportNote, read_lines
 from spamfilter.sa_import.rules import RulesImport
 from spamfilter.sa_import.settings import SettingsImport
@@ -44,7 +44,7 @@ def convert(paths: Sequence[Path]) -> Import:
     """Reads the files, and each folder's *.cf, in turn. A later line overrides an earlier one."""
     files = [file for path in paths for file in _cf_files(path)]
     settings = SettingsImport()
-    rules = RulesImport({rule.name: rule for rule in read_book(rule_files(SHIPPED)).rules})
+    rules = RulesImport({rule.name: rule for rule in read_rule_files(rule_files(SHIPPED)).rules})
     notes = []
     for line in read_lines(files):
         try:

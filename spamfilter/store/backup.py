@@ -37,7 +37,7 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
             stack.enter_context(ledger.reading())
             counts = ledger.counts()
             try:
-                model = model_file.read(state_dir / state_files.TABLES)
+                model = model_file.read(state_dir / state_files.MODEL_FILE)
             except (FileNotFoundError, model_file.DamagedModel):
                 model = None
         scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent, prefix="."))
@@ -96,7 +96,7 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
             with suppress(model_file.DamagedModel, zstandard.ZstdError):
                 header, arrays = model_file.parse(zstandard.decompress(model or b""), source)
                 if header.ledger == old_id:
-                    path = state_dir / state_files.TABLES
+                    path = state_dir / state_files.MODEL_FILE
                     model_file.write(path, copy.get("id"), header.position, arrays, header.through)
             return copy.counts()
 

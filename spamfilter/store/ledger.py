@@ -169,7 +169,7 @@ class Ledger:
                 position, identity, bool(spam), bool(correction), when, os.fsdecode(source)
             )
 
-    def append_refit(self, settings: ModelSettings, why: str) -> None:
+    def append_rebuild(self, settings: ModelSettings, why: str) -> None:
         """From here on, the model is what the samples now in force give under `settings`."""
         self.one(
             "INSERT INTO events (kind, time, source, data) VALUES ('refit', ?, ?, ?)",

@@ -30,7 +30,7 @@ class ModelReader:
     def __init__(self, state_dir: Path, settings: ModelSettings) -> None:
         self.problem = ""
         self.position = 0  # the last event of the ledger that the snapshot holds
-        self._path = state_dir / state_files.TABLES
+        self._path = state_dir / state_files.MODEL_FILE
         self._settings = settings
         self._model: Model | None = None
         self._seen: tuple[int, ...] | None = None

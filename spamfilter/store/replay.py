@@ -80,7 +80,7 @@ def refit(ledger: Ledger, position: int, progress: Progress) -> Model:
     data = ledger.one("SELECT data FROM events WHERE position = ?", position)
     ham, spam = samples_in_force(ledger, position)
     with progress(len(ham) + len(spam)) as step:
-        return Model.refit(msgspec.msgpack.decode(data, type=ModelSettings), ham, spam, step)
+        return Model.rebuild(msgspec.msgpack.decode(data, type=ModelSettings), ham, spam, step)
 
 
 def advance(ledger: Ledger, model: Model, position: int) -> None:

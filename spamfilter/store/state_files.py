@@ -17,7 +17,7 @@ from typing import Generic, Protocol, TypeVar
 from spamfilter.errors import SpamfilterError
 
 LEDGER = "ledger.db"
-TABLES = "tables"
+MODEL_FILE = "tables"
 LOCK = "tables.lock"
 REBUILD_LOCK = "refit.lock"
 HISTORY = "history/history.db"

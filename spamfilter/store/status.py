@@ -66,7 +66,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
         status.problems += [history.problem] if history.problem else []
     for part, name in [
         ("ledger", state_files.LEDGER),
-        ("tables", state_files.TABLES),
+        ("tables", state_files.MODEL_FILE),
         ("history", state_files.HISTORY),
     ]:
         status.size[part] = _size(state_dir / name) + _size(state_dir / f"{name}-wal")
@@ -74,7 +74,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
 
 
 def _check_model_file(status: Status, ledger: Ledger, settings: ModelSettings) -> None:
-    path = ledger.path.with_name(state_files.TABLES)
+    path = ledger.path.with_name(state_files.MODEL_FILE)
     position = 0
     with state_files.explained(path):
         if path.exists():
@@ -103,7 +103,7 @@ def lack_of_room(state_dir: Path, settings: ModelSettings) -> str:
         free, disk = shutil.disk_usage(state_dir).free, os.statvfs(state_dir)
     except OSError:
         return ""
-    path = state_dir / state_files.TABLES
+    path = state_dir / state_files.MODEL_FILE
     # A file that is being written has taken its room already.
     free += _size(path.with_suffix(".new"))
     needed = max(_size(path), _empty_model_size(settings)) + _SPARE_BYTES

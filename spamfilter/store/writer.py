@@ -89,7 +89,7 @@ class Writer:
         self.limits = limits
         self.expired = 0  # samples that this writer let go at the limit
         self.state_dir = state_dir
-        self._path = state_dir / state_files.TABLES
+        self._path = state_dir / state_files.MODEL_FILE
         self._rebuild_lock = state_dir / state_files.REBUILD_LOCK
         self._lock = ExitStack()  # the model file's, while we hold it
         self._progress = progress
@@ -137,7 +137,7 @@ class Writer:
         if ledger.position() > before:
             self._recorded = True
             if any(isinstance(change, Withdraw) for change in changes):
-                ledger.append_refit(settings, "withdrawal")  # so that no trace is left
+                ledger.append_rebuild(settings, "withdrawal")  # so that no trace is left
         return outcomes
 
     def refresh(self) -> None:
@@ -201,7 +201,7 @@ class Writer:
             if not state_files.is_locked(self._rebuild_lock):
                 if model.settings != self.settings:
                     self._order_rebuild("settings")
-                elif model.wants_refit and not interim and self._has_news():
+                elif model.wants_rebuild and not interim and self._has_news():
                     self._order_rebuild("order")
             self._catch_up()
             self._write()
@@ -297,7 +297,7 @@ class Writer:
         ledger = self.ledger
         with ledger.writing():
             ledger.unshare()
-            ledger.append_refit(self.settings, why)
+            ledger.append_rebuild(self.settings, why)
 
     def _catch_up(self) -> Model:
         """The model at the end of the log, which passes over a rebuild only if another is at it."""

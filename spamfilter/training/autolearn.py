@@ -61,7 +61,7 @@ def follow(state: MessageState, junk: bool, folder: int, found: float) -> Messag
     return MessageState(junk, folder, found, state.verdict, found, crossed=True, rescued=rescued)
 
 
-def lesson(state: MessageState, seen: bool, arrived: float) -> LabelDecision | None:
+def decide(state: MessageState, seen: bool, arrived: float) -> LabelDecision | None:
     """The label that the message gets if it stays where it is, or None if it is not learned."""
     verdict = state.verdict
     if state.steered:

@@ -10,8 +10,7 @@ from msgspec import Struct, field
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import Mail, Skipped, read_paths
 from spamfilter.message.identity import identify
-from spamfilter.store.changes import FEW as FEW
-from spamfilter.store.changes import Rank, Vote
+from spamfilter.store.changes import FEW, Rank, Vote
 from spamfilter.store.replay import Progress, no_progress
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.training.inputs import Labelled, LabelledInput
@@ -81,7 +80,7 @@ def _record(
             if learner.writer.local.needs_compaction():
                 learner.writer.publish(interim=True)
             # The model learns here while other cores parse, until a rebuild is sure to undo that.
-            lopsided = lopsided or learner.writer.local.model().wants_refit
+            lopsided = lopsided or learner.writer.local.model().wants_rebuild
         if step and totals.outcomes:
             step(len(batch))
     return lopsided

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, list_files, read_index
 from spamfilter.mailfiles.folders import Role
 from spamfilter.mailfiles.walking import arrival_order, named_file
-from spamfilter.training.maildirs.discovery import role_of
+from spamfilter.training.folder_roles import role_of
 from spamfilter.training.settings import LearningSettings
 
 Labelled: TypeAlias = tuple[Mail | Skipped, bool]  # true for spam

@@ -25,7 +25,6 @@ from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
 from spamfilter.training.settings import SiteSettings
 
-LearnerSettings = SiteSettings
 # The trainer's threads share one ruleset, whose Hyperscan scratch space serves one scan at a time.
 _EXAMINING = threading.Lock()
 
@@ -141,7 +140,7 @@ class Learner:
         if draft.raw is None:
             return draft.vote
         evidence = self.examine(draft.raw, draft.findings)
-        lesson = scan.lesson(evidence, draft.vote.spam, draft.arrived, draft.vote.correction)
+        lesson = scan.sample(evidence, draft.vote.spam, draft.arrived, draft.vote.correction)
         lesson = structs.replace(lesson, unchallenged=draft.unchallenged)
         return structs.replace(draft.vote, lesson=sample_codec.pack(lesson))
 

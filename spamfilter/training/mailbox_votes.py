@@ -115,7 +115,7 @@ class MailboxVoter:
         # Whatever its time says, a copy did not arrive after we had seen it.
         found = copy.found if copy.found > 0 else math.inf
         arrived = min(copy.time, found)
-        label = autolearn.lesson(state, sighting.seen, arrived)
+        label = autolearn.decide(state, sighting.seen, arrived)
         if label is None or copy.learned:
             return
         if (due := label.due + min(self._clock_lead(), found - arrived)) > now:

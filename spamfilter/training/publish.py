@@ -101,7 +101,7 @@ class Publisher:
         local, now = self.store.local, time.monotonic()
         if not state_files.inode(local.state_dir / state_files.LEDGER):
             # No state is made before there is something to learn, and a sound model file stays.
-            self._first &= bool(state_files.inode(local.state_dir / state_files.TABLES))
+            self._first &= bool(state_files.inode(local.state_dir / state_files.MODEL_FILE))
             if not (self._first or local.is_damaged()):
                 return math.inf
         lag = local.lag()
@@ -138,7 +138,7 @@ class Publisher:
             return
         review = ours and not self.importing
         self._first, self._wanted = False, ours and not review
-        reorder = bool(review and model and model.wants_refit)
+        reorder = bool(review and model and model.wants_rebuild)
         if not model or reorder or lag.rebuild_due or (ours and model.settings != local.settings):
             self._rebuild = self._pool.submit(self._run_rebuild, "order" if reorder else "")
             self._rebuild.add_done_callback(lambda _: self.wake())

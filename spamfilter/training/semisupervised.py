@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from spamfilter import scan
-from spamfilter.models.classifier import mingled
+from spamfilter.models.classifier import interleaved
 from spamfilter.models.ensemble import Model
 
 # Of the mail on each side of the threshold, the share that gets a label. What is nearest the
@@ -34,4 +34,4 @@ def self_label(
     spam = [position for score, position in reversed(ranked) if score >= threshold]
     # Each class is learned in the order of the mail, not of the scores.
     sides = [sorted(side[: round(SHARE * len(side))]) for side in (ham, spam)]
-    return {sides[is_spam][turn]: is_spam for is_spam, turn in mingled(*map(len, sides))}
+    return {sides[is_spam][turn]: is_spam for is_spam, turn in interleaved(*map(len, sides))}

@@ -24,7 +24,7 @@ from spamfilter.training.publish import Publisher
 log = logging.getLogger(__name__)
 
 Order: TypeAlias = Literal["ham", "spam", "forget"]
-Teach: TypeAlias = Callable[[bytes, Order, str], Awaitable[VoteOutcome]]  # `teach`, with a socket
+Learn: TypeAlias = Callable[[bytes, Order, str], Awaitable[VoteOutcome]]  # `teach`, with a socket
 
 # A restore, or joining a cluster, may hold the state for minutes.
 ANSWER_SECONDS = 300.0

@@ -15,7 +15,7 @@ from spamfilter.store import replay
 from spamfilter.store.writer import Store
 from spamfilter.training import service
 from spamfilter.training.learner import Learner
-from spamfilter.training.maildirs.trainer import FolderWatch
+from spamfilter.training.maildirs.watch_loop import FolderWatch
 from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import SiteSettings
 

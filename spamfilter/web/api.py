@@ -14,7 +14,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
 from spamfilter.net.decompress import BadlyCompressed, inflate
 from spamfilter.pipeline import Pipeline
-from spamfilter.training.service import Order, Teach
+from spamfilter.training.service import Learn, Order
 from spamfilter.web.credential import require
 
 MAX_MESSAGE = 100 << 20  # as the other listeners' default
@@ -27,7 +27,7 @@ _PARAMETERS = ("client", "client_name", "helo", "mail_from", "rcpt_to", "queue_i
 _held = 0
 
 
-def routes(pipeline: Pipeline, teach: Teach) -> list[web.RouteDef]:
+def routes(pipeline: Pipeline, teach: Learn) -> list[web.RouteDef]:
     async def scan(request: web.Request) -> web.Response:
         envelope = _envelope(request)
         outcome = await pipeline.process(await read_message(request), envelope, "http")

@@ -69,7 +69,7 @@ class PrometheusExporter(Collector):
             for label, number in mistake_counts(self._site.state_dir).items():
                 corrections.add_metric([label], number)
         except SpamfilterError:
-            metrics.LEDGER_UNREADABLE.set(True)  # the watchdog logs the cause, and clears this
+            metrics.LEDGER_UNREADABLE.set(True)  # daemon/gauges.py logs it, and clears this
         yield learned
         yield corrections
 

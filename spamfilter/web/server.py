@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
-from spamfilter.training.service import Teach
+from spamfilter.training.service import Learn
 from spamfilter.web import api
 from spamfilter.web.dashboard import Dashboard
 from spamfilter.web.middleware import guard
@@ -26,7 +26,7 @@ SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for
 IDLE_SECONDS = 75.0
 
 
-def make_app(site: WebSettings, pipeline: Pipeline, teach: Teach) -> web.Application:
+def make_app(site: WebSettings, pipeline: Pipeline, teach: Learn) -> web.Application:
     exposition = PrometheusExporter(site)
 
     async def health(request: web.Request) -> web.Response:

@@ -34,4 +34,4 @@ def test_a_trained_model_names_its_weightiest_features(tmp_path):
 
 def test_an_unknown_id_is_an_error():
     done = spamfilter("explain", "--id", "<none@example.org>")
-    assert done.returncode == 1 and b"no verdict on record" in done.stderr
+    assert done.returncode == 1 and b"no verdict in the history" in done.stderr

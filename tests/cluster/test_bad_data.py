@@ -157,7 +157,7 @@ def test_a_damaged_snapshot_is_refused_and_replaced(pair, make, monkeypatch, edi
     ],
 )
 def test_a_snapshot_whose_tables_cannot_be_scored_with_is_refused(pair, make, name, change):
-    path = pair[0].state_dir / state_files.TABLES
+    path = pair[0].state_dir / state_files.MODEL_FILE
     header, model = model_reader.load(path, writable=True)
     arrays = model.arrays()
     model_file.write(path, header.ledger, header.position, arrays | {name: change(arrays[name])})

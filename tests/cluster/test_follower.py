@@ -31,7 +31,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
     a, b, beside = make("a"), make("b"), make("a")
     a.apply(map(vote, range(6)))
     settle(a, b)
-    refit, seen = Model.refit, []
+    refit, seen = Model.rebuild, []
 
     def correct():
         beside.apply([vote(7, correction=True)])
@@ -44,7 +44,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
         return refit(settings, ham, spam)
 
     with ThreadPoolExecutor() as pool:
-        monkeypatch.setattr(Model, "refit", slow)
+        monkeypatch.setattr(Model, "rebuild", slow)
         a.rebuild()
     assert seen == [(4, 0)]
     assert len(settle(a, b)) == 7

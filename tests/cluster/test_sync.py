@@ -261,7 +261,7 @@ def test_refits_asked_for_at_once_are_one(started):
 def test_damaged_tables_are_healed_to_the_same_model_as_the_others(started, make):
     teach(started[0], [31, 30, 20])
     settle(*started)
-    (started[0].state_dir / state_files.TABLES).write_bytes(b"damaged")
+    (started[0].state_dir / state_files.MODEL_FILE).write_bytes(b"damaged")
     settle(make("a"), *started[1:])
 
 

@@ -150,7 +150,7 @@ def test_idle_clients_do_not_block_http(unstarted, hard_limit):
 )
 def test_idle_clients_give_way_to_mail(unstarted, delivered, port, words):
     unstarted.configure(workers=1, **{port: {"listen": free_address()}})
-    patch = "from spamfilter.listeners import base; base.GIVE_WAY_SECONDS = 0"
+    patch = "from spamfilter.listeners import base; base.EVICT_IDLE_SECONDS = 0"
     daemon = start_with(unstarted, patch)
     with ExitStack() as stack:
         under_way = stack.enter_context(smtplib.SMTP(*daemon.smtp, "localhost", PATIENCE))

@@ -96,7 +96,7 @@ def test_large_mail_is_put_off_if_no_memory_comes(crowded, monkeypatch):
 
 def test_a_worker_holds_a_thousand_clients_and_turns_away_the_excess(tmp_path):
     base.Budget().fit_descriptors()  # for this process's own sockets
-    patch = "from spamfilter.listeners import base; base.GIVE_WAY_SECONDS = 1e6"
+    patch = "from spamfilter.listeners import base; base.EVICT_IDLE_SECONDS = 1e6"
     (tmp_path / "sitecustomize.py").write_text(patch)
     env = {"PYTHONPATH": f"{tmp_path}:{Path.cwd()}"}
     with NextHop() as hop, Daemon(tmp_path, env, smtp={"next_hop": hop.address}) as daemon:

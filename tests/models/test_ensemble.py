@@ -36,7 +36,7 @@ def trained(samples, settings=SETTINGS):
 
 
 def points(model, lesson):
-    prediction = model.judge(lesson.ids)
+    prediction = model.predict(lesson.ids)
     return sum(hit.points for hit in prediction.hits()) if prediction else 0
 
 
@@ -49,7 +49,7 @@ NEW_HAM, NEW_SPAM = message(9999, False), message(9999, True)
 
 
 def test_an_empty_model_abstains():
-    assert Model(SETTINGS).judge(NEW_SPAM.ids) is None
+    assert Model(SETTINGS).predict(NEW_SPAM.ids) is None
     assert "50 more ham and 50 more spam" in Model(SETTINGS).needs()
 
 
@@ -61,13 +61,13 @@ def test_the_models_weight_grows_with_the_evidence():
 
 def test_a_trained_model_names_its_scores_as_spamassassin_would():
     model = trained(mixed(100))
-    assert [hit.name for hit in model.judge(NEW_SPAM.ids).hits()] == ["BAYES_99", "SVM_SPAM"]
-    assert [hit.name for hit in model.judge(NEW_HAM.ids).hits()] == ["BAYES_00", "SVM_HAM"]
+    assert [hit.name for hit in model.predict(NEW_SPAM.ids).hits()] == ["BAYES_99", "SVM_SPAM"]
+    assert [hit.name for hit in model.predict(NEW_HAM.ids).hits()] == ["BAYES_00", "SVM_HAM"]
 
 
 def test_a_setting_leaves_bayes_alone_with_the_rules():
     model = trained(mixed(100), ModelSettings(svm=False))
-    assert [hit.name for hit in model.judge(NEW_SPAM.ids).hits()] == ["BAYES_99"]
+    assert [hit.name for hit in model.predict(NEW_SPAM.ids).hits()] == ["BAYES_99"]
     assert points(model, NEW_SPAM) > 5 > 0 > points(model, NEW_HAM)
 
 
@@ -94,16 +94,16 @@ def test_unlearning_everything_leaves_nothing():
         model.unlearn(lesson)
     assert not model.bayes.counts.any()
     assert abs(model.svm.weights).max() < 1e-6
-    assert model.judge(NEW_SPAM.ids) is None
+    assert model.predict(NEW_SPAM.ids) is None
 
 
 def test_all_ham_and_then_all_spam_asks_for_a_rebuild_that_interleaves_them():
     samples = mixed(40)
     ham, spam = samples[::2], samples[1::2]
-    assert not trained(ham).wants_refit and not trained(samples).wants_refit
-    assert trained(ham + spam).wants_refit
-    rebuilt = Model.refit(SETTINGS, ham, spam)
-    assert not rebuilt.wants_refit
+    assert not trained(ham).wants_rebuild and not trained(samples).wants_rebuild
+    assert trained(ham + spam).wants_rebuild
+    rebuilt = Model.rebuild(SETTINGS, ham, spam)
+    assert not rebuilt.wants_rebuild
     assert points(rebuilt, NEW_SPAM) == points(trained(samples), NEW_SPAM)
 
 

@@ -34,7 +34,7 @@ def test_a_second_load_reads_no_yaml_and_new_points_compile_nothing(site, monkey
     (site / "rules/points.YML").write_bytes(b"\xef\xbb\xbfGIFT: 3\r\n")
     (site / "rules/.#points.yaml").write_text("[")
     assert load(site).rules["GIFT"].points == 3
-    monkeypatch.setattr(loader, "read_book", None)
+    monkeypatch.setattr(loader, "read_rule_files", None)
     assert hits(load(site), body="gift") == ["GIFT"]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from spamfilter.ruleload.loader import SHIPPED, read_book, rule_files
+from spamfilter.ruleload.loader import SHIPPED, read_rule_files, rule_files
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
 from spamfilter.settings.yamlfile import YamlFile
@@ -31,7 +31,7 @@ def test_each_kind_of_spam_is_caught(points, example):
 
 
 def test_only_a_fixed_rule_can_flag_alone():
-    rules = read_book(rule_files(SHIPPED)).rules
+    rules = read_rule_files(rule_files(SHIPPED)).rules
     assert [rule.name for rule in rules if rule.points >= THRESHOLD and not rule.fixed] == []
 
 

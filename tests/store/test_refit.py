@@ -118,7 +118,7 @@ def test_the_trainer_takes_corrections_during_its_own_rebuild(state, monkeypatch
     """Without a model file they are still answered, and come into force with the rebuild."""
     config = Config(state_dir=state)
     with Learner(config) as learner, learner.writer.ledger.writing():
-        learner.writer.ledger.append_refit(config.model, "test")
+        learner.writer.ledger.append_rebuild(config.model, "test")
     if model_file == "lost":
         (state / "tables").unlink()
     trainer = Trainer(config, ruleset(), partial(open_store, config), watch_folders=False)

@@ -71,7 +71,7 @@ def test_a_checkpoint_and_the_log_give_the_model_that_never_stopped(state, write
 
 def test_a_refit_in_the_log_is_replayed_over_the_lessons_of_its_time(state, writer):
     with writer.ledger.writing():
-        writer.ledger.append_refit(ModelSettings(), "test")
+        writer.ledger.append_rebuild(ModelSettings(), "test")
     writer.model()
     writer.apply([Forget(identity(3), 99), vote(22)])
     with closing(open_writer(state)) as restarted:
@@ -125,14 +125,14 @@ def test_new_model_settings_bring_a_refit(state, writer):
 
 
 def test_a_model_that_wants_a_refit_gets_one_unless_more_is_coming(writer, monkeypatch):
-    sizes, refit = [], Model.refit
+    sizes, refit = [], Model.rebuild
 
     def counted(settings, ham, spam, progress):
         sizes.append(len(ham) + len(spam))
         return refit(settings, ham, spam, progress)
 
-    monkeypatch.setattr(Model, "refit", counted)
-    monkeypatch.setattr(Model, "wants_refit", property(lambda _: True, lambda *_: None), False)
+    monkeypatch.setattr(Model, "rebuild", counted)
+    monkeypatch.setattr(Model, "wants_rebuild", property(lambda _: True, lambda *_: None), False)
     for number, interim in [(30, True), (31, False)]:
         writer.apply([vote(number)])
         writer.publish(interim=interim)

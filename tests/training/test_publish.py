@@ -54,7 +54,7 @@ def test_without_a_ledger_a_model_file_stays_unless_it_is_damaged(publisher, oth
 
 
 def test_a_first_import_by_a_command_is_not_rebuilt_under_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(Model, "wants_refit", property(lambda _: True, lambda *_: None), False)
+    monkeypatch.setattr(Model, "wants_rebuild", property(lambda _: True, lambda *_: None), False)
     with closing(open_writer(tmp_path)) as command:
         with start(tmp_path) as publisher:
             publisher.tend()
@@ -88,7 +88,7 @@ def test_passive_learning_waits_unless_there_is_much_of_it(publisher, other):
 def test_an_import_is_written_now_and_then_and_rebuilt_only_at_its_end(
     publisher, other, monkeypatch
 ):
-    monkeypatch.setattr(Model, "wants_refit", property(lambda _: True, lambda *_: None), False)
+    monkeypatch.setattr(Model, "wants_rebuild", property(lambda _: True, lambda *_: None), False)
     publisher.importing = True
     other.apply(map(vote, range(300, 340)))
     publisher.learned(40, by_hand=True)
@@ -119,7 +119,7 @@ def test_a_failed_write_is_named_and_tried_again(publisher, other):
 
 def test_a_stop_abandons_a_rebuild_and_writes_what_was_learned(other, monkeypatch):
     with other.ledger.writing():
-        other.ledger.append_refit(other.settings, "test")
+        other.ledger.append_rebuild(other.settings, "test")
     with held_rebuild(monkeypatch) as begun, start(other.state_dir) as publisher:
         tend_until(publisher, begun.is_set)
         other.apply([vote(301, rank=Rank.PASSIVE)])

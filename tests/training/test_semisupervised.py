@@ -17,7 +17,7 @@ def site():
     mail = [(e.content, e.labels == ("spam",)) for e in examples(corpus, examiner(Config()))]
     model = Model(Config().model)
     for evidence, spam in mail[::3]:
-        model.learn(scan.lesson(evidence, spam, time=0.0))
+        model.learn(scan.sample(evidence, spam, time=0.0))
     return model, *zip(*mail[1::3], *mail[2::3], strict=True)
 
 

@@ -20,7 +20,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import folders, read_index, reading
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.ruleload.loader import SHIPPED, compile_book, read_book
+from spamfilter.ruleload.loader import SHIPPED, compile_rule_files, read_rule_files
 from spamfilter.rules import meta_parser
 from spamfilter.rules.hyperscan import translate
 from spamfilter.rules.merge import RuleFiles
@@ -36,7 +36,7 @@ CLEARLY = (SpamfilterError,)
 
 @cache
 def _shipped() -> RuleFiles:
-    return read_book([SHIPPED / "test.yaml"])
+    return read_rule_files([SHIPPED / "test.yaml"])
 
 
 def _text(data: bytes) -> str:
@@ -65,7 +65,7 @@ def rule_patterns(data: bytes) -> None:
     refusals=CLEARLY,
 )
 def rule_files(data: bytes) -> None:
-    compile_book(RuleFiles([], [[YamlFile.read(as_file(data))]]), None)
+    compile_rule_files(RuleFiles([], [[YamlFile.read(as_file(data))]]), None)
 
 
 @target(
@@ -86,7 +86,7 @@ def settings(data: bytes) -> None:
     refusals=CLEARLY,
 )
 def local_cf(data: bytes) -> None:
-    with patch("spamfilter.sa_import.run.read_book", lambda _: _shipped()):
+    with patch("spamfilter.sa_import.run.read_rule_files", lambda _: _shipped()):
         result = convert([as_file(data)])
     # What was written must load.
     try:

@@ -36,7 +36,7 @@ def score(raw: bytes) -> None:
     assert outcome.stamped and log_line(outcome, "").isprintable()
     msgspec.msgpack.encode(outcome.verdict)
     evidence = scan.examine(outcome.message, outcome.facts, pipeline().ruleset)
-    assert sample_codec.is_sound(sample_codec.pack(scan.lesson(evidence, True, 1.0)))
+    assert sample_codec.is_sound(sample_codec.pack(scan.sample(evidence, True, 1.0)))
 
 
 @target(

@@ -10,7 +10,7 @@ from spamfilter.listeners.spamd.codec import Refusal, Request
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.pipeline import Pipeline
 from spamfilter.store.voting import VoteOutcome
-from spamfilter.training.service import Teach
+from spamfilter.training.service import Learn
 
 # Closing on unread input resets the connection, which can cost the client our reply. So its input
 # is discarded for up to this long: enough for the largest message on a local network.
@@ -31,7 +31,7 @@ class SpamdSession(Connection):
     FAULT = Refusal(codec.SOFTWARE, "Internal error").reply
 
     def __init__(
-        self, listener: Listener, settings: SpamdSettings, pipeline: Pipeline, teach: Teach
+        self, listener: Listener, settings: SpamdSettings, pipeline: Pipeline, teach: Learn
     ) -> None:
         super().__init__(listener)
         self._settings, self._pipeline, self._teach = settings, pipeline, teach

@@ -9,7 +9,7 @@ from msgspec import Struct
 from turbohtml import Document, Element, Node, Token
 
 from spamfilter.message.html.css_colours import BLACK, LINK_BLUE, UNKNOWN, WHITE, alike, read_colour
-from spamfilter.message.html.css_declarations import NORMAL_SIZE
+from spamfilter.message.html.css_hiding import NORMAL_SIZE
 from spamfilter.message.html.css_sheets import Rules
 from spamfilter.message.html.css_styles import PLAIN, Style, over, parsed_styles
 from spamfilter.message.memo import Memo

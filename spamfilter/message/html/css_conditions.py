@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from spamfilter.message.html.css_declarations import pixels
+from spamfilter.message.html.css_hiding import pixels
 from spamfilter.message.memo import Memo
 
 NOWHERE, ON_DESKTOP, EVERYWHERE = range(3)

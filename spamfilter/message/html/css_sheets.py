@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from spamfilter.message.html.css_colours import UNKNOWN, WHITE, alike
 from spamfilter.message.html.css_conditions import EVERYWHERE, NOWHERE, reach_of
-from spamfilter.message.html.css_declarations import NORMAL_SIZE
+from spamfilter.message.html.css_hiding import NORMAL_SIZE
 from spamfilter.message.html.css_styles import PLAIN, Style, hides, over, read_style
 from spamfilter.message.memo import Memo
 

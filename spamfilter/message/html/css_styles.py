@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from spamfilter.message.html.css_colours import UNKNOWN
-from spamfilter.message.html.css_declarations import meanings, split
+from spamfilter.message.html.css_hiding import meanings, split
 from spamfilter.message.memo import Memo
 
 

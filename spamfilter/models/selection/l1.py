@@ -6,7 +6,7 @@ from math import tanh
 import numpy as np
 
 from spamfilter.features.hash_space import SIZE
-from spamfilter.models.classifier import Featured, mingled
+from spamfilter.models.classifier import Featured, interleaved
 from spamfilter.models.selection.filters import Merits
 
 PASSES = 2
@@ -21,7 +21,7 @@ def l1_weights(ham: Sequence[Featured], spam: Sequence[Featured]) -> Merits:
     """The model's weights, most of which are zero. It is fitted by FTRL-Proximal, which reads
     one message at a time and gives exact zeros."""
     pull, squares = np.zeros(SIZE, np.float32), np.zeros(SIZE, np.float32)
-    for is_spam, position in mingled(len(ham), len(spam), MAX_PER_CLASS) * PASSES:
+    for is_spam, position in interleaved(len(ham), len(spam), MAX_PER_CLASS) * PASSES:
         ids = (spam if is_spam else ham)[position].ids.astype(np.intp)
         old_pull, old_squares = pull[ids], squares[ids]
         weights = _weights(old_pull, old_squares)

@@ -6,7 +6,7 @@ import numpy as np
 
 from spamfilter.features.hash_space import GROUPS, SIZE, Ids
 from spamfilter.models.auc import share_below
-from spamfilter.models.classifier import Featured, mingled
+from spamfilter.models.classifier import Featured, interleaved
 from spamfilter.models.svm import Svm
 
 FOLDS = 3
@@ -23,7 +23,7 @@ def best_groups(ham: Sequence[Featured], spam: Sequence[Featured]) -> list[str]:
         return groups
     sample = [
         ((spam if is_spam else ham)[position].ids, is_spam)
-        for is_spam, position in mingled(len(ham), len(spam), MAX_PER_CLASS)
+        for is_spam, position in interleaved(len(ham), len(spam), MAX_PER_CLASS)
     ]
     error = _held_out_error(sample, groups)
     while len(groups) > 1 and error >= MIN_GAIN:

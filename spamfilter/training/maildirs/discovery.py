@@ -11,8 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from spamfilter.mailfiles.formats import DBOX_CURE
-from spamfilter.training.folder_roles import FolderKind
-from spamfilter.training.folder_roles import role_of as role_of
+from spamfilter.training.folder_roles import FolderKind, role_of
 from spamfilter.training.settings import LearningSettings
 
 Setting = Literal["ham", "spam", "maildirs"]

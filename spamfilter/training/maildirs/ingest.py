@@ -12,15 +12,13 @@ from spamfilter.mailfiles import Mail, Skipped, read_file
 from spamfilter.mailfiles.folders import flags
 from spamfilter.mailfiles.reading import looks_like_mail, reason_for
 from spamfilter.monitoring import crashes
-from spamfilter.training.bulk import FEW
+from spamfilter.store.changes import FEW
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_votes import HISTORY_TIMEOUT, Batch, MailboxVoter, Sighting
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.discovery import Folder, opened
 from spamfilter.training.maildirs.index import BACKLOG, FolderIndex, IndexedFile
 from spamfilter.training.settings import LearningSettings
-
-__all__ = ["Batch", "Ingester"]
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +37,7 @@ class Ingester:
     ) -> None:
         self._voter = MailboxVoter(learner, index, settings, lambda: clock.lead)
         self._index = index
-        self.record_lag = self._voter.history_lag
+        self.history_lag = self._voter.history_lag
         self.reads = 0  # files opened
         # The training files that are being read. An mbox takes many turns.
         self._open: dict[tuple[int, int], tuple[IndexedFile, Iterator[Mail | Skipped]]] = {}

@@ -29,7 +29,7 @@ def overview(source: Source, period: str, offset: int) -> Json:
         learned, mistakes = learning.summary(source), source.mistakes()
     except StateError:
         learned, mistakes = None, []
-        metrics.LEDGER_UNREADABLE.set(True)  # the watchdog logs the cause, and clears this
+        metrics.LEDGER_UNREADABLE.set(True)  # daemon/gauges.py logs it, and clears this
     latest = source.history.query("SELECT time FROM messages ORDER BY id DESC LIMIT 1")
     ham, spam, unscanned = traffic(source.history, start, step, count)
     return {

@@ -10,8 +10,7 @@ from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.history.records import History
 from spamfilter.store.history.totals import Chunk, Labels, chunks
 from spamfilter.store.ledger import peek
-from spamfilter.training import learner
-from spamfilter.training.settings import LearningSettings
+from spamfilter.training.settings import SiteSettings
 from spamfilter.web.settings import HttpSettings
 
 Json: TypeAlias = dict[str, Any]
@@ -23,13 +22,11 @@ _MISTAKES = """
 """
 
 
-class WebSettings(learner.LearnerSettings, Protocol):
+class WebSettings(SiteSettings, Protocol):
     """The settings that the HTTP side needs. A Config has them."""
 
     @property
     def http(self) -> HttpSettings: ...
-    @property
-    def learning(self) -> LearningSettings: ...
 
 
 def cluster_report(site: WebSettings) -> ClusterReport | None:

@@ -9,10 +9,10 @@ import zstandard
 from asyncinotify import Inotify
 
 from spamfilter.message.identity import identify
+from spamfilter.store.changes import FEW
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.ledger import peek
 from spamfilter.store.model_reader import ModelReader
-from spamfilter.training.bulk import FEW
 from spamfilter.training.learner import Learner
 from spamfilter.training.maildirs import watching
 from testkit import needs
@@ -73,7 +73,7 @@ def test_a_folder_that_is_deleted_and_made_again_is_still_watched(site):
 
 
 def test_an_import_goes_by_arrival_is_resumed_and_is_not_read_again(make_site, monkeypatch):
-    monkeypatch.setattr("spamfilter.training.maildirs.trainer._BATCH", 10)
+    monkeypatch.setattr("spamfilter.training.maildirs.watch_loop._BATCH", 10)
     site = make_site()
     for n in range(60):
         deliver(site.box("Junk" * (n % 2), f"user{n % 7}"), mail(n), "S", age=100 - n)
@@ -251,7 +251,7 @@ def test_a_correction_does_not_wait_for_a_rebuild(
     tables, writer = ModelReader(site.state, site.config.model), site.publisher.store
     with held_rebuild(monkeypatch) as begun:
         with writer.ledger.writing():
-            writer.ledger.append_refit(site.config.model, "test")
+            writer.ledger.append_rebuild(site.config.model, "test")
         tend_until(site.publisher, begun.is_set)
         assert not tables.current().corrections
         move(file, tmp_path / "spam" if training_folder else site.box("Junk"))

@@ -17,11 +17,12 @@ from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store
 from spamfilter.training import heartbeat
 from spamfilter.training.learner import Learner
+from spamfilter.training.mailbox_votes import Batch
 from spamfilter.training.maildirs import index
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.folders import Folders
 from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex
-from spamfilter.training.maildirs.ingest import Batch, Ingester
+from spamfilter.training.maildirs.ingest import Ingester
 from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import SiteSettings
 
@@ -127,7 +128,7 @@ class TrainerRun:
             if not self.folders.ever_listed:
                 return False
             # By then the verdict on any file that was listed is in the history.
-            self._backlog_from = self._backlog_from or self._clock() + self.judge.record_lag
+            self._backlog_from = self._backlog_from or self._clock() + self.judge.history_lag
             if self._clock() < self._backlog_from:
                 return False
         if not self.folders.ever_surveyed or not self.index.due(lane, self._clock(), 1):

@@ -23,7 +23,7 @@ _TICK_SECONDS = 1.0
 
 
 @asynccontextmanager
-async def with_watchdog(
+async def with_gauges(
     config: Config, service: Callable[[], AbstractAsyncContextManager[ModelReader]]
 ) -> AsyncIterator[None]:
     """Runs while `service` does."""
