@@ -8,7 +8,6 @@ import re
 import stat
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import closing
 from itertools import chain
 from typing import BinaryIO
 
@@ -54,8 +53,8 @@ class _Unusable(Exception):
 
 def read_message(path: _Path) -> Mail | Skipped:
     """The file as one message, whatever its body holds."""
-    with closing(read_file(path, mbox=False)) as messages:
-        return next(messages)
+    (mail,) = read_file(path, mbox=False)
+    return mail
 
 
 def looks_like_mail(raw: bytes) -> bool:

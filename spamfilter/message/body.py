@@ -16,6 +16,9 @@ from spamfilter.message.charsets import as_utf8
 from spamfilter.message.decoding import decode_body
 from spamfilter.message.excerpts import (
     ABSURD_PADDING,
+    CODE,
+    COMMENT,
+    INLINE_DATA,
     MAX_SEARCHED,
     SHORT_TEXT,
     excerpts,
@@ -23,9 +26,6 @@ from spamfilter.message.excerpts import (
     shares,
     windows,
     without_blanks,
-    without_code,
-    without_comments,
-    without_data,
 )
 from spamfilter.message.fields import with_lf
 from spamfilter.message.limits import ORDINARY_LIMITS, ParseState
@@ -143,7 +143,7 @@ def _shorten(texts: list[_Text], notes: ParseState) -> None:
 def _read_html(texts: list[_Text], found: Found, notes: ParseState) -> None:
     if not (is_short := _is_short(texts)):
         for it in texts:
-            it.source = without_data(it.source)
+            it.source = INLINE_DATA.sub(b"", it.source)
         is_short = _is_short(texts)
     for it in texts if is_short else ():
         _set_html(it, [_html_reader()(it.source, found, notes)], notes)
@@ -153,7 +153,7 @@ def _read_html(texts: list[_Text], found: Found, notes: ParseState) -> None:
 
         documents = read_long_html([it.source for it in texts], found, notes)
         for it, parts in zip(texts, documents, strict=True):
-            it.source = without_code(it.source)
+            it.source = CODE.sub(b"", it.source)
             _set_html(it, parts, notes)
         if _is_padded([it.source for it in texts], [*chain(*documents)]):
             notes.limits.add("padding")
@@ -187,7 +187,7 @@ def _is_padded(sources: list[bytes], parts: list["HtmlPart"]) -> bool:
     hidden = sum([len(part.hidden) + len(part.tiny) for part in parts])
     if hidden > max(ABSURD_PADDING, 50 * seen) or size > max(ABSURD_PADDING, 1000 * seen):
         return True
-    left = sum([len(without_comments(it).translate(None, b" \t\n")) for it in sources])
+    left = sum([len(COMMENT.sub(b"", it).translate(None, b" \t\n")) for it in sources])
     return size - left > max(ABSURD_PADDING, size * 0.95)
 
 
@@ -221,7 +221,7 @@ def _unflowed(text: str, leaf: Leaf) -> str:
 def _html(texts: list[_Text], notes: ParseState) -> Html:
     markup = b"\n".join([it.source for it in texts])
     if len(markup) > MAX_HTML:
-        sources = [without_comments(it.source).decode() for it in texts]
+        sources = [COMMENT.sub(b"", it.source).decode() for it in texts]
         sources = [without_blanks(source, 0, ParseState()) for source in sources]
         markup = "\n".join(excerpts(sources, MAX_HTML, notes)).encode()
     parts = [part for it in texts for part in it.html_parts]

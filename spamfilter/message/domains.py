@@ -47,16 +47,19 @@ def browser_host(written: str) -> str:
     if not host.isascii():
         host = _IGNORED.sub("", host)[: 2 * MAX_HOST]  # normalising is quadratic in marks
         host = normalize("NFKC", host).lower().replace("\u3002", ".")
-        labels = host.split(".")
-        if len(host) > MAX_HOST or max(map(len, labels)) > 63:
+        if len(host) > MAX_HOST or max(map(len, host.split("."))) > 63:
             return ""
-        host = ".".join(
-            x if x.isascii() else "xn--" + x.encode("punycode").decode() for x in labels
-        )
+        host = punycoded(host)
     host = host.rstrip(".")
     if len(host) > MAX_HOST or not _NAME.fullmatch(host):
         return ""
     return _dotted_quad(host) if _NUMERIC.fullmatch(host) else host
+
+
+def punycoded(host: str) -> str:
+    """Not by the idna codec, which turns ß into ss and so gives one domain another's name."""
+    labels = host.split(".")
+    return ".".join(x if x.isascii() else "xn--" + x.encode("punycode").decode() for x in labels)
 
 
 def _dotted_quad(host: str) -> str:

@@ -22,9 +22,10 @@ _SUBSTANCE = re.compile(r"(?:[\W_\u115f\u1160\u3164\uffa0]*+.){200}")
 SHORT_TEXT = 6000  # characters; the models read all of it
 _STRIDE = 127  # so that a run of about 1,000 blanks shows in a sample
 
-_INLINE_DATA = re.compile(rb";base64,(?:[A-Za-z0-9+/=]{40,}+\s*+)++")
-_CODE = re.compile(rb"<(style|script)\b.*?(?:</\1|\Z)", re.I | re.S)
-_COMMENT = re.compile(rb"<!--(?!-?>).*?(?:--!?>|\Z)", re.S)
+# The bulk of HTML: pictures and fonts written into it, style sheets and scripts, and comments.
+INLINE_DATA = re.compile(rb";base64,(?:[A-Za-z0-9+/=]{40,}+\s*+)++")
+CODE = re.compile(rb"<(style|script)\b.*?(?:</\1|\Z)", re.I | re.S)
+COMMENT = re.compile(rb"<!--(?!-?>).*?(?:--!?>|\Z)", re.S)
 
 
 def windows(size: int, room: int) -> list[slice]:
@@ -79,17 +80,3 @@ def excerpts(texts: list[str], room: int, notes: ParseState) -> list[str]:
         "\n".join([text[window] for window in windows(len(text), share)])
         for text, share in zip(texts, shares(sizes, room), strict=True)
     ]
-
-
-def without_data(markup: bytes) -> bytes:
-    """HTML without the pictures and fonts that are written into it."""
-    return _INLINE_DATA.sub(b"", markup)
-
-
-def without_code(markup: bytes) -> bytes:
-    """HTML without what looks like style sheets and scripts."""
-    return _CODE.sub(b"", markup)
-
-
-def without_comments(markup: bytes) -> bytes:
-    return _COMMENT.sub(b"", markup)

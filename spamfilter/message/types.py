@@ -47,9 +47,7 @@ class Attachment(Struct, frozen=True):
     start: bytes  # the first decoded bytes, which tell the real type
     members: tuple[str, ...]  # the names inside a zip
     encrypted: bool  # a zip that needs a password
-    encoded: (
-        bytes  # the part's body undecoded, with LF line ends, for telling two attachments apart
-    )
+    encoded: bytes  # its body undecoded, with LF line ends, for telling two attachments apart
 
 
 class Html(Struct, frozen=True):

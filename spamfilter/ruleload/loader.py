@@ -118,18 +118,13 @@ def _cached(store: RuleCache, key: str) -> Ruleset | None:
         compiled = msgspec.msgpack.decode(stored, type=_Compiled)
         searches = []
         for view, folded, owners, name in compiled.searches:
-            if not (database := _cached_database(store, name)):
+            if not (database := open_database(store.get(name))):
                 return None
             searches.append(PatternSearch(view, folded, owners, database))
         return Ruleset(compiled.rules, searches)
     except Exception as error:  # whatever the entry holds, the rule files can still be read
         log.warning("the cached rules are of no use, so they are compiled anew: %r", error)
         return None
-
-
-def _cached_database(store: RuleCache, key: str) -> hyperscan.Database | None:
-    stored = store.get(key)
-    return open_database(stored) if stored else None
 
 
 def _compile(merged: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]:
@@ -143,7 +138,7 @@ def _compile(merged: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]
         numbers = {owner: number for number, owner in enumerate(owners)}
         expressions = sorted((pattern.expression, numbers[pattern.rule]) for pattern in patterns)
         key = _hash([_ENGINE.get("rules/hyperscan/databases.py"), expressions])
-        if not (database := _cached_database(store, key)):
+        if not (database := open_database(store.get(key))):
             try:
                 serialised = compile_database(expressions)
             except ValueError as error:

@@ -61,15 +61,10 @@ class Ruleset:
 
     def with_points(self, points: Mapping[str, float]) -> "Ruleset":
         """These rules, with `points` set as an operator would set them."""
-        rules = [
-            structs.replace(
-                rule, points=points[rule.name], enabled=points[rule.name] != 0, fixed=True
-            )
-            if rule.name in points
-            else rule
-            for rule in self.all
-        ]
-        changed = Ruleset(rules, self._searches)
+        rules = {rule.name: rule for rule in self.all}
+        for name, value in points.items():
+            rules[name] = structs.replace(rules[name], points=value, enabled=value != 0, fixed=True)
+        changed = Ruleset(list(rules.values()), self._searches)
         changed._scratch_lock = self._scratch_lock
         return changed
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from spamfilter.message.domains import punycoded
 from spamfilter.settings.address import Network
 from spamfilter.settings.scalar import Scalar
 
@@ -55,14 +56,7 @@ def canonical(address: str) -> str:
     if address.isascii():
         return address
     local, at, host = address.rpartition("@")
-    if len(host) > _MAX_FOREIGN_HOST:
-        return address
-    # Not the idna codec, which turns ß into ss and so gives one domain another's name.
-    labels = (
-        label if label.isascii() else "xn--" + label.encode("punycode").decode()
-        for label in host.split(".")
-    )
-    return local + at + ".".join(labels)
+    return address if len(host) > _MAX_FOREIGN_HOST else local + at + punycoded(host)
 
 
 class ListIndex:

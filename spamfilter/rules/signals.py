@@ -12,12 +12,10 @@ _FINDINGS = {
     "dmarc": "pass none fail quarantine:fail reject:fail",
     "arc": "pass fail vouched",
     "sender": "authenticated submitted correspondent allowed blocked unproven",
+    # Of the sender's own part of a message that quotes: see docs/internals/checks.md.
+    "quote": "lines report word remark",
 }
-# Signals of the sender's own part of a message that quotes: see docs/internals/checks.md.
-_QUOTES = {"quote:lines", "quote:report", "quote:word", "quote:remark"}
-KNOWN = NAMES.union(
-    _QUOTES, [f"{family}:{name}" for family, names in _FINDINGS.items() for name in names.split()]
-)
+KNOWN = NAMES | {f"{kind}:{name}" for kind, names in _FINDINGS.items() for name in names.split()}
 
 
 def complaint(name: str) -> str:

@@ -102,15 +102,12 @@ class ListsImport:
         for (kind, name), members in self._lists.items():
             if (kind, name) in self._used or not members:
                 continue
-            cause, hosts = f"no rule in these files asks the list {name}", []
-            if kind == HOSTS and not any(host.startswith("!") for host in members):
-                part, hosts = (
-                    "__URI_HOST_" + re.sub("[^A-Z0-9]", "_", name.upper())[:50],
-                    [*members],
-                )
-                parts[part] = _hosts(hosts).entry
+            cause = f"no rule in these files asks the list {name}"
+            if carried := kind == HOSTS and not any(host.startswith("!") for host in members):
+                part = "__URI_HOST_" + re.sub("[^A-Z0-9]", "_", name.upper())[:50]
+                parts[part] = _linked(list(members))
                 cause += f", so it is the part {part}, which scores nothing until a `when` names it"
-            self.notes += [ImportNote(at, cause, bool(hosts)) for at in self._lines[kind, name]]
+            self.notes += [ImportNote(at, cause, carried) for at in self._lines[kind, name]]
         return parts
 
 

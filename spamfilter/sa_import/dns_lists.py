@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv4Network, summarize_address_range
-from typing import Any
+from typing import Any, Literal
 
 from spamfilter.checks.dns.presets import PRESETS
 from spamfilter.checks.settings import DnsList, Host, ListCode
 from spamfilter.rules.hyperscan.charclasses import union
 from spamfilter.sa_import.cf_file import Line, switch
 from spamfilter.settings.address import Network
+
+_Key = tuple[str, Literal["address", "domain"], bool]  # zone, kind and whole_host
 
 BY_DOMAIN = ("urirhsbl", "urirhssub")
 BY_ADDRESS = ("check_rbl", "check_rbl_txt", "check_rbl_sub")
@@ -24,7 +26,7 @@ class DnsListsImport:
 
     def __init__(self) -> None:
         self.zones: dict[str, str] = {}  # by the name of a check_rbl set
-        self._lists: dict[tuple[str, str, bool], dict[str, Any]] = {}
+        self._lists: dict[_Key, dict[str, Any]] = {}
         self._skipped: dict[str, bool] = {}
 
     def take(self, line: Line) -> bool:
@@ -66,9 +68,7 @@ class DnsListsImport:
         cause = ["it asks for an address record, not for text"] * (record.upper() == "TXT")
         return cause + self._add((zone, "domain", "notrim" in flags), answers, code)
 
-    def _add(
-        self, key: tuple[str, str, bool], answers: list[IPv4Network], code: dict[str, Any]
-    ) -> list[str]:
+    def _add(self, key: _Key, answers: list[IPv4Network], code: dict[str, Any]) -> list[str]:
         zone, kind, whole_host = key = (str(Host(key[0])), *key[1:])
         if self._skipped.get(kind):
             raise ValueError("these files turn such lookups off with a skip_..._checks line")
@@ -79,12 +79,7 @@ class DnsListsImport:
         # The list is named after its first test, since a zone may hold a subscription key.
         name = "list-" + code["test"].lower().replace("_", "-")[-35:]
         checked = ListCode(Network(str(answers[0])), **code)
-        DnsList(
-            name,
-            zone=Host(zone),
-            kind="domain" if kind == "domain" else "address",
-            codes=(checked,),
-        )
+        DnsList(name, zone=Host(zone), kind=kind, codes=(checked,))
         differences = []
         if key not in self._lists:
             if any(name == other["name"] for other in self._lists.values()):

@@ -84,7 +84,7 @@ def repeated(entry: Entry, times: int) -> Entry:
     (key,) = keys
 
     def chain(text: str, field: str = "") -> str:
-        flags, rest = re.split(r"(?<=\))", text, maxsplit=1) if _has_flags(text) else ("", text)
+        _, flags, rest = re.split(r"\A(\(\?[a-z]+\)|)", text, maxsplit=1)
         text = flags + (r"[\s\S]*" if key == "raw" else ".*").join([f"(?:{rest})"] * times)
         _compiled(text, "case" in entry, field, raw=key == "raw")
         return text
@@ -94,12 +94,9 @@ def repeated(entry: Entry, times: int) -> Entry:
     return entry | {key: chain(entry[key])}
 
 
-def _has_flags(text: str) -> bool:
-    return bool(re.match(r"\(\?[a-z]+\)", text))
-
-
 def _entry(pattern: PerlPattern, key: str, fields: tuple[str, ...] = ()) -> Entry:
-    _compiled(pattern.text, pattern.case, "".join(fields[:1]), raw=key == "raw")
+    field = "" if fields == ("any",) else "".join(fields[:1])
+    _compiled(pattern.text, pattern.case, field, raw=key == "raw")
     value = dict.fromkeys(fields, pattern.text) if fields else pattern.text
     return {key: value} | ({"case": True} if pattern.case else {})
 
@@ -179,9 +176,7 @@ def _all_fields(pattern: PerlPattern) -> Test:
             "it sees each field by itself, in any letter case, and neither other filters' "
             "verdicts nor what your own hosts add"
         )
-    _compiled(pattern.text, pattern.case)
-    entry = {"header": {"any": pattern.text}} | ({"case": True} if pattern.case else {})
-    return Test(entry, differences)
+    return Test(_entry(pattern, "header", ("any",)), differences)
 
 
 def _file_name(text: str) -> Test:

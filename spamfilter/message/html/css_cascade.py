@@ -3,7 +3,7 @@
 Only the elements around text are looked at, each once. Much of a template holds none.
 """
 
-from functools import lru_cache, partial
+from functools import partial
 
 from msgspec import Struct
 from turbohtml import Document, Element, Node, Token
@@ -22,7 +22,6 @@ BLOCKS = frozenset(
 )
 _GROUNDED = frozenset({"body", "table", "tr", "td", "th", "tbody", "marquee"})
 _LINK = Style(colour=LINK_BLUE)
-_alike = lru_cache(256)(alike)  # an HTML part has few colours
 _MANY_RULES = 1000  # are not gone through again for each section of an HTML part
 _MAX_ATTRIBUTES = 8  # that rules select by; each is looked for in every element
 
@@ -113,7 +112,7 @@ def _inherit(computed: ComputedStyle, style: Style) -> ComputedStyle:
         gone,
         invisible,
         computed.flashing or style.flashing,
-        gone or invisible or _alike(colour, background),
+        gone or invisible or alike(colour, background),
     )
 
 

@@ -86,11 +86,9 @@ def _declared(declarations: list[str]) -> Style:
 
 def _is_faded(said: dict[str, Any]) -> bool:
     hiding = {name for name, hides in said.items() if hides}
-    if "overflow" in hiding and not hiding.isdisjoint(_NARROWING):
-        return True
-    if "position" in hiding and not hiding.isdisjoint(("left", "top")):
-        return True
-    return not hiding.isdisjoint(_ALONE)
+    clipped = "overflow" in hiding and not hiding.isdisjoint(_NARROWING)
+    moved = "position" in hiding and not hiding.isdisjoint(("left", "top"))
+    return clipped or moved or not hiding.isdisjoint(_ALONE)
 
 
 def hides(style: Style) -> bool:

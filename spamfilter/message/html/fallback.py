@@ -1,5 +1,7 @@
 """Read HTML that has no true tree tag by tag, and take nothing for hidden that might be seen."""
 
+from itertools import pairwise
+
 from msgspec import Struct, field
 from turbohtml import Token, TokenType, tokenize
 
@@ -23,8 +25,9 @@ class Flat(Struct):
 def read_flat(source: str, sheet: Sheet | None) -> Flat:
     tokens = list(tokenize(source))
     sheet = sheet or read_sheets(
-        (tokens[at].attr("media") or "", tokens[at + 1].data or "")
-        for at in _starts(tokens[:-1], "style")
+        (start.attr("media") or "", css.data or "")
+        for start, css in pairwise(tokens)
+        if start.tag == "style" and start.type is TokenType.START_TAG
     )
     styles = Styles(sheet.desktop if sheet.everywhere is None else sheet.everywhere)
     flat = Flat()
@@ -58,7 +61,3 @@ def read_flat(source: str, sheet: Sheet | None) -> Flat:
             flat.hides |= lost and tag != "img"
             restyled |= tag != "a" and {style.size, style.colour, style.background} != {None}
     return flat
-
-
-def _starts(tokens: list[Token], tag: str) -> list[int]:
-    return [at for at, it in enumerate(tokens) if it.tag == tag and it.type is TokenType.START_TAG]

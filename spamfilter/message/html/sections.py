@@ -57,7 +57,7 @@ _TAG_NAME = _pattern(r"<([a-z][^\s/>]*+)")
 
 def read_long_html(sources: list[bytes], links: Found, notes: ParseState) -> list[list[HtmlPart]]:
     """For each document in UTF-8, the sections that there was room to read."""
-    documents = [_sections(source) for source in sources]
+    documents = [list(filter(None, _SECTION.findall(source))) or [b""] for source in sources]
     sheets = _sheets(documents)
     documents = [list(map(_with_few_brackets, sections)) for sections in documents]
     chosen = _chosen(documents, notes)
@@ -78,10 +78,6 @@ def read_long_html(sources: list[bytes], links: Found, notes: ParseState) -> lis
     return read
 
 
-def _sections(source: bytes) -> list[bytes]:
-    return [section for section in _SECTION.findall(source) if section] or [b""]
-
-
 def _with_few_brackets(section: bytes) -> bytes:
     """Without the `<` that open no tag, if there are many. `build_tree` counts each as one."""
 
@@ -94,10 +90,9 @@ def _with_few_brackets(section: bytes) -> bytes:
 
 
 def _sheets(documents: list[list[bytes]]) -> list[Sheet]:
-    found = [
-        (number, tag, uncommented(css.decode()))
-        for number, tag, css in _first_and_last(list(_style_elements(documents)))
-    ]
+    elements = list(_style_elements(documents))
+    del elements[_MAX_SHEETS // 2 : -_MAX_SHEETS // 2]
+    found = [(number, tag, uncommented(css.decode())) for number, tag, css in elements]
     sheets: list[list[tuple[str, str]]] = [[_FOLDED] for _ in documents]
     rooms = shares([len(css) for *_, css in found], MAX_CSS)
     for (number, tag, css), room in zip(found, rooms, strict=True):
@@ -115,11 +110,6 @@ def _style_elements(documents: list[list[bytes]]) -> Iterator[tuple[int, bytes, 
                 at = style.end()
                 if b"{" in style[2]:
                     yield number, style[1], style[2]
-
-
-def _first_and_last(sheets: list[tuple[int, bytes, bytes]]) -> list[tuple[int, bytes, bytes]]:
-    del sheets[_MAX_SHEETS // 2 : -_MAX_SHEETS // 2]
-    return sheets
 
 
 def _chosen(documents: list[list[bytes]], notes: ParseState) -> set[tuple[int, int]]:

@@ -20,8 +20,10 @@ def compile_database(expressions: Sequence[tuple[bytes, int]]) -> bytes:
     return hyperscan.dumpb(database)
 
 
-def open_database(serialised: bytes) -> hyperscan.Database | None:
-    """The database, or None if it was made for another processor or Hyperscan."""
+def open_database(serialised: bytes | None) -> hyperscan.Database | None:
+    """The database, or None if there is none or it is for another processor or Hyperscan."""
+    if not serialised:
+        return None
     try:
         database = hyperscan.loadb(serialised, hyperscan.HS_MODE_BLOCK)
         database.scratch = hyperscan.Scratch(database)
