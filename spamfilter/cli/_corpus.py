@@ -36,10 +36,10 @@ def read_corpus(
 
     if bool(index) == bool(ham or spam):
         raise click.UsageError("name the mail with either --index FILE, or --ham and --spam.")
-    return from_index(index, limit, track) if index else from_paths(ham, spam, limit, track)
+    return from_index(index, limit, _track) if index else from_paths(ham, spam, limit, _track)
 
 
-def track(items: Iterable[Any], name: str, count: int) -> Iterable[Any]:
+def _track(items: Iterable[Any], name: str, count: int) -> Iterable[Any]:
     """With a progress bar."""
     with progress_bar(count, name.capitalize()) as step:
         for item in items:

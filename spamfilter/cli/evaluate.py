@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from spamfilter.cli._corpus import corpus_options, read_corpus, track
+from spamfilter.cli._corpus import corpus_options, read_corpus
 from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.models.settings import Method
@@ -83,7 +83,7 @@ def command(
         _check_output(output, mail["index"])
     classifier = classifier or default_classifier(corpus)
     plan = RunPlan(protocol, classifier, folds or 10, selections, labelled, bool(report), worst)
-    figures, outcomes = measure(corpus, plan, structs.replace(config, model=model), track)
+    figures, outcomes = measure(corpus, plan, structs.replace(config, model=model))
     if scores:
         lines = (_score_line(**outcome.row()) for outcome in outcomes)
         scores.write_text("".join(lines), "utf-8", "surrogateescape")

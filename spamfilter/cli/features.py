@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from spamfilter.cli._corpus import corpus_options, read_corpus, track
+from spamfilter.cli._corpus import corpus_options, read_corpus
 from spamfilter.models.settings import Method
 
 
@@ -31,7 +31,7 @@ def command(method: str, top: int, group: str | None, as_json: bool, **mail: Any
     from spamfilter.evaluation.tables import Table, table_text
     from spamfilter.evaluation.top_features import top_features
 
-    found = top_features(read_corpus(**mail), method, top, group, track)
+    found = top_features(read_corpus(**mail), method, top, group)
     if as_json:
         for feature in found:
             click.echo(json.dumps(msgspec.structs.asdict(feature)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from spamfilter.cli._corpus import corpus_options, read_corpus, track
+from spamfilter.cli._corpus import corpus_options, read_corpus
 from spamfilter.cli._settings import load_config
 from spamfilter.message.printable import printable
 
@@ -101,7 +101,7 @@ def stats(
         rules = trial_rules(config.rules, cache, tried, points) if tried or points else live.ruleset
         trial = rulestats.Setup(rules, threshold or config.threshold)
     model = ModelReader(config.state_dir, config.model).current()
-    mails = track(corpus.read(), "scoring", len(corpus.items))
+    mails = corpus.track(corpus.read(), "scoring", len(corpus.items))
     result = rulestats.measure(mails, config.senders, model, live, trial)
     result.notes = corpus.notes
     if as_json:

@@ -51,6 +51,7 @@ class Corpus(Struct, frozen=True):
     items: list[Item]
     notes: list[str] = []
     unpacked: Sequence[Mail] = ()
+    track: Track = untracked  # for each later pass over this mail
 
     @property
     def classes(self) -> Classes:
@@ -98,7 +99,7 @@ def from_index(index: Path, limit: int | None = None, track: Track = untracked) 
                 unpacked.append(mail)
 
     items = [item for entry in track(entries, "listing", len(entries)) for item in messages(entry)]
-    return Corpus([items[at] for at in spread(len(items), limit)], unpacked=unpacked)
+    return Corpus([items[at] for at in spread(len(items), limit)], [], unpacked, track)
 
 
 def _unusable(place: str, name: str, mail: Skipped) -> SpamfilterError:
@@ -138,7 +139,7 @@ def from_paths(
             "The files' times do not show when the mail arrived, as with an mbox or a fresh copy, "
             "so ham and spam were mixed evenly. An index can give the true order."
         )
-    return Corpus([items[at] for at in spread(len(items), limit)], notes, unpacked)
+    return Corpus([items[at] for at in spread(len(items), limit)], notes, unpacked, track)
 
 
 def _in_blocks(items: Sequence[Item]) -> bool:

@@ -9,7 +9,7 @@ from msgspec import structs
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
 from spamfilter.errors import SpamfilterError
-from spamfilter.evaluation.corpus import Corpus, Item, Track, untracked
+from spamfilter.evaluation.corpus import Corpus, Item
 from spamfilter.evaluation.learners import ExaminedMessage
 from spamfilter.evaluation.run import Run, RunPlan, RunResult
 from spamfilter.facts import Envelope
@@ -25,12 +25,10 @@ from spamfilter.training.settings import SiteSettings
 T = TypeVar("T")
 
 
-def measure(
-    corpus: Corpus, plan: RunPlan, site: SiteSettings, track: Track = untracked
-) -> RunResult:
+def measure(corpus: Corpus, plan: RunPlan, site: SiteSettings) -> RunResult:
     """For example: `measure(from_index(index), RunPlan("split"), Config()).figures`."""
     _check(corpus, plan)
-    run = Run(plan, corpus.classes, site.model, site.threshold, track)
+    run = Run(plan, corpus.classes, site.model, site.threshold, corpus.track)
     examine = examiner(site) if plan.classifier == "filter" else document
     result = run.on(examples(corpus, examine), len(corpus.items))
     result.figures["notes"] = corpus.notes + result.figures["notes"]

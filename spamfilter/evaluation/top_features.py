@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.evaluation.corpus import Corpus, Track, untracked
+from spamfilter.evaluation.corpus import Corpus
 from spamfilter.evaluation.learners import split_by
 from spamfilter.evaluation.measure import examples
 from spamfilter.evaluation.spool import Spool
@@ -30,9 +30,7 @@ class _Named(Struct, frozen=True):
     features: Features
 
 
-def top_features(
-    corpus: Corpus, method: str, top: int, group: str | None = None, track: Track = untracked
-) -> list[TopFeature]:
+def top_features(corpus: Corpus, method: str, top: int, group: str | None) -> list[TopFeature]:
     """Up to `top` features for each label, best first. Copies of a message count once."""
     classes = corpus.classes
     if len(classes.labels) < 2:
@@ -49,7 +47,7 @@ def top_features(
 
     mail: Spool[_Named] = Spool()
     distinct: dict[bytes, tuple[str, ...]] = {}
-    for example in track(examples(corpus, named), "reading", len(corpus.items)):
+    for example in corpus.track(examples(corpus, named), "reading", len(corpus.items)):
         if example.identity not in distinct:
             distinct[example.identity] = example.labels
             mail.append(example.content)

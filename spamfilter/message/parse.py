@@ -12,14 +12,12 @@ from spamfilter.message.body import read_body
 from spamfilter.message.charsets import load_codecs
 from spamfilter.message.fields import body_end, split_header, with_lf, without_mbox_line
 from spamfilter.message.identity import digest
-from spamfilter.message.limits import DEFECTS, LIMITS, ParseState
+from spamfilter.message.limits import ParseState
 from spamfilter.message.mime import MimeTree
 from spamfilter.message.received import read_trace
 from spamfilter.message.sender_headers import read_head
 from spamfilter.message.subject_tag import TAG_KEY, without_tag
 from spamfilter.message.types import Message
-
-__all__ = ["DEFECTS", "LIMITS", "parse", "preload"]
 
 MAX_RECIPIENTS = 10  # enough to tell a personal message from a list of strangers
 

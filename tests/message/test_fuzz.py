@@ -7,7 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from spamfilter.message.identity import identify
-from spamfilter.message.parse import DEFECTS, LIMITS, parse
+from spamfilter.message.limits import DEFECTS, LIMITS
+from spamfilter.message.parse import parse
 
 PIECES = (
     b"\n|\n\n|\r|\n | |\0|\xff|\xc3\xa9|\xef\xbf\xbe|\x0c|\x1b$B"
