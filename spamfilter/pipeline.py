@@ -153,7 +153,13 @@ class Pipeline:
             if recorder and outcome.message and outcome.facts and outcome.verdict:
                 recorder.record(outcome.message, outcome.facts, outcome.verdict, outcome.seconds)
         except (Exception, _Overdue) as error:
-            self._give_up(outcome, error, recorder)
+            cause = "timeout" if isinstance(error, _Overdue) else "error"
+            outcome.fields = headers.unscanned_fields(cause, self._host)
+            outcome.verdict, outcome.failure = None, _describe(error)
+            outcome.threshold, outcome.subject_tag, outcome.decisions = self.threshold, "", {}
+            if recorder:
+                metrics.UNSCANNED.add(cause)
+                recorder.record_unscanned()
         if recorder:
             metrics.MESSAGES.add(outcome.label)
             metrics.MESSAGE_BYTES.add(amount=len(raw))
@@ -209,17 +215,6 @@ class Pipeline:
             self._due = math.inf
             crashes.hold(0)
             outcome.seconds += time.monotonic() - started
-
-    def _give_up(
-        self, outcome: ScanOutcome, error: BaseException, recorder: "Recorder | None"
-    ) -> None:
-        cause = "timeout" if isinstance(error, _Overdue) else "error"
-        outcome.fields = headers.unscanned_fields(cause, self._host)
-        outcome.verdict, outcome.failure = None, _describe(error)
-        outcome.threshold, outcome.subject_tag, outcome.decisions = self.threshold, "", {}
-        if recorder:
-            metrics.UNSCANNED.add(cause)
-            recorder.record_unscanned()
 
     def process_offline(self, raw: bytes, envelope: Envelope, via: str) -> ScanOutcome:
         """`process` without an event loop, for a pipeline that has no `lookup` to wait for."""

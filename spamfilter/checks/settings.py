@@ -3,27 +3,20 @@
 import ipaddress
 import re
 from functools import cached_property
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from spamfilter.checks.dns.presets import PRESETS
 from spamfilter.rules.sender_lists import ListEntry, ListIndex, SenderLists, canonical
 from spamfilter.settings.address import Address, Network
 from spamfilter.settings.scalar import Scalar
 from spamfilter.settings.yamlfile import suggest
 
-Preset = Literal[
-    "spamhaus-zen",
-    "spamhaus-dbl",
-    "spamcop",
-    "barracuda",
-    "psbl",
-    "mailspike",
-    "dnswl",
-    "surbl",
-    "uribl",
-]
-KEYED_PRESETS = ("spamhaus-zen", "spamhaus-dbl")
+if TYPE_CHECKING:
+    Preset = str
+else:
+    Preset = Literal[*PRESETS]  # so that a misspelt name is caught, with a suggestion
 
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 
@@ -78,26 +71,26 @@ class DnsList(Struct, frozen=True):
     whole_host: bool = False
 
     def __post_init__(self) -> None:
-        presets = get_args(Preset)
+        preset = PRESETS.get(self.name.lower())
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", self.name):
             raise ValueError("a list's name is up to 40 letters, digits and hyphens")
-        if self.name.lower() not in presets:
+        if not preset:
             if not (self.zone and self.codes):
                 raise ValueError(
                     f"{self.name!r} is no preset, so it needs a zone and codes. "
-                    + suggest(self.name, presets)
+                    + suggest(self.name, list(PRESETS))
                 )
         elif self.codes:
             raise ValueError(f"{self.name} is a preset. Give a list with its own codes a new name.")
-        elif self.key and not self.zone and self.name.lower() not in KEYED_PRESETS:
+        elif self.key and not self.zone and not preset.keyed_zone:
             raise ValueError(f"with a key, {self.name} needs the zone that your subscription names")
         if self.kind == "domain" and any(code.points < 0 for code in self.codes):
             raise ValueError("anyone can link to a good domain, so its points must not be negative")
-        if self.listed and self.name.lower() in presets:
+        if self.listed and preset:
             raise ValueError(
                 f"{self.name} is a preset, whose test entry is known. Remove `listed`."
             )
-        if self.whole_host and (self.kind != "domain" or self.name.lower() in presets):
+        if self.whole_host and (self.kind != "domain" or preset):
             raise ValueError("whole_host is for a list of your own with `kind: domain`. Remove it.")
         if self.listed and self.kind == "address":
             ipaddress.ip_address(self.listed)
