@@ -1,5 +1,6 @@
 """Every view in headless Chromium. Any console error, warning or foreign request fails a test."""
 
+import json
 import smtplib
 from contextlib import contextmanager
 from email.message import EmailMessage
@@ -45,6 +46,10 @@ def marked_up():
     return b"Message-ID: <<u id=injected>@example.org>\r\n" + message.as_bytes()
 
 
+def status(daemon):
+    return json.loads(daemon.run("status", "--json").stdout)
+
+
 def send(daemon, *messages):
     with smtplib.SMTP(*daemon.smtp, "localhost", PATIENCE) as client:
         for raw in messages:
@@ -81,13 +86,12 @@ def busy(tmp_path_factory):
         NextHop() as hop,
         Daemon(folder, smtp={"next_hop": hop.address}, learning=learning) as daemon,
     ):
-        wait_until(lambda: daemon.metric("spamfilter_learned_messages") == 60)
+        # Not the ledger's count: the model file is written later, and ham needs it for any points.
+        wait_until(lambda: sum(status(daemon)["in_use"].values()) == 60)
         fresh = [sample.raw for sample in islice(samples, SENT - 2)]
         hostile = marked_up()
         send(daemon, *fresh, letter(), hostile)
-        wait_until(
-            lambda: f'"verdicts": {SENT}' in daemon.run("status", "--json", text=True).stdout
-        )
+        wait_until(lambda: status(daemon)["verdicts"] == SENT)
         for raw, place in ((letter(), spam), (hostile, ham)):
             (folder / "draft").write_bytes(raw)
             (folder / "draft").rename(place / "corrected")
