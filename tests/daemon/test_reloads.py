@@ -28,11 +28,11 @@ def test_a_reload_between_an_upgrade_and_the_restart_leaves_nothing_stale(
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     old, new, rules = {
         "a new field": (
-            ("    rules: list[Rule]\n", "_Compiled(book.rules"),
-            ("    version: int\n    rules: list[Rule]\n", "_Compiled(2, book.rules"),
+            ("    rules: list[Rule]\n", "_Compiled(merged.rules"),
+            ("    version: int\n    rules: list[Rule]\n", "_Compiled(2, merged.rules"),
             2,
         ),
-        "a new meaning": (("book.rules",), ("book.rules + [_extra(book.rules[0])]",), 3),
+        "a new meaning": (("merged.rules",), ("merged.rules + [_extra(merged.rules[0])]",), 3),
     }[change]
     with Daemon(tmp_path) as daemon:
         source = (package / "ruleload/loader.py").read_text()
