@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, structs
 from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
-from spamfilter.store.changes import Change, Forget, Vote, Withdraw
+from spamfilter.store.changes import Change, Forget, Vote
 from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ def after(place: LogPosition, count: int, data: bytes) -> LogPosition:
 def _checked(change: Change) -> Change:
     if not abs(change.time) <= MAX_TIME:
         raise Invalid("a change without a time")
-    if not isinstance(change, Withdraw) and not 0 < len(change.identity) <= _MAX_IDENTITY:
+    if isinstance(change, Vote | Forget) and not 0 < len(change.identity) <= _MAX_IDENTITY:
         raise Invalid("a change without an identity")
     if isinstance(change, Vote) and change.lesson and not sample_codec.is_sound(change.lesson):
         raise Invalid("a malformed learned message")

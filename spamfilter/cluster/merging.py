@@ -87,6 +87,8 @@ def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
     for identity, time in ours.database.execute("SELECT * FROM forgotten"):
         if not theirs.one("SELECT time >= ? FROM forgotten WHERE identity = ?", time, identity):
             yield Forget(identity, time)
+    known = set(voting.address_lists(theirs))
+    yield from (each for each in voting.address_lists(ours) if each not in known)
     for position, *row in ours.database.execute(
         "SELECT position, votes.* FROM lessons CROSS JOIN votes USING (identity) ORDER BY position"
     ):

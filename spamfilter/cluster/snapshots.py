@@ -45,6 +45,7 @@ _ROWS: dict[str, tuple[Any, int]] = {
     ),
     "lessons": (tuple[Count, bytes, _Flag, _Flag, _Time], 16_000),
     "votes": (tuple[bytes, bytes, _Flag, Rank, _Time, _Flag, _Flag], 8000),
+    "addresses": (tuple[Count, bytes, _Time, bytes], 2000),
     "forgotten": (tuple[bytes, _Time], 16_000),
     "withdrawn": (tuple[bytes, _Time], 8000),
     "mistakes": (tuple[Count, _Time, bytes, _Flag, bytes], 8000),

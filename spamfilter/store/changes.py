@@ -15,7 +15,7 @@ class Rank(IntEnum):
     GUESS = 0  # the filter's own label for unlabelled mail
     PASSIVE = 1  # the message lies in a mailbox, and nobody has objected
     CORRECTION = 2  # a mailbox's user moved it into or out of Junk
-    EXPLICIT = 3  # `train`, a training folder, TELL or HTTP
+    EXPLICIT = 3  # the operator's: `train`, a training folder, HTTP, or TELL in nobody's name
 
 
 class Vote(Struct, frozen=True, array_like=True, tag="vote"):
@@ -47,7 +47,19 @@ class Withdraw(Struct, frozen=True, array_like=True, tag="withdraw"):
     time: float
 
 
-Change: TypeAlias = Vote | Forget | Withdraw
+class Addresses(Struct, frozen=True, array_like=True, tag="addresses"):
+    """Replaces the list of a mailbox's addresses, unless the ledger has a later one.
+
+    They are in lower case and without +detail. The mailbox's own comes first, and mailboxes with
+    the same first address are one person's.
+    """
+
+    source: str
+    addresses: tuple[str, ...]
+    time: float
+
+
+Change: TypeAlias = Vote | Forget | Withdraw | Addresses
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Change).decode

@@ -53,6 +53,12 @@ STEPS = (
         number INTEGER PRIMARY KEY, digest BLOB NOT NULL, traffic INTEGER NOT NULL, data BLOB);
     CREATE INDEX kept ON journal (traffic) WHERE data NOT NULL
     """,
+    """
+    CREATE TABLE addresses ( -- each source's last row is in force
+        position INTEGER PRIMARY KEY, source BLOB NOT NULL, time REAL NOT NULL,
+        addresses BLOB NOT NULL);
+    CREATE INDEX by_source ON addresses (source)
+    """,
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024
@@ -140,6 +146,13 @@ class Ledger:
     def position(self) -> int:
         """That of the last event."""
         return self.one("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
+
+    def next_position(self) -> int:
+        """Takes a place in the log, for something that is kept outside `events`."""
+        position = self.position() + 1
+        self.one("DELETE FROM sqlite_sequence WHERE name = 'events'")
+        self.one("INSERT INTO sqlite_sequence VALUES ('events', ?)", position)
+        return position
 
     def counts(self) -> dict[str, int]:
         return {"ham": self.get("ham"), "spam": self.get("spam")}

@@ -9,8 +9,10 @@ import time
 from collections.abc import Iterable
 from enum import StrEnum
 
+import msgspec
+
 from spamfilter.store import sample_codec
-from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw, decide
+from spamfilter.store.changes import Addresses, Change, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.ledger import Ledger
 
 # About 17 MB and 5 MB, of the 128 MiB that the state may take besides its samples.
@@ -40,6 +42,8 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
         return _vote(ledger, change)
     if isinstance(change, Forget):
         return _forget(ledger, change, "forget")
+    if isinstance(change, Addresses):
+        return _set_addresses(ledger, change)
     return _withdraw(ledger, change)
 
 
@@ -91,6 +95,29 @@ def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:
     return {os.fsdecode(source): (count, latest) for source, count, latest in rows}
 
 
+def address_lists(ledger: Ledger) -> list[Addresses]:
+    """Those in force."""
+    if ledger.one("PRAGMA user_version") < 2:  # only a writer migrates
+        return []
+    rows = ledger.database.execute(
+        "SELECT source, addresses, time, max(position) FROM addresses GROUP BY source"
+    )
+    return [
+        Addresses(os.fsdecode(source), tuple(msgspec.msgpack.decode(listed)), when)
+        for source, listed, when, _ in rows
+    ]
+
+
+def addresses(ledger: Ledger) -> dict[str, tuple[str, ...]]:
+    """Each mailbox's addresses, its own first."""
+    return {each.source: each.addresses for each in address_lists(ledger) if each.addresses}
+
+
+def disagreeing(ledger: Ledger) -> list[str]:
+    """The mailboxes whose corrections go against everyone else's, as of the last model file."""
+    return [os.fsdecode(name) for name in (ledger.get("disagreeing") or b"").split(b"\0") if name]
+
+
 def expire(ledger: Ledger, limit: int) -> int:
     """Forgets the samples beyond `ceiling` in each class that were voted on longest ago."""
     expired = 0
@@ -128,6 +155,20 @@ def _vote(ledger: Ledger, vote: Vote) -> VoteOutcome:
     if vote.mistake:
         _count_mistake(ledger, vote, source)
     return _settle(ledger, vote.identity, vote.source, vote)
+
+
+def _set_addresses(ledger: Ledger, change: Addresses) -> VoteOutcome:
+    source, listed = os.fsencode(change.source), msgspec.msgpack.encode(change.addresses)
+    old = ledger.database.execute(
+        "SELECT time, addresses, position FROM addresses WHERE source = ? ORDER BY 3 DESC LIMIT 1",
+        (source,),
+    ).fetchone()
+    if old and (change.time, listed) <= old[:2]:
+        return VoteOutcome.KNOWN
+    position = old[2] if old and listed == old[1] else ledger.next_position()
+    row = (position, source, change.time, listed)
+    ledger.one("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, ?)", *row)
+    return VoteOutcome.KNOWN
 
 
 def _count_mistake(ledger: Ledger, vote: Vote, source: bytes) -> None:
