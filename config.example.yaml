@@ -65,7 +65,11 @@ http:
 learning:
   ham: []                           # Maildirs or plain folders in which all mail is good (ham)
   spam: []                          # Maildirs or plain folders in which all mail is spam
+  attached: []                      # those of them that hold reports with the message attached
   maildirs: []                      # people's mailboxes, such as [/var/vmail/*/*/Maildir]
+  exclude: []                       # mailboxes not to learn from: paths, addresses or spamd:USER
+  #addresses:                       # those that `status` has not found; the mailbox's own first
+    #spamd:ann: [ann@example.org, sales@example.org]
   junk_folders: []                  # more names for Junk, beside the usual and translated ones
   trash_folders: []                 # more names for Trash, and other folders to ignore
   sent_folders: []                  # more names for Sent, whose recipients' mail is favoured

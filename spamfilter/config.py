@@ -18,6 +18,7 @@ from spamfilter.settings.address import Address
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
+from spamfilter.training.mailbox_names import TELL
 from spamfilter.training.settings import LearningSettings
 from spamfilter.web.settings import HttpSettings
 
@@ -84,14 +85,22 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
         raise SpamfilterError(
             f"{document.place('rules', 'local')}: rules.local: {local} is not a folder"
         )
-    patterns = {
-        key: tuple(str(anchor(Path(pattern))) for pattern in getattr(config.learning, key))
-        for key in ("ham", "spam", "maildirs")
+
+    def mailbox(name: str) -> str:
+        is_user = name.startswith(TELL) or ("@" in name and "/" not in name)
+        return name if is_user else str(anchor(Path(name)))
+
+    learning = config.learning
+    patterns: dict[str, Any] = {
+        key: tuple(str(anchor(Path(pattern))) for pattern in getattr(learning, key))
+        for key in ("ham", "spam", "attached", "maildirs")
     }
+    patterns["exclude"] = tuple(map(mailbox, learning.exclude))
+    patterns["addresses"] = {mailbox(name): listed for name, listed in learning.addresses.items()}
     return structs.replace(
         config,
         rules=structs.replace(config.rules, local=local or folder / "rules"),
-        learning=structs.replace(config.learning, **patterns),
+        learning=structs.replace(learning, **patterns),
     )
 
 

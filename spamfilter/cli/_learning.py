@@ -1,6 +1,7 @@
 """What the commands that change the state share: the progress bar and the summary."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 @contextmanager
 def progress_bar(total: int, title: str = "Rebuilding") -> Iterator[Callable[[int], object]]:
     """It appears with the first step, so an error before that stands alone."""
+    if not sys.stderr.isatty():
+        yield from _progress_lines(total, title)
+        return
     from tqdm import tqdm
 
     bar = None
@@ -24,9 +28,7 @@ def progress_bar(total: int, title: str = "Rebuilding") -> Iterator[Callable[[in
     def step(count: int) -> None:
         nonlocal bar
         if bar is None:
-            # A log file gets a few updates, a terminal many.
-            interval = 0.1 if sys.stderr.isatty() else 10.0
-            bar = tqdm(total=total, desc=title, unit=" messages", mininterval=interval)
+            bar = tqdm(total=total, desc=title, unit=" messages")
         bar.total = max(total, bar.n + count)
         bar.update(count)
 
@@ -35,6 +37,26 @@ def progress_bar(total: int, title: str = "Rebuilding") -> Iterator[Callable[[in
     finally:
         if bar is not None:
             bar.close()
+
+
+def _progress_lines(total: int, title: str) -> Iterator[Callable[[int], object]]:
+    """For a log file or a pipe: a plain line every ten seconds, and one at the end."""
+    done, due = 0, time.monotonic() + 10
+
+    def say() -> None:
+        whole = max(total, done)
+        click.echo(f"{title}: {100 * done // whole}% ({done}/{whole} messages)", err=True)
+
+    def step(count: int) -> None:
+        nonlocal done, due
+        done += count
+        if done and time.monotonic() > due:
+            due = time.monotonic() + 10
+            say()
+
+    yield step
+    if done:
+        say()
 
 
 def require_mail(totals: "TrainCounts") -> None:

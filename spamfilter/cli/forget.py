@@ -21,7 +21,8 @@ from spamfilter.message.printable import printable
     help="Forget all that was learned from the watched mailboxes or folders at or under PATH, "
     "or from a source that `status --sources` lists, such as guess.",
 )
-def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
+@click.option("--attached", is_flag=True, help="Forget the messages attached to the mail.")
+def command(paths: tuple[Path, ...], sources: tuple[str, ...], attached: bool) -> None:
     """Undo the learning of messages.
 
     PATH is a message file, a folder of them, a Maildir or an mbox. A message stays forgotten,
@@ -32,7 +33,7 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
     from spamfilter.daemon.stores import open_store
     from spamfilter.mailfiles import read_paths
     from spamfilter.store.voting import VoteOutcome
-    from spamfilter.training import bulk
+    from spamfilter.training import bulk, inputs
     from spamfilter.training.learner import Learner
 
     config = load_config()
@@ -49,7 +50,10 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...]) -> None:
                     f"Forgot the labels that {printable(source)} gave to {count:,} messages."
                 )
         if paths:
-            totals = bulk.forget(learner, read_paths(paths))
+            mail = read_paths(paths)
+            if attached:
+                mail = (each for report in mail for each in inputs.attached_to(report))
+            totals = bulk.forget(learner, mail)
             require_mail(totals)
             click.echo(
                 f"Forgot {totals.outcomes[VoteOutcome.FORGOTTEN]:,}, "

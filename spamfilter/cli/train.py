@@ -25,13 +25,17 @@ def _paths(name: str, help: str, metavar: str = "PATH") -> Callable[[F], F]:
 @_paths("--spam", "Spam. Trash and Drafts folders beneath it are left out.")
 @_paths("--index", "Lines of `ham PATH` or `spam PATH`, oldest first.", "FILE")
 @_paths("--unlabelled", "Mixed mail, of which the filter learns what it is surest about.")
-@click.option("--quiet", "-q", is_flag=True, help="Show no progress bar.")
+@click.option(
+    "--attached", is_flag=True, help="The mail is users' reports: learn the attached messages."
+)
+@click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def command(
     ham: tuple[Path, ...],
     spam: tuple[Path, ...],
     index: tuple[Path, ...],
     unlabelled: tuple[Path, ...],
+    attached: bool,
     quiet: bool,
     as_json: bool,
 ) -> None:
@@ -50,7 +54,7 @@ def command(
     from spamfilter.training.learner import Learner
 
     config = load_config()
-    labelled = inputs.gather(ham, spam, index, config.learning)
+    labelled = inputs.with_reports(inputs.gather(ham, spam, index, config.learning), attached)
     with Learner(config, open_store(config, no_progress if quiet else progress_bar)) as learner:
         progress = no_progress if quiet else partial(progress_bar, title="Learning")
         totals = bulk.train(learner, labelled, progress)

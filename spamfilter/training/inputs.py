@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, list_files, read_index
 from spamfilter.mailfiles.folders import Role
 from spamfilter.mailfiles.walking import arrival_order, named_file
+from spamfilter.training import forwarded
 from spamfilter.training.folder_roles import role_of
 from spamfilter.training.settings import LearningSettings
 
@@ -50,6 +51,33 @@ def gather(
 
     count = sum(labelled.count for labelled in piles) + sum(len(lines) for _, lines in entries)
     return LabelledInput(count, items(), ordered=bool(indexes))
+
+
+def with_reports(labelled: LabelledInput, attached: bool) -> LabelledInput:
+    """With `attached`, the messages attached to the mail. Without, the mail that is no report."""
+    items = (
+        (each, spam)
+        for mail, spam in labelled.items
+        for each in unwrapped(mail, spam, attached, "learn with --attached")
+    )
+    return structs.replace(labelled, items=items)
+
+
+def unwrapped(mail: Mail | Skipped, spam: bool, attached: bool, cure: str) -> list[Mail | Skipped]:
+    """What a label for `mail` is meant for."""
+    if attached:
+        return attached_to(mail)
+    if isinstance(mail, Mail) and forwarded.is_report(mail.raw, spam):
+        return [Skipped(mail.path, f"forwards another message, which you can {cure}")]
+    return [mail]
+
+
+def attached_to(report: Mail | Skipped) -> list[Mail | Skipped]:
+    if isinstance(report, Skipped):
+        return [report]
+    inner = forwarded.attached_messages(report.raw)
+    found: list[Mail | Skipped] = [Mail(report.path, raw, report.time) for raw in inner]
+    return found or [Skipped(report.path, "has no attached message")]
 
 
 def files_of(

@@ -1,15 +1,23 @@
 """The `learning` settings, and the part of all the settings that learning needs."""
 
 from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated, Protocol, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.models.settings import ModelSettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
+from spamfilter.training.mailbox_names import plain_address
+
+
+class OwnAddress(str):
+    def __new__(cls, text: str) -> Self:
+        if not (address := plain_address(text)):
+            raise ValueError(f"{text!r} is not one mail address, such as ann@example.org")
+        return super().__new__(cls, address)
 
 
 class LearningSettings(Struct, frozen=True):
@@ -17,9 +25,15 @@ class LearningSettings(Struct, frozen=True):
     ham: tuple[str, ...] = ()
     # Maildirs or plain folders in which all mail is spam.
     spam: tuple[str, ...] = ()
+    # Those of the folders above that hold users' reports: the attached messages are learned.
+    attached: tuple[str, ...] = ()
     # People's mailboxes, such as /var/vmail/*/*/Maildir. Moving mail to or from Junk trains the
     # filter.
     maildirs: tuple[str, ...] = ()
+    # Mailboxes from which nothing is learned: by path, by address, or as spamd:USER.
+    exclude: tuple[str, ...] = ()
+    # Addresses that are not found by themselves, by the mailbox's path or spamd:USER.
+    addresses: dict[str, tuple[OwnAddress, ...]] = field(default_factory=dict)
     # More names for the Junk folder, beside the usual and translated ones.
     junk_folders: tuple[str, ...] = ()
     # More names for Trash, and any other folders that are not to be learned from.

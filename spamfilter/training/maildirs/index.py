@@ -118,6 +118,15 @@ class FolderIndex:
     def count_vanished(self) -> None:
         self.note("vanished", (self.noted("vanished") or 0) + 1)
 
+    def serve_reports(self, attached: str) -> None:
+        """When `learning.attached` changes, the training folders are read again."""
+        if (self.noted("attached") or b"") != os.fsencode(attached):
+            self.note("attached", os.fsencode(attached))
+            self._run(
+                "UPDATE files SET skipped = NULL, taught = 0, lane = 0, due = 0 WHERE gone IS NULL"
+                " AND folder IN (SELECT id FROM folders WHERE kind IN ('ham', 'spam'))"
+            )
+
     def reread_sent(self) -> None:
         self._run(
             "UPDATE files SET identity = NULL, lane = 0, due = 0 WHERE gone IS NULL"

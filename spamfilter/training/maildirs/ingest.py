@@ -13,7 +13,9 @@ from spamfilter.mailfiles.folders import flags
 from spamfilter.mailfiles.reading import looks_like_mail, reason_for
 from spamfilter.monitoring import crashes
 from spamfilter.store.changes import FEW
+from spamfilter.training.inputs import unwrapped
 from spamfilter.training.learner import Learner
+from spamfilter.training.mailbox_names import is_under
 from spamfilter.training.mailbox_votes import HISTORY_TIMEOUT, Batch, MailboxVoter, Sighting
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.discovery import Folder, opened
@@ -36,7 +38,7 @@ class Ingester:
         self, learner: Learner, index: FolderIndex, settings: LearningSettings, clock: Clock
     ) -> None:
         self._voter = MailboxVoter(learner, index, settings, lambda: clock.lead)
-        self._index = index
+        self._index, self._settings = index, settings
         self.history_lag = self._voter.history_lag
         self.reads = 0  # files opened
         # The training files that are being read. An mbox takes many turns.
@@ -90,14 +92,31 @@ class Ingester:
         if mail is None:
             file.learned = True
             return
-        sighting = self._sighting(file, folder, partial(_usable, mail))
         if mail.path == os.path.basename(os.fsdecode(file.name)):
-            self._voter.in_training_folder(sighting, batch, now, few)
+            self._train(mail, file, folder, batch, now, few)
             file.learned = True
             return
         self._open[key], file.due = (file, messages), min(file.time, now)
         with suppress(_Unreadable):  # the rest of the mbox is still read
-            self._voter.in_training_folder(sighting, batch, now, few and first)
+            self._train(mail, file, folder, batch, now, few and first)
+
+    def _train(
+        self,
+        mail: Mail | Skipped,
+        file: IndexedFile,
+        folder: Folder,
+        batch: Batch,
+        now: float,
+        few: bool,
+    ) -> None:
+        _usable(mail)
+        attached = any(is_under(folder.path, pattern) for pattern in self._settings.attached)
+        meant = unwrapped(mail, folder.kind == "spam", attached, "learn with learning.attached")
+        for each in meant:
+            if isinstance(each, Skipped):
+                raise _Unreadable(each.reason)
+            sighting = self._sighting(file, folder, partial(bytes, each.raw))
+            self._voter.in_training_folder(sighting, batch, now, few and len(meant) <= FEW)
 
     def _sighting(self, file: IndexedFile, folder: Folder, read: Callable[[], bytes]) -> Sighting:
         seen = "S" in flags(os.fsdecode(file.name))

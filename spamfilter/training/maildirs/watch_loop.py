@@ -66,6 +66,8 @@ class TrainerRun:
             self._learner.counts()  # which makes the state
             self.index = FolderIndex(site.state_dir)
             stack.callback(self.index.database.close)
+            with state_files.transaction(self.index.database):
+                self.index.serve_reports("\0".join(site.learning.attached))
             if (latest := self.index.latest()) > self._clock():
                 self._clock.move_past(latest + _UNKNOWN_PAUSE)
             self.folders = Folders(site.learning, self.index, self._clock)

@@ -1,0 +1,80 @@
+"""How a mailbox is named, and what its name says about whose it is.
+
+Its name is its votes' source: a Maildir's path, or `spamd:USER` for a user of TELL. The operator or
+the mail server chose either, so unlike the mail in it, the name can be believed.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+TELL = "spamd:"
+# spamc names whoever runs it, unless it is given -u. These two could run `train` as well.
+_OPERATORS = ("root", "spamfilter")
+_ADDRESS = re.compile(r"<?([^\s<>,;@+][^\s<>,;@+]{0,63})(?:\+[^\s@]*)?@([^\s<>,;@/]{1,255}?)\.?>?")
+_DOMAIN = re.compile(r"(?:[\w-]+\.)+[^\W\d_]{2,}")
+_MAIL_FOLDERS = ("maildir", ".maildir", "mail")
+
+
+def plain_address(text: str) -> str:
+    """In lower case and without +detail, or "" if this is not one address."""
+    found = _ADDRESS.fullmatch(text.strip().lower())
+    return f"{found[1]}@{found[2]}" if found and text.strip().isprintable() else ""
+
+
+def is_tell_user(source: str) -> bool:
+    return source.startswith(TELL) and source.removeprefix(TELL) not in _OPERATORS
+
+
+def is_mailbox(source: str, training_folders: Iterable[str] = ()) -> bool:
+    return is_tell_user(source) or (os.path.isabs(source) and source not in training_folders)
+
+
+def user_of(mailbox: str) -> str:
+    """The address that its name spells out, as /var/vmail/example.org/ann/Maildir does.
+
+    Failing that, a login such as the `ann` of /home/ann/Maildir.
+    """
+    if mailbox.startswith(TELL):
+        user = mailbox.removeprefix(TELL)
+        return plain_address(user) or user.lower()
+    levels = mailbox.lower().split("/")
+    if levels[-1] in _MAIL_FOLDERS:
+        levels.pop()
+    user = levels.pop()
+    # Large sites spread their users over levels such as a/an/ann.
+    domain = next((level for level in reversed(levels) if len(level) > 2), "")
+    if "@" not in user and _DOMAIN.fullmatch(domain):
+        user = f"{user}@{domain}"
+    return plain_address(user) or user
+
+
+def is_named_for(mailbox: str, address: str) -> bool:
+    return user_of(mailbox) in (address, address.rpartition("@")[0])
+
+
+def is_under(path: str, pattern: str) -> bool:
+    """Whether `path` is at or under one that `pattern` matches."""
+    levels = path.split("/")
+    return any(
+        len(wanted) <= len(levels)
+        and all(a == b or fnmatchcase(a, b) for a, b in zip(levels, wanted, strict=False))
+        for wanted in _spellings(pattern)
+    )
+
+
+@lru_cache(4096)
+def _spellings(pattern: str) -> list[list[str]]:
+    """Mailboxes go by their real paths, so links in the pattern are followed."""
+    return [path.rstrip("/").split("/") for path in {pattern, os.path.realpath(pattern)}]
+
+
+def is_meant(entry: str, mailbox: str, addresses: Sequence[str] = ()) -> bool:
+    """Whether an entry in the settings means this mailbox, whose own address is the first."""
+    if entry.startswith("/"):
+        return is_under(mailbox, entry)
+    if entry.startswith(TELL):
+        return mailbox.lower() == entry.lower()
+    return any(fnmatchcase(name, entry.lower()) for name in (user_of(mailbox), *addresses[:1]))
