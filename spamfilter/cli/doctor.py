@@ -14,10 +14,13 @@ def command() -> None:
     """
     from spamfilter.doctor.run import examine
 
-    problems = 0
+    levels = []
     for topic, (level, text) in examine(config_path()):
-        problems += level == "problem"
+        levels.append(level)
         label = click.style(f"{level.upper() if level == 'problem' else level:7}", _COLOURS[level])
         click.echo(f"{label}  {topic:8}  {printable(text)}")
+    problems = levels.count("problem")
+    if "note" in levels:
+        click.echo("\nRead the notes too: they are not counted as problems.", nl=False)
     click.echo(f"\n{problems or 'No'} problem{'s' * (problems != 1)} found.")
     click.get_current_context().exit(1 if problems else 0)

@@ -31,6 +31,10 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
     plan = PostfixPlan(Postconf(), way)
     if plan.way != way:
         click.echo(f"{plan.reason}, so this is the {plan.way} recipe.\n")
+    if dry_run and plan.way != "milter" and path.exists():
+        chosen, usual = config.load(path).smtp, config.Config().smtp
+        if chosen.listen != usual.listen and chosen.listen.port and chosen.next_hop.port:
+            plan.port, plan.back = chosen.listen.port, chosen.next_hop.port
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
     text = init.settings(plan, maildirs, separate_trainer=as_service)
     if dry_run:

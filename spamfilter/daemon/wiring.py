@@ -49,7 +49,7 @@ def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
 def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pipeline, Process]]:
     """A pipeline that records nothing, and its `process` for code with no event loop."""
     if dns and not config.dns.enabled:
-        raise SpamfilterError("the settings forbid lookups. Set dns.enabled to true.")
+        raise SpamfilterError("lookups are off. Set dns.enabled to true, or leave out --dns.")
     assemble = partial(make_pipeline, config, load_ruleset(config), clues=clues)
     if not dns:
         pipeline = assemble()

@@ -34,7 +34,7 @@ def settings(plan: PostfixPlan, maildirs: list[str], *, separate_trainer: bool) 
     lines = [
         "# Every key has a default. After an edit, run `spamfilter doctor` and reload.",
         "",
-        "# Mail that scores this or more is tagged as spam.",
+        "# Mail that scores this or more is spam.",
         "threshold: 5.0",
         "",
         *_listener(plan),

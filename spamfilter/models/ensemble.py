@@ -214,4 +214,4 @@ def needs(ham: int, spam: int) -> str:
     ]
     if not wanted:
         return ""
-    return f"Train it on {' and '.join(wanted)} for the models to count in full."
+    return f"Train it on {' and '.join(wanted)} for the models to have real weight."

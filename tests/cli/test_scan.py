@@ -72,7 +72,7 @@ def test_dns_is_used_only_on_request(tmp_path):
         (["mbox"], b"mbox: more than one message. Use --json."),
         (["absent"], b"absent: no such file"),
         (["--client", "mx", "mbox"], b"'mx' is not an IP address"),
-        (["--dns", "--json", "mbox"], b"the settings forbid lookups"),
+        (["--dns", "--json", "mbox"], b"lookups are off"),
     ],
 )
 def test_an_error_is_one_line(tmp_path, arguments, cause):

@@ -25,6 +25,13 @@ def test_it_writes_valid_settings_and_prints_the_manuals_own_lines(tmp_path, way
     assert sieve in done.stdout
 
 
+def test_a_dry_run_prints_the_lines_for_the_ports_in_the_settings(tmp_path):
+    path = tmp_path / "config.yaml"
+    path.write_text("smtp: {listen: '127.0.0.1:2525', next_hop: '127.0.0.1:2526'}")
+    lines = init(path, "--dry-run").stdout
+    assert "content_filter=scan:[127.0.0.1]:2525" in lines and "127.0.0.1:2526/inet" in lines
+
+
 def test_it_never_overwrites_unasked(tmp_path):
     path = tmp_path / "config.yaml"
     path.write_text("threshold: 7\n")
