@@ -45,7 +45,7 @@ class OurPlayer:
         self.verdicts: dict[Message, str] = {}
 
     def weigh(self, evidence: scan.Evidence) -> tuple[float, bool]:
-        verdict = scan.weigh(evidence, self.learner.filter, THRESHOLD, clues=0)
+        verdict = scan.weigh(evidence, self.learner.model, THRESHOLD, clues=0)
         return verdict.score, verdict.spam
 
     def score(self, message: Message) -> tuple[float, bool]:

@@ -239,6 +239,7 @@ FROM_NAME_DECORATED:
       - '^[^@]*[a-z]_[a-z]+_[a-z][^@]*$'
       - '^ *[_#^*~!=|]|[ _]_ *$|[a-z]_$|!!|\$\$|\S {4}'
       - '^[a-z]{3,}_[a-z]{3,}$'
+  when: not (__LIST_POST and __THREADED)  # a group's web page puts the account's name there
   hit: [Daily_Health_Desk, '**Offers**']
   miss: [Ann O'Neill-Smith, "ann_b_smith@example.org"]
 

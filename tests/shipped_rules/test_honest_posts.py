@@ -19,6 +19,7 @@ FOOTERS = {
     "Mailman 2": "-- \nTo be removed from this list, see https://lists.test/listinfo/talk",
     "Google Groups": "-- \nYou are in the Google Groups Talk group. You can unsubscribe by mail.",
     "groups.io": "-=-=-=-\nGroups.io Links\nUnsubscribe: https://groups.io/g/talk/unsub\n-=-=-=-",
+    "SmartList": "-- \nTo leave, write to talk-request@lists.test with the subject unsubscribe",
 }
 ADVICE = "Bob wrote:\n> I cannot get in.\n\nYou need to verify your account: https://a.pages.dev/"
 POSTS = {
@@ -82,3 +83,9 @@ def test_a_question_about_a_login_may_link_to_a_screenshot(points):
     text = "My users see Your account has been locked, verify your account: https://bit.ly/example"
     post = {"sender": "Ann Lee <ann.lee@example.org>", "to": "talk@lists.test", "headers": LIST}
     assert score(points, **post, body=f"{text}\n{FOOTERS['Mailman 3']}") < THRESHOLD
+
+
+@pytest.mark.parametrize(("fields", "hits"), [(LIST | THREAD, False), (LIST, True), (THREAD, True)])
+def test_a_reply_on_a_list_may_bear_an_accounts_name(points, fields, hits):
+    post = Example(sender="ann_lee <tinker@example.org>", headers=fields)
+    assert ("FROM_NAME_DECORATED" in points(compose(post))) == hits

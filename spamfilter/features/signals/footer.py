@@ -5,7 +5,8 @@ import re
 _LONGEST = 700  # characters
 _RULE = re.compile(r"\n(?:--|__|-=)")
 _LIST_SOFTWARE = re.compile(
-    r"mailing list -- |/listinfo/|google groups|groups\.io|majordomo|[+-](?:unsubscribe|leave)@"
+    r"mailing list -- |/listinfo/|google groups|groups\.io|majordomo"
+    r"|[+-](?:unsubscribe|leave|request)@"
 )
 
 
