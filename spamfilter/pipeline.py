@@ -1,7 +1,7 @@
 """One message, from its bytes to its verdict and headers: the path that every interface shares.
 
-A listener awaits `process`, hands on or answers with the Outcome, and calls `log` once. Code with
-no event loop, such as the `scan` command, calls `process_offline`.
+A listener awaits `process`, hands on or answers with the Outcome, and calls `log` once for each
+copy. Code with no event loop, such as the `scan` command, calls `process_offline`.
 """
 
 import math
@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from spamfilter import headers
 from spamfilter.checks.origin import is_relayed, is_user, return_path
@@ -23,10 +23,11 @@ from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
 from spamfilter.monitoring import crashes, logs, metrics
-from spamfilter.policy import Action, Decision, Policy, for_one_copy
+from spamfilter.policy import SITE, Action, Decision, Policy, for_one_copy
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.scan import CLUES, scan
 from spamfilter.store.model_reader import ModelReader
+from spamfilter.store.shared_scans import SharedScans, SharedWork
 from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -58,13 +59,12 @@ class ScanOutcome(Struct):
     fields: headers.Fields = ()
     seconds: float = 0.0  # spent on parsing, lookups and scoring
     subject_tag: str = ""  # to be put before the subject, as it is to be written
+    reject: bool = False  # whether to refuse it as a whole, if the sender is still connected
     decisions: dict[str, Decision] = {}  # by recipient; the fields above are for one copy to all
-
-    @property
-    def reject(self) -> bool:
-        """Whether to refuse the message as a whole, if the sender is still connected."""
-        decisions = self.decisions.values()
-        return bool(decisions) and for_one_copy(decisions).action is Action.REJECT
+    # Where recipients can have copies of their own, and these differ: each copy, after its
+    # recipients' places in the envelope.
+    copies: "list[tuple[list[int], ScanOutcome]]" = []
+    further: bool = False  # whether another copy of the message came first
 
     @property
     def stamped(self) -> bytes:
@@ -123,6 +123,7 @@ class Pipeline:
         recorder: "Recorder | None" = None,
         clues: int = CLUES,
         make_room: Callable[[int], None] | None = None,
+        shared: SharedScans | None = None,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
         self.threshold = policy.default.threshold
@@ -131,73 +132,155 @@ class Pipeline:
         }
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
         self._senders, self._clues, self._make_room = senders, clues, make_room
+        self._shared = shared
         self._host = os.uname().nodename
         self._due = math.inf
 
     async def process(
-        self, raw: bytes, envelope: Envelope, via: str, *, trial: bool = False
+        self,
+        raw: bytes,
+        envelope: Envelope,
+        via: str,
+        own_copies: bool = False,
+        scan_key: bytes = b"",
+        *,
+        trial: bool = False,
     ) -> ScanOutcome:
         """Never raises: a message that cannot be scanned comes back marked as unscanned.
 
-        A `trial` is neither recorded nor counted, and its verdict has more clues.
+        `own_copies` says that the caller can give each recipient another copy. Copies that come
+        separately with one `scan_key` are examined and counted once. A `trial` is neither recorded
+        nor counted, and its verdict has more clues.
         """
         recorder = None if trial else self._recorder
         outcome = ScanOutcome(raw, envelope, via, self.threshold)
+        work = SharedWork(self._shared, scan_key) if scan_key and self._shared else None
+        outcome.further = bool(work and not work.first)
+        counter = None if outcome.further else recorder
         if self.policy.settings.skip_authenticated and is_user(envelope, self._senders):
             outcome.failure = SKIPPED
-            if recorder:
+            if counter:
                 metrics.SKIPPED.add()
             return outcome
         try:
-            await self._scan(outcome, TRIAL_CLUES if trial else self._clues)
-            if recorder and outcome.message and outcome.facts and outcome.verdict:
-                recorder.record(outcome.message, outcome.facts, outcome.verdict, outcome.seconds)
+            if work:
+                overall = await self._scan_shared(outcome, work)
+            else:
+                overall = await self._scan(outcome, TRIAL_CLUES if trial else self._clues)
+            own = (
+                self._split(outcome)
+                if work or (own_copies and len(envelope.recipients) > 1)
+                else {}
+            )
+            if recorder:
+                _record(recorder, outcome, overall, own, work)
+            label = "spam" if overall.verdict.spam else "ham"
         except (Exception, _Overdue) as error:
             cause = "timeout" if isinstance(error, _Overdue) else "error"
             outcome.fields = headers.unscanned_fields(cause, self._host)
-            outcome.verdict, outcome.failure = None, _describe(error)
-            outcome.threshold, outcome.subject_tag, outcome.decisions = self.threshold, "", {}
-            if recorder:
+            outcome.verdict, outcome.failure, label = None, _describe(error), "unscanned"
+            outcome.threshold, outcome.subject_tag, outcome.reject = self.threshold, "", False
+            outcome.decisions, outcome.copies = {}, []
+            if counter:
                 metrics.UNSCANNED.add(cause)
-                recorder.record_unscanned()
-        if recorder:
-            metrics.MESSAGES.add(outcome.label)
+                counter.record_unscanned()
+        if counter:
+            metrics.MESSAGES.add(label)
             metrics.MESSAGE_BYTES.add(amount=len(raw))
             metrics.SCAN_SECONDS.observe(outcome.seconds)
         return outcome
 
-    async def _scan(self, outcome: ScanOutcome, clues: int) -> None:
-        """Fills in `outcome`: parses, waits for the lookups, and scores."""
+    async def _scan(
+        self, outcome: ScanOutcome, clues: int, work: SharedWork | None = None
+    ) -> Decision:
+        """Fills in what `outcome` lacks: parses, waits for the lookups, and scores.
+
+        Returns the decision that stands for the message as a whole.
+        """
         raw, timeout = outcome.raw, DEADLINE_SECONDS
         key = crashes.key_of(raw)
         if crashes.is_fatal(key):
             raise SpamfilterError("processes have died in scanning this message")
         if self._make_room:
             self._make_room(len(raw))
-        message = self._guarded(lambda: parse(raw, self._tags), outcome, key, timeout)
-        outcome.message = message
+        message = outcome.message = outcome.message or self._guarded(
+            lambda: parse(raw, self._tags), outcome, key, timeout
+        )
         timeout -= outcome.seconds
-        if self._lookup:
+        if self._lookup and not outcome.facts:
             started = time.monotonic()
             try:
                 outcome.facts = await self._lookup(message, outcome.envelope)
             finally:
                 outcome.seconds += time.monotonic() - started
         model = self.tables.current()
-        self._guarded(lambda: self._score(outcome, message, model, clues), outcome, key, timeout)
+        return self._guarded(
+            lambda: self._score(outcome, message, model, clues, work), outcome, key, timeout
+        )
 
-    def _score(self, outcome: ScanOutcome, message: Message, model: Model, clues: int) -> None:
+    async def _scan_shared(self, outcome: ScanOutcome, work: SharedWork) -> Decision:
+        """`_scan`, from where another copy of the message has got to."""
+        outcome.message, outcome.facts = await work.take_over(
+            outcome.raw, outcome.envelope, self.ruleset
+        )
+        try:
+            if work.overdue:  # or a message that takes too long would do so for each recipient
+                raise _Overdue("its first copy got no verdict in time")
+            return await self._scan(outcome, self._clues, work)
+        except _Overdue:
+            work.overdue = True
+            raise
+        finally:
+            work.hand_on(outcome.message, outcome.facts, self.ruleset)
+
+    def _score(
+        self,
+        outcome: ScanOutcome,
+        message: Message,
+        model: Model,
+        clues: int,
+        work: SharedWork | None,
+    ) -> Decision:
         facts = outcome.facts = outcome.facts or self._offline(message, outcome.envelope)
         bounces_to = self.policy.settings.recipients and return_path(message, facts.envelope)
         may_reject = not is_relayed(facts)  # a relay of ours could only bounce the message
-        for known, policies in self.policy.groups(facts, message.sender.address, bounces_to or ""):
+        everyone = self.policy.for_each(facts.envelope.recipients, partial=bool(work))
+        groups = self.policy.groups(everyone, facts, message.sender.address, bounces_to or "")
+        for known, policies in groups:
             thresholds = {to: policy.threshold for to, policy in policies.items()}
-            for to, verdict in scan(message, known, self.ruleset, model, thresholds, clues).items():
+            verdicts = (work.scan if work else scan)(
+                message, known, self.ruleset, model, thresholds, clues
+            )
+            for to, verdict in verdicts.items():
                 outcome.decisions[to] = policies[to].decide(known, verdict, may_reject)
-        outcome.facts, verdict, tag, _ = for_one_copy(outcome.decisions.values())
-        outcome.verdict, outcome.threshold = verdict, verdict.threshold
-        tag_fields, outcome.subject_tag = headers.tagging(message, tag)
+        decision = for_one_copy(outcome.decisions)
+        self._apply(decision, outcome)
+        return outcome.decisions[SITE] if work else decision
+
+    def _apply(self, decision: Decision, outcome: ScanOutcome) -> ScanOutcome:
+        assert outcome.message
+        verdict = outcome.verdict = decision.verdict
+        outcome.threshold, outcome.reject = verdict.threshold, decision.action is Action.REJECT
+        tag_fields, outcome.subject_tag = headers.tagging(outcome.message, decision.tag)
         outcome.fields = headers.verdict_fields(verdict, self._host) + tag_fields
+        return outcome
+
+    def _split(self, outcome: ScanOutcome) -> dict[str, Verdict]:
+        """Gives each recipient their own verdict, in `copies` if those differ, and returns them."""
+        decisions = [outcome.decisions[to] for to in outcome.envelope.recipients]
+        if len(distinct := {(d.verdict, d.tag): d for d in decisions}) > 1:
+            marked = {key: self._apply(d, structs.replace(outcome)) for key, d in distinct.items()}
+            copies: dict[object, tuple[list[int], ScanOutcome]] = {}
+            for place, decision in enumerate(decisions):
+                copy = marked[decision.verdict, decision.tag]
+                copies.setdefault((copy.fields, copy.subject_tag), ([], copy))[0].append(place)
+            if len(copies) > 1:
+                outcome.copies = list(copies.values())
+                for places, copy in outcome.copies:
+                    copy.further = places[0] > 0
+            else:  # they differ by less than the headers show
+                self._apply(decisions[0], outcome)
+        return {to: outcome.decisions[to].verdict for to in outcome.envelope.recipients}
 
     def _guarded(
         self, step: Callable[[], _Result], outcome: ScanOutcome, key: int, timeout: float
@@ -236,7 +319,7 @@ class Pipeline:
         return self._due < math.inf
 
     def log(self, outcome: ScanOutcome, result: str) -> None:
-        """Writes the message's one log line. `result` is the reply that the client got."""
+        """Writes the copy's one log line. `result` is the reply that the client got."""
         if delivery := _DELIVERIES.get(result[:1]):
             metrics.DELIVERIES.add(delivery)
             if delivery == "accepted":
@@ -244,6 +327,23 @@ class Pipeline:
         line = log_line(outcome, result)[: logs.MAX_LINE - 1] + "\n"
         # Not through `logging`, which costs 20 us a call.
         logs.write(line.encode("ascii", "replace"))
+
+
+def _record(
+    recorder: "Recorder",
+    outcome: ScanOutcome,
+    overall: Decision,
+    own: dict[str, Verdict],
+    work: SharedWork | None,
+) -> None:
+    assert outcome.message
+    entry = outcome.message, overall.facts, overall.verdict, outcome.seconds
+    if work:
+        recorder.record_copies(*entry, own=own, since=work.since, first=work.first)
+    elif any(verdict != overall.verdict for verdict in own.values()):
+        recorder.record_copies(*entry, own=own, since=time.time(), first=True)
+    else:
+        recorder.record(*entry)
 
 
 def log_line(outcome: ScanOutcome, result: str) -> str:
@@ -262,7 +362,7 @@ def log_line(outcome: ScanOutcome, result: str) -> str:
         f"verdict={outcome.label}{score} queue_id={_quote(envelope.queue_id)} "
         f"message_id={_quote(message_id)} client={_quote(client.address if client else '')} "
         f"size={len(outcome.raw)} ms={outcome.seconds * 1000:.1f} via={outcome.via} "
-        f"result={_quote(result)} {reasons}"
+        f"{'copy=further ' * outcome.further}result={_quote(result)} {reasons}"
     )
 
 

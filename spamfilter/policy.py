@@ -1,7 +1,7 @@
 """What each recipient wants done with a message, and what follows when one copy serves all."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import cached_property
 from itertools import groupby
@@ -17,6 +17,7 @@ REFUSAL = b"550 5.7.1 This message was refused as spam"
 
 # In bytes. Other text must fit one encoded word with a space after it (RFC 2047 section 2).
 MAX_ASCII_TAG, MAX_OTHER_TAG = 64, 44
+SITE = ""  # in place of a recipient: the verdict in which nobody's personal correction counts
 _LISTINGS = ("sender:allowed", "sender:blocked", "sender:unproven")
 
 
@@ -90,8 +91,12 @@ class Decision(NamedTuple):
 
     facts: Facts  # with the allow or block entry that the verdict rests on
     verdict: Verdict
-    tag: str  # empty on ham
+    spam_tag: str  # what the subject gets if the copy is marked as spam
     action: Action
+
+    @property
+    def tag(self) -> str:
+        return self.spam_tag if self.verdict.spam else ""
 
 
 class RecipientPolicy(NamedTuple):
@@ -101,11 +106,10 @@ class RecipientPolicy(NamedTuple):
     tag: str
     reject_above: float
     lists: tuple[SenderLists, ...] = ()  # the narrowest entry's first
+    entries: tuple[ListEntry, ...] = ()  # those that it is made of, the widest first
 
     def decide(self, facts: Facts, verdict: Verdict, may_reject: bool) -> Decision:
-        if not verdict.spam:
-            return Decision(facts, verdict, "", Action.DELIVER)
-        reject = may_reject and verdict.score > self.reject_above
+        reject = may_reject and verdict.spam and verdict.score > self.reject_above
         return Decision(facts, verdict, self.tag, Action.REJECT if reject else Action.DELIVER)
 
 
@@ -119,7 +123,7 @@ class Policy:
         for _, equals in groupby(widest_first, key=lambda entry: entry.rank):
             for entry in equals:
                 wider = self._by_entry[self._index.address(entry.patterns[0])]
-                self._by_entry[entry] = _narrowed(wider, settings.recipients[entry])
+                self._by_entry[entry] = _narrowed(wider, entry, settings.recipients[entry])
             self._index = ListIndex(filter(None, self._by_entry))
 
     def of(self, recipient: str) -> RecipientPolicy:
@@ -130,45 +134,68 @@ class Policy:
             found.append(self._index.address(f"{local.partition('+')[0]}@{domain}"))
         return self._by_entry[max(filter(None, found), key=lambda entry: entry.rank, default=None)]
 
-    def groups(
-        self, facts: Facts, author: str, return_path: str
-    ) -> list[tuple[Facts, dict[str, RecipientPolicy]]]:
-        """Recipients whose allow and block lists agree on the sender share facts, and one scan.
+    def common_to(self, recipients: Iterable[str]) -> RecipientPolicy:
+        """The site's settings, with the entries that cover every one of `recipients`."""
+        common = self.default
+        for entries in zip(*{self.of(to).entries for to in recipients}, strict=False):
+            if len(set(entries)) == 1:
+                common = self._by_entry[entries[0]]
+        return common
 
-        If the envelope names none, the one recipient is "".
+    def for_each(self, recipients: tuple[str, ...], partial: bool) -> dict[str, RecipientPolicy]:
+        """Each recipient's settings, and SITE's unless there is just one recipient.
+
+        `partial` says that the message may have others, who get their copies separately.
         """
-        recipients = facts.envelope.recipients
-        if not (recipients and self.settings.recipients):
-            return [(facts, dict.fromkeys(recipients or ("",), self.default))]
-        policies = {to: self.of(to) for to in recipients}
+        if self.settings.recipients:
+            policies = {to: self.of(to) for to in recipients}
+        else:
+            policies = dict.fromkeys(recipients, self.default)
+        if partial:
+            policies[SITE] = self.common_to(f"@{to.rpartition('@')[2]}" for to in recipients)
+        elif len(policies) != 1:
+            policies[SITE] = self.common_to(policies) if self.settings.recipients else self.default
+        return policies
+
+    def groups(
+        self, policies: dict[str, RecipientPolicy], facts: Facts, author: str, return_path: str
+    ) -> list[tuple[Facts, dict[str, RecipientPolicy]]]:
+        """Recipients whose allow and block lists agree on the sender share facts, and one scan."""
+        if not self.settings.recipients:
+            return [(facts, policies)]
         listings = {p: _listing(p, facts, author, return_path) for p in set(policies.values())}
-        groups: dict[str, tuple[Facts, dict[str, RecipientPolicy]]] = {}
-        # Sorted, so that not even the entry that an explanation quotes depends on their order.
-        for to, policy in sorted(policies.items(), key=lambda pair: listings[pair[1]]):
-            listing = listings[policy]
-            if listing.signal not in groups:
-                groups[listing.signal] = _with_listing(facts, listing), {}
-            groups[listing.signal][1][to] = policy
-        return list(groups.values())
+        groups: dict[Listing, dict[str, RecipientPolicy]] = {}
+        for to, policy in policies.items():
+            groups.setdefault(listings[policy], {})[to] = policy
+        return [(_with_listing(facts, listing), group) for listing, group in groups.items()]
 
 
-def for_one_copy(decisions: Collection[Decision]) -> Decision:
-    """When all recipients get the same copy, the most lenient result applies: the verdict that is
-    furthest below its threshold, and a tag or a rejection only if every recipient asks for one."""
+def for_one_copy(decisions: Mapping[str, Decision]) -> Decision:
+    """The decision on a copy that all recipients get, whatever their order.
+
+    What they all agree on holds. Where they differ, SITE's verdict or tag applies. The
+    message is refused only if every one of them would refuse it.
+    """
     if len(decisions) == 1:
-        return next(iter(decisions))
-    best = min(decisions, key=lambda d: (d.verdict.score - d.verdict.threshold, d.verdict.score))
-    action = Action.REJECT if all(d.action is Action.REJECT for d in decisions) else Action.DELIVER
-    return best._replace(tag=min(d.tag for d in decisions), action=action)
+        return next(iter(decisions.values()))
+    chosen = site = decisions[SITE]
+    own = [decisions[to] for to in sorted(decisions) if to != SITE]
+    verdicts, tags = {d.verdict for d in own}, {d.spam_tag for d in own}
+    if len(verdicts) == 1 or all(verdict.spam != site.verdict.spam for verdict in verdicts):
+        # The mildest, as people's rules may also act on the number of stars.
+        chosen = min(own, key=lambda d: abs(d.verdict.score - d.verdict.threshold))
+    action = Action.REJECT if all(d.action is Action.REJECT for d in own) else Action.DELIVER
+    return chosen._replace(spam_tag=tags.pop() if len(tags) == 1 else site.spam_tag, action=action)
 
 
-def _narrowed(wider: RecipientPolicy, own: RecipientSettings) -> RecipientPolicy:
+def _narrowed(wider: RecipientPolicy, entry: ListEntry, own: RecipientSettings) -> RecipientPolicy:
     lists = (SenderLists(own.allow, own.block),) if own.allow or own.block else ()
     return RecipientPolicy(
         own.threshold or wider.threshold,
         wider.tag if own.subject_tag is None else own.subject_tag,
         own.reject_above or wider.reject_above,
         lists + wider.lists,
+        (*wider.entries, entry),
     )
 
 

@@ -49,10 +49,10 @@ class InProcess:
     def drain(self, timeout=PATIENCE):
         return asyncio.run_coroutine_threadsafe(self.listener.drain(timeout), self._loop)
 
-    async def process(self, raw, envelope, via):
+    async def process(self, raw, envelope, via, *_):
         self.during_scan()
         outcome = SimpleNamespace(raw=raw, envelope=envelope, via=via, stamped=STAMP + raw)
-        outcome.reject = self.reject
+        outcome.reject, outcome.copies = self.reject, []
         self.scanned.append(outcome)
         return outcome
 

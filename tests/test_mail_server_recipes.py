@@ -75,8 +75,10 @@ def check_verdicts(server, mailboxes):
     assert fields["X-Spam-Status"].startswith("Yes, score=") and "GTUBE" in fields["X-Spam-Report"]
     assert float(fields["X-Spam-Score"]) > 900 and fields["X-Spam-Level"].startswith("*" * 50)
     assert identify(spam) == identify(letter(GTUBE))
-    lenient = deliver(server, mailboxes, letter(GTUBE), to=["bob@example.net", "lax@example.net"])
-    assert b"X-Spam-Status: No" in lenient and b"Subject: Lunch" in lenient
+    lax = deliver(server, mailboxes, letter(GTUBE), to=["lax@example.net"])
+    assert b"X-Spam-Status: No" in lax and b"Subject: Lunch" in lax
+    shared = deliver(server, mailboxes, letter(GTUBE), to=["lax@example.net", "bob@example.net"])
+    assert b"X-Spam-Status: Yes" in shared
     return spam
 
 
@@ -159,7 +161,7 @@ def test_exim_through_its_spam_condition(daemon, mailboxes):
     with Exim(mailboxes.port, main=main, data=recipe("docs/spamd.md", "exim-data")) as exim:
         before = daemon.log.count("via=spamd")
         spam = check_verdicts(exim, mailboxes)
-        assert daemon.log.count("via=spamd") == before + 3
+        assert daemon.log.count("via=spamd") == before + 4
     history = History(daemon.folder / "state")
     wait_until(lambda: (last := history.find(identify(spam))) and "lax@" in last.recipients)
     assert history.find(identify(spam)).detail.envelope_sender == "ann@example.org"

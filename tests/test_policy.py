@@ -75,24 +75,29 @@ def test_the_default_only_adds_headers(build):
         (5.5, ["x@notexample.net", "postmaster", ""], (5, True, "[SPAM]", False)),
         (5.5, ["x@example.net"], (6, False, "", False)),
         (5.5, ["X@Deep.Example.NET."], (6, False, "", False)),
-        (5.5, ["x@example.com", "x@example.net"], (6, False, "", False)),
+        (5.5, ["x@example.com", "x@example.net"], (5, True, "[SPAM]", False)),
+        (5.5, ["x@sales.example.net", "x@xn--bcher-kva.example"], (8, False, "", False)),
+        (5.5, ["picky@example.net", "x@example.net"], (6, False, "", False)),
+        (7, ["x@sales.example.net", "y@sales.example.net"], (8, False, "", False)),
         (7, ["bob@example.net"], (6, True, "", False)),
         (7, ["bob+lists@example.net"], (6, True, "", False)),
-        (7, ["bob@example.net", "x@example.net"], (6, True, "", False)),
+        (7, ["bob@example.net", "x@example.net"], (6, True, "[SPAM]", False)),
         (7, ["x@xn--bcher-kva.example"], (9, False, "", False)),
         (9, ["x@sales.example.net"], (8, True, "[JUNK]", False)),
-        (9, ["x@sales.example.net", "x@example.com"], (8, True, "[JUNK]", False)),
+        (9, ["x@sales.example.net", "x@example.com"], (5, True, "[SPAM]", False)),
         (15, ["x@example.net"], (6, True, "[SPAM]", False)),
-        (16, ["x@example.net", "x@example.com"], (6, True, "[SPAM]", True)),
+        (16, ["x@example.net", "x@example.com"], (5, True, "[SPAM]", True)),
         (16, ["x@example.net", "wide@example.net"], (6, True, "[SPAM]", False)),
         (
             999,
             ["x@example.com", "wide@example.net", "abuse@example.net"],
-            (6, True, "[SPAM]", False),
+            (5, True, "[SPAM]", False),
         ),
     ],
 )
-def test_the_narrowest_entry_and_the_most_lenient_recipient(build, points, recipients, expected):
+def test_the_narrowest_entry_or_where_they_differ_the_common_one(
+    build, points, recipients, expected
+):
     pipeline = build(points=points)
     for order in permutations(recipients):
         outcome = process(pipeline, *order)
@@ -108,7 +113,7 @@ def test_each_recipient_has_a_verdict_and_an_action(build):
         "picky@example.net": (6, 116, Action.REJECT),
     }
     outcome = process(build(points=16), *wanted)
-    decisions = outcome.decisions.items()
+    decisions = [(to, outcome.decisions[to]) for to in wanted]
     assert {to: (d.verdict.threshold, d.verdict.score, d.action) for to, d in decisions} == wanted
     assert not outcome.reject
 
@@ -130,9 +135,11 @@ def test_ham_is_never_refused(build):
         ("ann@example.org", False, "198.51.100.7", ["picky"], "USER_IN_BLOCKLIST"),
         ("ann@example.org", False, "198.51.100.7", ["picky", "x"], None),
         ("a@offers.example", False, "198.51.100.7", ["picky", "bob"], "USER_IN_BLOCKLIST"),
-        ("a@offers.example", False, "192.0.2.7", ["picky", "bob"], "USER_IN_WELCOMELIST"),
+        ("a@offers.example", False, "192.0.2.7", ["picky", "bob"], "USER_IN_BLOCKLIST"),
         ("a@offers.example", False, "198.51.100.7", ["x@sales"], "USER_IN_BLOCKLIST"),
-        ("a@offers.example", True, "198.51.100.7", ["x@sales", "x"], "USER_IN_WELCOMELIST"),
+        ("a@offers.example", True, "198.51.100.7", ["x@sales", "x"], "USER_IN_BLOCKLIST"),
+        ("a@offers.example", True, "198.51.100.7", ["x@sales", "y@sales"], "USER_IN_WELCOMELIST"),
+        ("a@example.com", False, "192.0.2.7", ["bob", "x"], None),
         ("a@bad.example", False, "198.51.100.7", ["bob", "x"], "USER_IN_BLOCKLIST"),
         ("a@bad.example", False, "192.0.2.7", ["bob"], "USER_IN_WELCOMELIST"),
     ],

@@ -1,5 +1,5 @@
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spamfilter.store.history.records import History, Record
 
 MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
+_SHARED = "all of them, where they share one copy"
 
 
 @click.command()
@@ -49,8 +50,8 @@ def command(
         if wanted is not None:
             for record in _records(history, wanted):
                 title = f"{record.message_id} as scored on {_date(record)}"
-                detail = record.detail
-                _show(title, record.sender, record.subject, detail.client, _reasons(detail.verdict))
+                reasons = _by_recipient(_recorded(record, envelope.recipients))
+                _show(title, record.sender, record.subject, record.detail.client, reasons)
             return
         with scanner(config, envelope, dns, clues=features) as scan:
             for path, raw in read_mail(paths):
@@ -59,8 +60,23 @@ def command(
                 if not (outcome.verdict and message and facts):
                     _show(path, "", "", None, iter([f"Unscanned: {outcome.failure}"]))
                     continue
-                reasons = _reasons(outcome.verdict, history.find(message.identity))
+                verdicts = {to: outcome.decisions[to].verdict for to in envelope.recipients}
+                if outcome.verdict not in verdicts.values():
+                    verdicts[_SHARED if verdicts else ""] = outcome.verdict
+                reasons = _by_recipient(verdicts, history.find(message.identity))
                 _show(path, message.sender.address, message.subject, facts.client, reasons)
+
+
+def _recorded(record: "Record", wanted: Iterable[str]) -> dict[str, Verdict]:
+    """The verdict of each of the `wanted` that got the message. If none did, of all who did."""
+    from spamfilter.store.history.records import without_detail
+
+    everyone = dict.fromkeys([*record.recipients.lower().split(), *record.verdicts])
+    wanted = {address.lower() for address in wanted}
+    named = [to for to in everyone if wanted & {to, without_detail(to)}]
+    if not (named or record.verdicts):
+        return {"": record.detail.verdict}
+    return {to: record.verdicts.get(to, record.detail.verdict) for to in named or everyone}
 
 
 def _records(history: "History", wanted: str) -> list["Record"]:
@@ -87,11 +103,27 @@ def _show(
     click.echo("\n".join(map(printable, [*lines, *reasons, ""])))
 
 
-def _reasons(verdict: Verdict, earlier: "Record | None" = None) -> Iterator[str]:
-    yield f"Verdict: {_summary(verdict)}"
-    if earlier:
-        yield f"Earlier: {_summary(earlier.detail.verdict)}, by the daemon on {_date(earlier)}"
-    yield ""
+def _by_recipient(
+    verdicts: Mapping[str, Verdict], earlier: "Record | None" = None
+) -> Iterator[str]:
+    """Each different verdict with its reasons, after the recipients who get it."""
+    groups: dict[Verdict, list[str]] = {}
+    for recipient, verdict in verdicts.items():
+        groups.setdefault(verdict, []).append(recipient)
+    for number, (verdict, recipients) in enumerate(groups.items()):
+        if number:
+            yield ""
+        if any(recipients):
+            yield f"For:     {', '.join(recipients)}"
+        yield f"Verdict: {_summary(verdict)}"
+        if earlier:
+            then = _summary(earlier.verdict_for(recipients))
+            yield f"Earlier: {then}, by the daemon on {_date(earlier)}"
+        yield ""
+        yield from _reasons(verdict)
+
+
+def _reasons(verdict: Verdict) -> Iterator[str]:
     hits = headers.printed_hits(verdict)
     width = max((len(hit.name) for hit in hits), default=0)
     yield f"Points  {'Test':{width}}  Description" if hits else "No test applies."

@@ -25,6 +25,7 @@ from spamfilter.pipeline import Pipeline
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.model_reader import ModelReader
+from spamfilter.store.shared_scans import SharedScans
 from spamfilter.training.service import Learn
 from spamfilter.web.server import make_app, serve_http
 
@@ -47,6 +48,8 @@ POLLS_PER_TICK, FLUSH_AT = 5, 128
 STUCK_SECONDS = 60
 # New objects. Scans make no cycles, yet at the usual 700 the collector would search every few.
 COLLECT_AFTER = 3000
+# Made as the supervisor imports this module, so that every worker inherits the same one.
+SHARED_SCANS = SharedScans()
 
 
 def mail_listeners(config: Config) -> dict[str, Any]:
@@ -94,7 +97,12 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
         checker = make_checker(config)
         lookup = checker.facts if checker.checks else None
         pipeline = make_pipeline(
-            config, ruleset, lookup=lookup, recorder=recorder, make_room=malloc.make_room
+            config,
+            ruleset,
+            lookup=lookup,
+            recorder=recorder,
+            make_room=malloc.make_room,
+            shared=SHARED_SCANS,
         )
         stack.callback(_update_metrics, pipeline.tables, recorder, checker)
         stack.callback(recorder.close)

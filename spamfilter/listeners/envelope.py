@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
+
+from msgspec import structs
 
 from spamfilter.facts import Envelope
 from spamfilter.message.fields import empty_line
@@ -34,6 +37,22 @@ def describe(
         outside = client.address if client and is_public(client.address) else ""
         login = UNKNOWN_LOGIN if outside and not _shows_no_login(raw, queue_id, outside) else ""
     return Envelope(sender, tuple(recipients), client, queue_id, login)
+
+
+def scan_key(peer: str, envelope: Envelope, raw: bytes) -> bytes:
+    """What the copies of a queued message have in common when they come a recipient at a time.
+
+    Only the same bytes, from the same mail server and with the same envelope, have the same key.
+    It is empty where no other copy is to be expected.
+    """
+    if len(envelope.recipients) != 1 or not envelope.queue_id:
+        return b""
+    # Postfix's Received field names the recipient only if there is no other.
+    if raw.find(b" id %b\r\n\tfor <" % envelope.queue_id.encode(), 0, _TOP) >= 0:
+        return b""
+    digest = sha256(ascii((peer, structs.replace(envelope, recipients=()))).encode())
+    digest.update(raw)
+    return digest.digest()
 
 
 def declared_size(command: bytes) -> int:

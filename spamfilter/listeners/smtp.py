@@ -7,6 +7,7 @@ is a 4xx.
 import asyncio
 import re
 import socket
+from time import monotonic
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
@@ -17,9 +18,9 @@ from spamfilter.listeners.proxy import Proxy
 from spamfilter.listeners.settings import ProxySettings
 from spamfilter.listeners.smtp_server import SmtpServer, command
 from spamfilter.net import dot_stuffing, xforward
-from spamfilter.pipeline import Pipeline
+from spamfilter.pipeline import Pipeline, ScanOutcome
 from spamfilter.relay.client import HOSTNAME
-from spamfilter.relay.transaction import DATA, Transaction
+from spamfilter.relay.transaction import BROKEN, DATA, Transaction
 
 MAX_RECIPIENTS = 10_000  # ten times Postfix's smtpd_recipient_limit
 
@@ -213,9 +214,9 @@ class SmtpSession(SmtpServer):
             self._set_post_data_state()
 
     async def _data_phase(self, transaction: Transaction) -> list[bytes]:
-        """Reads, scans and delivers the message. Returns the final replies."""
-        proxy, hop = self.proxy, transaction.hop
-        limit = proxy.size_limit(hop)
+        """Reads, scans and delivers the message. Returns the final replies that are still due."""
+        proxy = self.proxy
+        limit = proxy.size_limit(transaction.hop)
         buffer = MessageBuffer(self, limit)
         await self.read_into(dot_stuffing.Decoder(buffer.write).feed)
         raw = buffer.content()
@@ -225,7 +226,45 @@ class SmtpSession(SmtpServer):
         facts = envelope.describe(
             transaction.accepted, transaction.forwarded, raw, lmtp=self.PER_RECIPIENT
         )
-        outcome = await proxy.pipeline.process(raw, facts, proxy.name)
+        key = envelope.scan_key(self.peer, facts, raw)
+        outcome = await proxy.pipeline.process(raw, facts, proxy.name, self.PER_RECIPIENT, key)
+        if self.PER_RECIPIENT and outcome.copies:
+            await self._deliver_copies(transaction, outcome.copies)
+            return []
+        return await self._deliver(transaction, outcome)
+
+    async def _deliver_copies(
+        self, whole: Transaction, copies: list[tuple[list[int], ScanOutcome]]
+    ) -> None:
+        """Delivers each copy in a transaction of its own, and answers for each recipient.
+
+        Replies go out as soon as their order allows, since the client will send again whatever
+        it has not heard about.
+        """
+        whole.close()
+        # The client waits for all copies as long as for one, and each needs time for its reply.
+        last_start = monotonic() + self.proxy.delivery_timeout / 2
+        known: dict[int, bytes] = {}
+        answered, failure = 0, b""
+        for places, copy in copies:
+            part = self._transaction = whole.only_for(places)
+            part.failure = failure or (BROKEN if monotonic() > last_start else b"")
+            replies = await self._deliver(part, copy)
+            part.close()
+            if not replies:
+                return
+            failure = part.failure
+            # A 421 would end the session ahead of a later recipient's 250.
+            replies = [BROKEN if reply.startswith(b"421") else reply for reply in replies]
+            known.update(zip(places, replies, strict=True))
+            while answered in known:
+                self.answer([known[answered]])
+                answered += 1
+            self.flush()
+
+    async def _deliver(self, transaction: Transaction, outcome: ScanOutcome) -> list[bytes]:
+        """The final replies, or none if the client has gone. Writes the log line."""
+        proxy, hop = self.proxy, transaction.hop or self.proxy.pool.latest
         replies: list[bytes] = []
         try:
             # After the queue a refusal would bounce to a sender who is likely forged.

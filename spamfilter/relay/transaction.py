@@ -5,7 +5,7 @@ that turns out to be closed is replaced and the envelope sent again. After that 
 since the next hop may have the message.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from time import monotonic
 
 from spamfilter.net import dot_stuffing, xforward
@@ -36,6 +36,12 @@ class Transaction:
     def replies_due(self) -> int:
         """How many replies our client expects after the message."""
         return len(self.accepted) - 1 if self._per_recipient else 1
+
+    def only_for(self, places: Iterable[int]) -> "Transaction":
+        """A new transaction, ready to `deliver`, for the accepted recipients at these places."""
+        part = Transaction(self._pool, self.forwarded, self._per_recipient)
+        part.accepted = [self.accepted[0], *(self.accepted[place + 1] for place in places)]
+        return part
 
     async def ask(self, commands: list[bytes]) -> list[bytes]:
         """A reply for each command: MAIL, RCPT or, last, DATA, each with its CRLF."""

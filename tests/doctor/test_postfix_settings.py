@@ -216,6 +216,20 @@ def test_doctors_cure_keeps_a_site_before_the_queue_until_it_takes_the_way_out(s
     assert PostfixPlan(Postconf(), "after-queue").way == "after-queue"
 
 
+def test_doctor_notes_recipients_that_share_a_copy_until_the_lines_are_run_again(site):
+    def notes():
+        return [each.text for each in checks.check(config.Config()) if each.level == "note"]
+
+    here = site("")
+    lines = PostfixPlan(Postconf(), "after-queue").lines()
+    here.run(lines + "postconf scan_destination_recipient_limit=1000")
+    (remark,) = notes()
+    assert remark.startswith("scan_destination_recipient_limit is not 1")
+    assert not here.problems("{}")
+    here.run(PostfixPlan(Postconf(), "after-queue").lines())
+    assert not notes()
+
+
 def test_init_leaves_rspamd_its_port(site):
     site = site(RSPAMD)
     for _ in range(2):

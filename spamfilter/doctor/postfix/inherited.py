@@ -7,7 +7,7 @@ from spamfilter.config import Config
 from spamfilter.daemon.worker import mail_listeners
 from spamfilter.doctor.postfix.lines import recipe
 from spamfilter.doctor.postfix.postconf import Postconf, Service, names
-from spamfilter.doctor.results import RUN_INIT, Diagnosis, problem
+from spamfilter.doctor.results import RUN_INIT, Diagnosis, note, problem
 from spamfilter.settings.address import LOOPBACK, within
 
 # What a setting does to mail if it is inherited, by the end of its name. The recipes override more.
@@ -43,6 +43,17 @@ def check(postfix: Postconf, config: Config) -> Iterator[Diagnosis]:
                     f"{service.key} inherits {name} = {postfix.main[name]} from main.cf, which "
                     f"{effect}. {_RECIPES[service.command][2]}"
                 )
+            if service.command == "smtp":
+                yield from _recipient_limit(postfix, service)
+
+
+def _recipient_limit(postfix: Postconf, transport: Service) -> Iterator[Diagnosis]:
+    name = f"{transport.key.removesuffix('/unix')}_destination_recipient_limit"
+    if postfix.main.get(name, postfix.main.get("default_destination_recipient_limit")) != "1":
+        yield note(
+            f"{name} is not 1, so a message's recipients share one copy, and where they disagree "
+            f"their own lists and corrections do not count. {RUN_INIT}"
+        )
 
 
 def _harmful(postfix: Postconf, service: Service) -> Iterator[tuple[str, str]]:

@@ -1,8 +1,8 @@
 """The history's rows again, 1,024 to a block, in forms that are searched and summed in bulk.
 
 SQLite takes seconds to look through a million rows, and an index of every word would cost more
-than the scan's whole share for recording. A block is written once, when its last row is, and goes
-when its first row does. Rows outside any block are put into the same forms as they are read.
+than the scan's whole share for recording. A block is written when its last row is, and goes when
+its first row does. Rows outside any block are put into the same forms as they are read.
 """
 
 import sqlite3
@@ -66,6 +66,15 @@ def seal(database: sqlite3.Connection, first: int, last: int) -> None:
             for part in _PARTS:
                 data = zstandard.compress(part(query, start, start + SIZE - 1), _FAST)
                 query("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)", number, part.__name__, data)
+
+
+def reseal_text(database: sqlite3.Connection, row: int) -> None:
+    """Follows a change to the FIELDS of `row`, if its block has been written."""
+    query, number = partial(_fetch, database), row // SIZE
+    where = "WHERE number = ? AND part = 'text'"
+    if query(f"SELECT 1 FROM blocks {where}", number):
+        data = zstandard.compress(text(query, number * SIZE, number * SIZE + SIZE - 1), _FAST)
+        query(f"UPDATE blocks SET data = ? {where}", data, number)
 
 
 def drop_through(database: sqlite3.Connection, last: int | None) -> None:

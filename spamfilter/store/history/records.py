@@ -2,14 +2,18 @@
 
 `messages` has one narrow row each, so that a search reads little. The reasons are in `details`,
 compressed a run of messages at a time. Ids rise with time. `blocks` repeats full runs of rows in a
-form that is quick to search and sum: see history_blocks.py. `minutes` counts all mail, unscanned
+form that is quick to search and sum: see blocks.py. `minutes` counts all mail, unscanned
 included, and is kept for a month whatever the limits.
+
+A message has one row however many recipients it has. `verdicts` holds the verdict of each one whose
+copy bore another than the row's.
 """
 
 import logging
 import math
 import sqlite3
 import time
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,6 +48,10 @@ _STEPS = (
         minute INTEGER PRIMARY KEY, ham INTEGER NOT NULL, spam INTEGER NOT NULL,
         unscanned INTEGER NOT NULL)
     """,
+    """
+    CREATE TABLE verdicts (
+        id INTEGER, recipient TEXT, data BLOB NOT NULL, PRIMARY KEY (id, recipient)) WITHOUT ROWID
+    """,
 )
 _COPIES = """
     WITH RECURSIVE sections(number) AS (
@@ -53,6 +61,7 @@ _COPIES = """
 """
 _FIND = _COPIES.format("max(id)")
 SCANS = _COPIES.format("id, time, score") + " ORDER BY id"  # every scan of one message
+_SAME_SCAN = _COPIES.format("id, recipients") + " WHERE time = ?"
 _COUNT = """
     INSERT INTO minutes VALUES (?, ?, ?, ?) ON CONFLICT (minute) DO UPDATE SET
     ham = ham + excluded.ham, spam = spam + excluded.spam,
@@ -65,6 +74,7 @@ _TRIM_ROWS = 2000  # removed at a time, which takes a few milliseconds
 _TRIM_EVERY = 60.0
 _CACHE_KB = 600  # a section of the index: rows are written once and not read again
 _FIELD = 200  # characters kept of a header field
+_RECIPIENTS = 10 * _FIELD
 
 
 class Detail(Struct, frozen=True, array_like=True):
@@ -90,6 +100,29 @@ class Record(Struct, frozen=True):
     queue_id: str
     tests: str  # their names, joined by spaces
     detail: Detail
+    verdicts: dict[str, Verdict] = {}  # by recipient in lower case, where it is not the detail's
+
+    def verdict_for(self, addresses: Iterable[str]) -> Verdict:
+        """What the owner of `addresses` got. An address also covers name+detail@."""
+        wanted = {address.lower() for address in addresses}
+        for to in sorted(self.verdicts, key=lambda to: to not in wanted):
+            if to in wanted or without_detail(to) in wanted:
+                return self.verdicts[to]
+        return self.detail.verdict
+
+
+class _Several(Struct):
+    """A message with several recipients that is waiting. Another worker may write its row first."""
+
+    row: tuple[Any, ...]
+    detail: msgspec.Raw
+    recipients: list[str] = []
+    verdicts: dict[str, msgspec.Raw] = {}
+
+
+def without_detail(address: str) -> str:
+    local, at, domain = address.rpartition("@")
+    return f"{local.partition('+')[0]}{at}{domain}"
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -118,43 +151,83 @@ class Recorder:
         self._wait = 0.0  # for locks, in seconds
         self._rows: list[tuple[Any, ...]] = []
         self._details: list[msgspec.Raw] = []
+        self._several: dict[tuple[bytes, float], _Several] = {}  # by identity and time
+        self._copies = 0  # the recipients in `_several`
         self._minutes: dict[int, list[int]] = {}
         self._compress = zstandard.ZstdCompressor(level=1).compress
         self._next_trim = 0.0
 
     @property
     def waiting(self) -> int:
-        return len(self._rows)
+        return len(self._rows) + self._copies
 
     def record(self, message: Message, facts: Facts, verdict: Verdict, seconds: float) -> None:
+        """A message whose recipients all got `verdict`."""
         now = time.time()
         self._count(now, verdict.spam)
-        if len(self._rows) >= _MAX_WAITING:
-            self.dropped += 1
+        if self._has_room():
+            row, detail = self._entry(message, facts, verdict, seconds, now)
+            self._rows.append(row)
+            self._details.append(detail)
+
+    def record_copies(
+        self,
+        message: Message,
+        facts: Facts,
+        verdict: Verdict,
+        seconds: float,
+        *,
+        own: Mapping[str, Verdict],
+        since: float,
+        first: bool,
+    ) -> None:
+        """A message whose recipients got their `own` verdicts, all at once or in several calls.
+
+        The calls, in whichever process, are joined by `since`, the time of the `first`.
+        """
+        if first:
+            self._count(since, verdict.spam)
+        if not self._has_room():
             return
+        key = message.identity, since
+        if key not in self._several:
+            self._several[key] = _Several(*self._entry(message, facts, verdict, seconds, since))
+        waiting = self._several[key]
+        self._copies += len(own)
+        for recipient, its in own.items():
+            waiting.recipients.append(to := _encodable(recipient[:_FIELD]))
+            if its != verdict:
+                kept = its if self._settings.subjects else without_text(its)
+                waiting.verdicts[to.lower()] = _packed(kept)
+
+    def _has_room(self) -> bool:
+        full = self.waiting >= _MAX_WAITING
+        self.dropped += full
+        return not full
+
+    def _entry(
+        self, message: Message, facts: Facts, verdict: Verdict, seconds: float, now: float
+    ) -> tuple[tuple[Any, ...], msgspec.Raw]:
         envelope = facts.envelope
         subject = message.subject[:_FIELD]
         if not self._settings.subjects:
             subject, verdict = "", without_text(verdict)
         recipients = envelope.recipients or [mailbox.address for mailbox in message.to]
-        # Packed now, while it is in the processor's cache, and so that its objects are freed.
-        detail = _packed(Detail(verdict, facts.findings, facts.client, envelope.sender))
-        self._rows.append(
-            (
-                now,
-                verdict.score,
-                int(verdict.spam),
-                seconds,
-                message.identity,
-                message.sender.address[:_FIELD],
-                " ".join(recipients)[: 10 * _FIELD],
-                subject,
-                message.headers.get("message-id", "")[:_FIELD],
-                envelope.queue_id[:_FIELD],
-                " ".join([hit.name for hit in verdict.hits]),
-            )
+        row = (
+            now,
+            verdict.score,
+            int(verdict.spam),
+            seconds,
+            message.identity,
+            message.sender.address[:_FIELD],
+            " ".join(recipients)[:_RECIPIENTS],
+            subject,
+            message.headers.get("message-id", "")[:_FIELD],
+            envelope.queue_id[:_FIELD],
+            " ".join([hit.name for hit in verdict.hits]),
         )
-        self._details.append(detail)
+        # Packed now, while it is in the processor's cache, and so that its objects are freed.
+        return row, _packed(Detail(verdict, facts.findings, facts.client, envelope.sender))
 
     def record_unscanned(self) -> None:
         self._count(time.time(), 2)
@@ -167,7 +240,7 @@ class Recorder:
 
         The first call makes the database, so that no message has to wait for that.
         """
-        if not self._minutes and time.monotonic() < self._next_trim:
+        if not (self._minutes or self._several) and time.monotonic() < self._next_trim:
             return
         try:
             with state_files.explained(self._path):
@@ -200,6 +273,7 @@ class Recorder:
                 database.execute("BEGIN IMMEDIATE")
                 self._insert(database)
         self._rows, self._details, self._minutes = [], [], {}
+        self._several, self._copies = {}, 0
 
     def _connect(self, wait: float) -> sqlite3.Connection:
         self._wait = wait
@@ -227,22 +301,36 @@ class Recorder:
                 log.warning("%s was damaged, so a new history begins", self._path)
 
     def _insert(self, database: sqlite3.Connection) -> None:
-        last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
-        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", self._rows)
         database.executemany(_COUNT, [(minute, *row) for minute, row in self._minutes.items()])
-        blocks.seal(database, last + 1, last + len(self._rows))
-        for start in range(0, len(self._details), _RUN):
-            run = self._details[start : start + _RUN]
+        new = [
+            each
+            for key, each in self._several.items()
+            if not database.execute(_SAME_SCAN, key).fetchone()
+        ]
+        rows = [*(_encodable(each.row) for each in new), *self._rows]
+        details = [*(each.detail for each in new), *self._details]
+        last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
+        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", rows)
+        blocks.seal(database, last + 1, last + len(rows))
+        for start in range(0, len(details), _RUN):
+            run = details[start : start + _RUN]
             last += len(run)
             data = self._compress(_encode(run))
             database.execute("INSERT OR REPLACE INTO details VALUES (?, ?)", (last, data))
+        for key, each in self._several.items():
+            number, recipients = database.execute(_SAME_SCAN, key).fetchone()
+            _add_recipients(database, number, recipients, each.recipients)
+            database.executemany(
+                "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
+                [(number, to, self._compress(data)) for to, data in each.verdicts.items()],
+            )
 
     def _trim(self, database: sqlite3.Connection) -> None:
         """Removes the oldest rows past a limit: more than are about to come, but few at a time."""
         full = schema.used_bytes(database) > self._settings.max_megabytes << 20
         if not full and time.monotonic() < self._next_trim:
             return
-        most = 2 * len(self._rows) + (_RUN if full else _TRIM_ROWS)
+        most = 2 * self.waiting + (_RUN if full else _TRIM_ROWS)
         before = math.inf if full else time.time() - self._settings.days * 86400
         last, count = database.execute(
             "SELECT max(id), count(*) FROM (SELECT id, time FROM messages ORDER BY id LIMIT ?)"
@@ -251,6 +339,7 @@ class Recorder:
         ).fetchone()
         database.execute("DELETE FROM messages WHERE id <= ?", (last,))
         database.execute("DELETE FROM details WHERE last <= ?", (last,))
+        database.execute("DELETE FROM verdicts WHERE id <= ?", (last,))
         blocks.drop_through(database, last)
         database.execute(
             "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
@@ -258,7 +347,16 @@ class Recorder:
         self._next_trim = time.monotonic() + (0 if count == most else _TRIM_EVERY)
 
 
-def _packed(detail: Detail) -> msgspec.Raw:
+def _add_recipients(
+    database: sqlite3.Connection, number: int, had: str, more: Sequence[str]
+) -> None:
+    joined = " ".join(dict.fromkeys(" ".join([had, *more]).split()))[:_RECIPIENTS]
+    if joined != had:
+        database.execute("UPDATE messages SET recipients = ? WHERE id = ?", (joined, number))
+        blocks.reseal_text(database, number)
+
+
+def _packed(detail: Detail | Verdict) -> msgspec.Raw:
     try:
         return msgspec.Raw(_encode(detail))
     except UnicodeEncodeError:
@@ -300,10 +398,20 @@ class History:
         try:
             packed = _decode_run(zstandard.decompress(data))[number - last - 1]
             detail = msgspec.msgpack.decode(packed, type=Detail)
+            verdicts = {
+                to: msgspec.msgpack.decode(zstandard.decompress(own), type=Verdict)
+                for to, own in self._verdicts(number)
+            }
         except (zstandard.ZstdError, msgspec.DecodeError, IndexError):
             return None
-        values: list[Any] = [number, when, score, bool(spam), *row, detail]
+        values: list[Any] = [number, when, score, bool(spam), *row, detail, verdicts]
         return Record(*values)
+
+    def _verdicts(self, number: int) -> list[Any]:
+        # Only a worker brings the format up to date, so the table may not be there yet.
+        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'verdicts'"):
+            return []
+        return self.query("SELECT recipient, data FROM verdicts WHERE id = ?", number)
 
     def count(self) -> int:
         # Rows go only from the start, so the ids have no gaps.

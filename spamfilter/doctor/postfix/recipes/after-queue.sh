@@ -14,7 +14,7 @@ postconf -P "smtp/inet/content_filter=scan:[127.0.0.1]:10025" \
   "smtp/inet/receive_override_options=no_address_mappings${kept:+,$kept}" \
   '127.0.0.1:10026/inet/receive_override_options=no_unknown_recipient_checks,no_header_body_checks,no_milters,$mx_override_options'
 postconf scan_destination_rate_delay=0s scan_transport_rate_delay=0s \
-  scan_destination_concurrency_limit=20 scan_destination_recipient_limit=1000
+  scan_destination_concurrency_limit=20 scan_destination_recipient_limit=1
 if postfix status; then
   echo "Reloading Postfix."
   postfix reload
