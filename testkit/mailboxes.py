@@ -7,11 +7,12 @@ from itertools import count
 
 from spamfilter.config import Config
 from spamfilter.daemon.stores import open_store
-from spamfilter.facts import Facts
+from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
+from spamfilter.store import voting
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.ledger import Ledger, learned_counts, mistake_counts, peek
 from spamfilter.training.maildirs.report import read_report
@@ -106,10 +107,11 @@ class Site:
             self.publisher.tend()
         return self
 
-    def scanned(self, raw, score):
-        """Puts a verdict on record, and returns the message as it is delivered."""
+    def scanned(self, raw, score, to=()):
+        """Puts a verdict in the history, and returns the message as it is delivered."""
+        facts = Facts(Envelope("sender@example.org", tuple(to))) if to else Facts()
         recorder = Recorder(self.state, self.config.history)
-        recorder.record(parse(raw), Facts(), Verdict(score, 5.0, ()), 0.001)
+        recorder.record(parse(raw), facts, Verdict(score, 5.0, ()), 0.001)
         recorder.close()
         return received(raw)
 
@@ -117,6 +119,14 @@ class Site:
         """None, ham or spam; with a ! for a correction."""
         lesson = peek(self.state, lambda ledger: Ledger.learned(ledger, identify(raw)))
         return lesson and ("spam" if lesson.spam else "ham") + "!" * lesson.correction
+
+    def addresses(self, user="ann"):
+        return peek(self.state, voting.addresses).get(str(self.box(user=user)), ())
+
+    def votes(self, raw):
+        """Each mailbox's user, with its label and rank."""
+        votes = peek(self.state, lambda ledger: voting.votes(ledger, identify(raw)))
+        return {(vote.source.split("/")[-2], vote.spam, vote.rank.name) for vote in votes}
 
     @property
     def learned(self):

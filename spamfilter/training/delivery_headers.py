@@ -1,10 +1,12 @@
 """What the fields that delivery added say about one copy of a message."""
 
 import re
+from typing import NamedTuple
 
 from spamfilter.message.fields import empty_line
 from spamfilter.message.types import Message
 from spamfilter.training.folder_roles import role_of
+from spamfilter.training.mailbox_names import plain_address
 from spamfilter.training.settings import LearningSettings
 
 _HEAD_BYTES = 1 << 16
@@ -13,7 +15,38 @@ _DETAIL = re.compile(rb"^(?:delivered-to|x-original-to|envelope-to):.*?[+-](.*)@
 _RECIPIENTS = re.compile(rb"^(?:to|cc|bcc):.*(?:\n[ \t].*)*", re.I | re.M)
 _ADDRESS = re.compile(rb"""[^\s<>,;:"()@]{1,64}@[^\s<>,;:"()@]{1,255}""")
 _DELIVERED = frozenset((b"received", b"delivered-to", b"return-path", b"x-original-to"))
+_FIELD = re.compile(rb"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.M)
+_BY_LMTP = re.compile(rb"\bwith\s+(?:UTF8)?LMTP", re.I)
+_FOR = re.compile(rb"\sfor\s+(<[^<>]{1,400}>)")
 _MAX_RECIPIENTS = 100  # more are an announcement's, and no one's correspondents
+
+
+class Recipients(NamedTuple):
+    """Whom the top of a header says that it was delivered to. An uploaded file can say anything."""
+
+    addresses: tuple[str, ...]
+    final: str  # the one that names the mailbox, after aliases
+    by_dovecot: bool  # or another LMTP server
+    delivered: bool  # unlike a draft, or the copy that its author keeps
+
+
+def recipients(head: bytes) -> Recipients:
+    """Reads no further than our own fields or the last SMTP hop. Below, a sender can write."""
+    found: dict[bytes, bytes] = {}
+    delivered = False
+    for field in _FIELD.finditer(head):
+        name, value = field[1].lower(), field[2]
+        delivered |= name in _DELIVERED or name.startswith(b"x-spam")
+        if name == b"received" and name not in found and _BY_LMTP.search(value):
+            found[name] = b"".join(_FOR.findall(value)[-1:])
+        elif name == b"received" or name.startswith(b"x-spam"):
+            break
+        else:
+            found.setdefault(name, value)
+    names = (b"delivered-to", b"received", b"x-original-to", b"envelope-to")
+    named = [plain_address(found.get(name, b"").decode(errors="replace")) for name in names]
+    final, by_lmtp = named[0] or named[1], b"received" in found
+    return Recipients(tuple(filter(None, named)), final, by_lmtp, delivered)
 
 
 def head_of(raw: bytes) -> bytes:

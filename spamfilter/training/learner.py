@@ -4,6 +4,7 @@ import math
 import os
 import threading
 import time
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -18,11 +19,13 @@ from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import sample_codec, voting
-from spamfilter.store.changes import Forget, Rank, Vote, Withdraw
+from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
+from spamfilter.training.autolearn import RecordedVerdict
+from spamfilter.training.mailbox_names import is_tell_user, is_under
 from spamfilter.training.settings import SiteSettings
 
 # The trainer's threads share one ruleset, whose Hyperscan scratch space serves one scan at a time.
@@ -88,6 +91,19 @@ class Learner:
         """One message, labelled by a person. With `publish`, workers follow when this returns."""
         vote = self.complete(self.draft(raw, spam, source, judge=True))
         return self._apply(vote, publish)
+
+    def correct(
+        self, raw: bytes, spam: bool, mailbox: str, told: RecordedVerdict | None
+    ) -> VoteOutcome:
+        """One mailbox's correction of the verdict that it was `told`."""
+        vote = self.complete(self.draft(raw, spam, mailbox, Rank.CORRECTION))
+        own = self.writer.ledger.read(lambda ledger: voting.votes(ledger, vote.identity))
+        repeated = any((it.source, it.spam, it.rank) == (mailbox, spam, vote.rank) for it in own)
+        mistake = told is not None and told.spam != spam
+        outcome = self._apply(structs.replace(vote, mistake=mistake), publish=False)
+        # The site's label may be as it was, but this mailbox's is new.
+        unchanged = outcome in (VoteOutcome.KNOWN, VoteOutcome.OUTVOTED)
+        return VoteOutcome.CORRECTED if unchanged and not repeated else outcome
 
     def draft(
         self,
@@ -164,6 +180,29 @@ class Learner:
         change = self.forgetting(identify(raw))
         return self._apply(change, publish) if change else VoteOutcome.UNKNOWN
 
+    def take_back(self, identity: bytes, mailbox: str) -> VoteOutcome:
+        """Undoes one mailbox's label, and leaves the others'."""
+        ledger = self.writer.ledger
+        with ledger.reading():
+            votes = voting.votes(ledger, identity)
+            now = self._after(ledger, *(vote.time for vote in votes))
+        own = [vote for vote in votes if vote.source == mailbox]
+        others = decide(vote for vote in votes if vote.source != mailbox)
+        if not own:
+            return VoteOutcome.UNKNOWN
+        if others is None:
+            return self._apply(Forget(identity, now), publish=False)
+        # A single vote cannot be removed, so it becomes one that goes with the others.
+        self.writer.apply(Vote(identity, mailbox, others.spam, vote.rank, now) for vote in own)
+        return VoteOutcome.FORGOTTEN
+
+    def set_addresses(self, lists: Mapping[str, tuple[str, ...]]) -> None:
+        if lists:
+            with self.writer.ledger.reading():
+                times = (each.time for each in voting.address_lists(self.writer.ledger))
+                now = self._after(self.writer.ledger, *times)
+            self.writer.apply(Addresses(name, lists[name], now) for name in sorted(lists))
+
     def _apply(self, change: Vote | Forget, publish: bool) -> VoteOutcome:
         (outcome,) = self.writer.apply([change])
         if publish:
@@ -182,12 +221,33 @@ class Learner:
         under = [path for path in paths if Path(os.path.realpath(path)).is_relative_to(place)]
         chosen = [name] if name in sources else under
         if chosen:
-            with ledger.reading():
-                now = self._after(ledger, *(sources[source][1] for source in chosen))
-            self.writer.apply(Withdraw(source, now) for source in chosen)
+            self._withdraw({source: sources[source][1] for source in chosen})
             self.writer.publish()
             self.writer.local.await_rebuild()  # the trainer may have been quicker to begin it
         return {source: sources[source][0] for source in chosen}
+
+    def withdraw_excluded(self) -> list[str]:
+        """Voids the votes of the mailboxes in `learning.exclude`, and names those that had any."""
+        learning, ledger = self.site.learning, self.writer.ledger
+        if not learning.exclude:
+            return []
+        sources, lists = ledger.read(voting.sources), ledger.read(voting.addresses)
+        training = (*learning.ham, *learning.spam)
+        chosen = {
+            source: latest
+            for source, (_, latest) in sources.items()
+            if (is_tell_user(source) or os.path.isabs(source))
+            and learning.excludes(source, lists.get(source, ()))
+            and not any(is_under(source, folder) for folder in training)
+        }
+        if chosen:
+            self._withdraw(chosen)
+        return sorted(chosen)
+
+    def _withdraw(self, latest: Mapping[str, float]) -> None:
+        """`latest` has the time of each source's last vote."""
+        now = self.writer.ledger.read(lambda ledger: self._after(ledger, *latest.values()))
+        self.writer.apply(Withdraw(source, now) for source in latest)
 
     def _after(self, ledger: Ledger, *times: float) -> float:
         """The time for an act: now, or just after all earlier ones if a clock was ahead."""

@@ -6,7 +6,7 @@ the mail server chose either, so unlike the mail in it, the name can be believed
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -28,10 +28,7 @@ def is_tell_user(source: str) -> bool:
     return source.startswith(TELL) and source.removeprefix(TELL) not in _OPERATORS
 
 
-def is_mailbox(source: str, training_folders: Iterable[str] = ()) -> bool:
-    return is_tell_user(source) or (os.path.isabs(source) and source not in training_folders)
-
-
+@lru_cache(1 << 16)
 def user_of(mailbox: str) -> str:
     """The address that its name spells out, as /var/vmail/example.org/ann/Maildir does.
 
@@ -40,10 +37,7 @@ def user_of(mailbox: str) -> str:
     if mailbox.startswith(TELL):
         user = mailbox.removeprefix(TELL)
         return plain_address(user) or user.lower()
-    levels = mailbox.lower().split("/")
-    if levels[-1] in _MAIL_FOLDERS:
-        levels.pop()
-    user = levels.pop()
+    *levels, user = _home(mailbox).lower().split("/")
     # Large sites spread their users over levels such as a/an/ann.
     domain = next((level for level in reversed(levels) if len(level) > 2), "")
     if "@" not in user and _DOMAIN.fullmatch(domain):
@@ -78,3 +72,32 @@ def is_meant(entry: str, mailbox: str, addresses: Sequence[str] = ()) -> bool:
     if entry.startswith(TELL):
         return mailbox.lower() == entry.lower()
     return any(fnmatchcase(name, entry.lower()) for name in (user_of(mailbox), *addresses[:1]))
+
+
+class AddressSettings:
+    """`learning.addresses`, in a form that is quick to ask however long it is."""
+
+    def __init__(self, entries: Mapping[str, Sequence[str]]) -> None:
+        self.all = {str(address) for listed in entries.values() for address in listed}
+        self._entries: dict[str, list[str]] = {}
+        for name, listed in entries.items():
+            key = os.path.realpath(name) if name.startswith("/") else name.lower()
+            self._entries.setdefault(key, []).extend(map(str, listed))
+
+    def complete(
+        self, mailbox: str, own: Sequence[str], aliases: Sequence[str] = ()
+    ) -> tuple[str, ...]:
+        """A mailbox's list, from what was found. The settings have the last word on an address."""
+        user = user_of(mailbox)
+        names = [mailbox.lower()] if mailbox.startswith(TELL) else [mailbox, _home(mailbox)]
+        if user in self._entries and "@" in user:
+            own = [user, *own]
+        given = [it for name in (*names, *own[:1]) for it in self._entries.get(name, ())]
+        own = [it for it in own if it in given or it not in self.all or is_named_for(mailbox, it)]
+        return tuple(dict.fromkeys([*own, *given, *(it for it in aliases if it not in self.all)]))
+
+
+def _home(maildir: str) -> str:
+    """The folder that bears its user's name."""
+    parent, last = os.path.split(maildir)
+    return parent if last.lower() in _MAIL_FOLDERS else maildir

@@ -12,15 +12,14 @@ from typing import Protocol
 from msgspec import Struct, field, structs
 from xxhash import xxh3_64_intdigest
 
-from spamfilter.errors import SpamfilterError
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.store.changes import Rank, Vote
-from spamfilter.store.history.records import SCANS
-from spamfilter.training import autolearn, delivery_headers
-from spamfilter.training.autolearn import MessageState, RecordedVerdict
+from spamfilter.training import autolearn, delivery_headers, scans
+from spamfilter.training.autolearn import MessageState
 from spamfilter.training.folder_roles import FolderKind
 from spamfilter.training.learner import Learner
+from spamfilter.training.mailbox_names import plain_address
 from spamfilter.training.settings import LearningSettings
 
 # The `found` of a copy that no person put where it is, and which therefore shows no move.
@@ -29,8 +28,6 @@ NEVER = -1.0
 # Another node's verdict takes about 1.5 s more.
 _HISTORY_LAG, _CLUSTER_LAG = 1.0, 3.0
 HISTORY_TIMEOUT = 20.0
-# A time of arrival may be cut to the second, and so lie before the scan that it followed.
-_ROUNDING = 1.5
 # One delivery can put a message in two folders, within the first of these times. A client that
 # moves mail by copying it deletes the old copy within the second.
 _ONE_DELIVERY, _ONE_MOVE = 2.0, 5.0
@@ -68,6 +65,24 @@ class MessageStates(Protocol):
     def save_state(self, key: int, state: MessageState) -> None: ...
 
 
+class Delivery(Struct, frozen=True):
+    """What one copy of a message may show about its mailbox's addresses."""
+
+    mailbox: str
+    identity: bytes
+    written: delivery_headers.Recipients
+    recipients: frozenset[str]  # the envelope's, by the history
+    author: str
+    time: float  # of the scan
+    found: float  # when it appeared in the mailbox; 0 if it was there before we looked
+    prompt: bool  # we saw it come, just after the scan
+
+
+class AddressBook(Protocol):
+    def addresses(self, mailbox: str) -> Sequence[str]: ...
+    def note(self, delivery: Delivery) -> None: ...
+
+
 class Batch(Struct):
     votes: list[Vote] = field(default_factory=list)
     written_to: list[str] = field(default_factory=list)
@@ -89,12 +104,13 @@ class MailboxVoter:
         self,
         learner: Learner,
         states: MessageStates,
+        book: AddressBook,
         settings: LearningSettings,
         clock_lead: Callable[[], float],
     ) -> None:
         self.history_lag = _CLUSTER_LAG if learner.site.cluster.redis else _HISTORY_LAG
         self._learner = learner
-        self._states = states
+        self._states, self._book = states, book
         self._settings = settings
         self._clock_lead = clock_lead
 
@@ -170,8 +186,13 @@ class MailboxVoter:
                 copy.due = now + 0.25
             else:
                 copy.found = NEVER
-        if state and state.verdict is None:
-            state = structs.replace(state, verdict=self._verdict(copy.identity, copy.time))
+        lacking = state is not None and state.verdict is None
+        found = scans.find(self._learner, copy.identity) if raw or lacking else []
+        own = self._note_delivery(sighting, raw or sighting.read(), found) if raw or found else []
+        if state and lacking:
+            own += self._book.addresses(sighting.mailbox)
+            verdict = scans.verdict(self._learner, found, own, before.junk, copy.time)
+            state = structs.replace(state, verdict=verdict)
         self._states.save_state(copy.state_key, state or before)
         return state
 
@@ -191,22 +212,23 @@ class MailboxVoter:
         moved = copy.found if delivered else 0.0
         return MessageState(junk, copy.folder, max(copy.found, 0.0), moved=moved, steered=steered)
 
-    def _verdict(self, identity: bytes, arrived: float) -> RecordedVerdict | None:
-        """The verdict on this delivery. Later ones are about copies, which anyone can send."""
-        history = self._learner.history
-        scans = history.query(SCANS, identity)
-        if history.problem:
-            raise SpamfilterError(history.problem)  # or flagged mail would pass for unscanned
-        elsewhere = self._learner.elsewhere(identity)
-        scans = sorted([*scans, *((r, r.time, r.score) for r in elsewhere)], key=lambda s: s[1])
-        if not scans:
-            return None
-        before = [scan for scan in scans if scan[1] <= arrived + _ROUNDING] or scans[:1]
-        # Of copies that came together, this may be any, so the most severe verdict counts.
-        together = [scan for scan in before if scan[1] >= before[-1][1] - _ROUNDING]
-        chosen = max(together, key=lambda scan: scan[2])[0]
-        record = history.get(chosen) if isinstance(chosen, int) else chosen
-        return RecordedVerdict.of(record.detail.verdict) if record else None
+    def _note_delivery(self, sighting: Sighting, raw: bytes, found: list[scans.Scan]) -> list[str]:
+        """Tells the address book of it, and gives the addresses that it names."""
+        copy, written = sighting.copy, delivery_headers.recipients(delivery_headers.head_of(raw))
+        assert copy.identity is not None
+        scanned = found[0].time if found else 0.0
+        if sighting.kind != "sent":
+            self._book.note(
+                Delivery(
+                    *(sighting.mailbox, copy.identity, written),
+                    recipients=scans.envelope(self._learner, found),
+                    author=plain_address(found[0].author) if found else "",
+                    time=scanned,
+                    found=max(copy.found, 0.0),
+                    prompt=0 < copy.found < scanned + self._clock_lead() + _LATELY,
+                )
+            )
+        return [*written.addresses]
 
 
 def _identify(sighting: Sighting, batch: Batch) -> bytes:

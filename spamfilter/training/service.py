@@ -18,7 +18,9 @@ import msgspec
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.voting import VoteOutcome
+from spamfilter.training import tell
 from spamfilter.training.learner import Learner
+from spamfilter.training.mailbox_names import is_tell_user
 from spamfilter.training.publish import Publisher
 
 log = logging.getLogger(__name__)
@@ -75,7 +77,11 @@ def _carry_out(
     learner: Learner, order: Order, source: str, raw: bytes
 ) -> tuple[VoteOutcome | None, str]:
     try:
-        if order == "forget":
+        if is_tell_user(source):
+            outcome = tell.learn(
+                learner, raw, None if order == "forget" else order == "spam", source
+            )
+        elif order == "forget":
             outcome = learner.forget(raw, publish=False)
         else:
             outcome = learner.teach(raw, order == "spam", source, publish=False)

@@ -1,5 +1,6 @@
 """The `learning` settings, and the part of all the settings that learning needs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Protocol, Self
 
@@ -10,7 +11,7 @@ from spamfilter.models.settings import ModelSettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
-from spamfilter.training.mailbox_names import plain_address
+from spamfilter.training.mailbox_names import is_meant, plain_address
 
 
 class OwnAddress(str):
@@ -32,7 +33,7 @@ class LearningSettings(Struct, frozen=True):
     maildirs: tuple[str, ...] = ()
     # Mailboxes from which nothing is learned: by path, by address, or as spamd:USER.
     exclude: tuple[str, ...] = ()
-    # Addresses that are not found by themselves, by the mailbox's path or spamd:USER.
+    # Addresses that are not found by themselves, by the mailbox's path, address or spamd:USER.
     addresses: dict[str, tuple[OwnAddress, ...]] = field(default_factory=dict)
     # More names for the Junk folder, beside the usual and translated ones.
     junk_folders: tuple[str, ...] = ()
@@ -50,6 +51,9 @@ class LearningSettings(Struct, frozen=True):
     @property
     def is_set(self) -> bool:
         return bool(self.ham or self.spam or self.maildirs)
+
+    def excludes(self, mailbox: str, addresses: Sequence[str] = ()) -> bool:
+        return any(is_meant(entry, mailbox, addresses) for entry in self.exclude)
 
 
 class SiteSettings(Protocol):

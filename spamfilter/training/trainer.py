@@ -4,20 +4,25 @@ Its main thread takes requests and writes the model file. The folders, a rebuild
 each have threads and connections of their own, so that none of them holds up a correction.
 """
 
+import logging
 import select
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
+from spamfilter.errors import SpamfilterError
+from spamfilter.message.printable import printable
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store import replay
+from spamfilter.store import replay, state_files
 from spamfilter.store.writer import Store
-from spamfilter.training import service
+from spamfilter.training import service, tell
 from spamfilter.training.learner import Learner
 from spamfilter.training.maildirs.watch_loop import FolderWatch
 from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import SiteSettings
+
+log = logging.getLogger(__name__)
 
 # Workers get three times the trainer's share of a busy core. Any less would delay corrections.
 NICENESS = 5
@@ -37,6 +42,7 @@ class Trainer:
         self._site, self._ruleset = site, ruleset
         self._wakeup, self._waker = socket.socketpair(type=socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
         self._stopping = False
+        self._followed = 0  # the inode of the ledger that has had the settings applied
         self.publisher = Publisher(open_store, self._wake)
         self.folders = None
         if watch_folders:
@@ -61,11 +67,23 @@ class Trainer:
                 stack.callback(self.folders.stopping.set)
             sockets = [self._wakeup, *filter(None, [requests])]
             while not self._stopping:
+                self._follow_settings(learner)
                 readable = select.select(sockets, [], [], self.publisher.tend())[0]
                 if self._wakeup in readable:
                     self._wakeup.recv(1)
                 if requests and requests in readable:
                     service.serve_next(requests, learner, self.publisher)
+
+    def _follow_settings(self, learner: Learner) -> None:
+        """Applies `learning.exclude` and `learning.addresses` to what the ledger has already."""
+        ledger = state_files.inode(self._site.state_dir / state_files.LEDGER)
+        if ledger and ledger != self._followed:
+            # The publisher reports trouble with the state, and this is tried again.
+            with suppress(SpamfilterError):
+                tell.follow_settings(learner)
+                for mailbox in learner.withdraw_excluded():
+                    log.info("forgot what was learned from %s", printable(mailbox))
+                self._followed = ledger
 
     def _wake(self) -> None:
         with suppress(OSError):  # it has been woken already, or has ended

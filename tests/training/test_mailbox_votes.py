@@ -33,11 +33,19 @@ class States(dict):
     state, save_state = dict.get, dict.__setitem__
 
 
+class NoAddresses:
+    def addresses(self, mailbox):
+        return ()
+
+    def note(self, delivery):
+        pass
+
+
 @pytest.fixture
 def voter(tmp_path):
     with Learner(Config(state_dir=tmp_path)) as learner:
         learner.counts()
-        yield MailboxVoter(learner, States(), LearningSettings(), lambda: 0.0)
+        yield MailboxVoter(learner, States(), NoAddresses(), LearningSettings(), lambda: 0.0)
 
 
 def consider(voter, mailbox, kind, copy, now, seen=False):

@@ -9,6 +9,7 @@ from spamfilter.message.printable import printable
 from spamfilter.training.maildirs import discovery, listing
 from spamfilter.training.maildirs.discovery import Folder, Root
 from spamfilter.training.maildirs.index import FolderIndex
+from spamfilter.training.maildirs.owners import Owners
 from spamfilter.training.maildirs.watching import Watcher
 from spamfilter.training.settings import LearningSettings
 
@@ -21,7 +22,11 @@ _RETRY_SECONDS = 10.0  # for a mailbox that is in trouble
 
 class Folders:
     def __init__(
-        self, settings: LearningSettings, index: FolderIndex, clock: Callable[[], float]
+        self,
+        settings: LearningSettings,
+        index: FolderIndex,
+        owners: Owners,
+        clock: Callable[[], float],
     ) -> None:
         self.by_row: dict[int, Folder] = {}
         self.watcher = Watcher(settings.poll)
@@ -30,6 +35,8 @@ class Folders:
         self._settings = settings
         self._index = index
         self._clock = clock
+        self._addresses = owners
+        self._matched: set[Root] = set()  # the roots, and the mailboxes that are left out
         self._roots: set[Root] = set()
         self._rows: dict[Root, list[int]] = {}
         self._directories: dict[Root, set[str]] = {}
@@ -47,6 +54,9 @@ class Folders:
     @property
     def busy(self) -> bool:
         return bool(self._to_survey or self._to_list)
+
+    def is_excluded(self, mailbox: str) -> bool:
+        return self._settings.excludes(mailbox, self._addresses.addresses(mailbox))
 
     def hear(self) -> bool:
         """Takes the watcher's events into the index. True if there were any."""
@@ -99,6 +109,11 @@ class Folders:
     def _search(self) -> None:
         roots, troubles = discovery.find_roots(self._settings)
         self._report("", troubles)
+        mailboxes = [root for root in roots if root.setting == "maildirs"]
+        if roots != self._matched:
+            self._matched = set(roots)
+            self._addresses.see_mailboxes(root.path for root in mailboxes)
+        roots.difference_update(root for root in mailboxes if self.is_excluded(root.path))
         if roots != self._roots or not self._searched:
             self._index.keep_roots(roots, self._clock())
             for root in self._roots - roots:
@@ -110,7 +125,7 @@ class Folders:
 
     def _survey(self, root: Root) -> list[int]:
         """Gives the folders that were not being watched, and so need listing."""
-        found = discovery.survey(root, self._settings, self._roots)
+        found = discovery.survey(root, self._settings, self._matched)
         numbered = self._index.register(root, found.folders, self._clock())
         new, grown = self._install(root, numbered, found.branches)
         if grown:  # a directory may have been made in one of them before its watch began

@@ -1,6 +1,6 @@
 """The trainer's memory of folders and files, so that a restart reads no message again.
 
-It holds file names and digests, and no text of any message. If it is lost, the mail is read anew.
+It holds file names, digests and addresses, and no text. If it is lost, the mail is read anew.
 """
 
 import os
@@ -37,6 +37,19 @@ STEPS = (
     CREATE INDEX by_turn ON files (lane, due) WHERE due IS NOT NULL;
     CREATE INDEX by_departure ON files (gone) WHERE gone IS NOT NULL;
     CREATE TABLE stories (id INTEGER PRIMARY KEY, data BLOB NOT NULL, orphaned REAL)
+    """,
+    # Each folder's latest files are read again, for the addresses that they show.
+    """
+    CREATE TABLE deliveries ( -- see owners.py
+        address TEXT, mailbox BLOB, identity BLOB, time REAL NOT NULL, found REAL NOT NULL,
+        how INTEGER NOT NULL, credible INTEGER NOT NULL,
+        PRIMARY KEY (address, mailbox, identity)) WITHOUT ROWID;
+    CREATE INDEX by_mailbox ON deliveries (mailbox, address);
+    UPDATE files SET identity = NULL, due = min(time, ifnull(due, time)) WHERE rowid IN (
+        SELECT latest.rowid FROM folders CROSS JOIN files AS latest ON latest.rowid IN (
+            SELECT rowid FROM files WHERE folder = folders.id AND gone IS NULL AND identity NOTNULL
+            ORDER BY time DESC LIMIT 100)
+        WHERE kind IN ('junk', 'ordinary'))
     """,
 )
 # Files are taken by lane: what may be a correction, other changes, and then the rest by arrival.
@@ -85,31 +98,32 @@ class FolderIndex:
             self.database.close()
             raise
 
-    def _run(self, statement: str, *values: object) -> list[Any]:
+    def run(self, statement: str, *values: object) -> list[Any]:
         return self.database.execute(statement, values).fetchall()
 
     def _files(self, which: str, *values: object) -> list[IndexedFile]:
-        return [IndexedFile(*row) for row in self._run(f"SELECT files.* FROM {which}", *values)]
+        return [IndexedFile(*row) for row in self.run(f"SELECT files.* FROM {which}", *values)]
 
-    def serve_ledger(self, ledger: str, now: float) -> None:
+    def serve_ledger(self, ledger: str, now: float) -> bool:
         """Another ledger than the last, such as a restored one, has all mail learned again."""
-        if self._run("SELECT value FROM meta WHERE key = 'ledger'") != [(ledger,)]:
-            self._run("INSERT OR REPLACE INTO meta VALUES ('ledger', ?)", ledger)
-            self._run(
+        if other := self.noted("ledger") != ledger:
+            self.run("INSERT OR REPLACE INTO meta VALUES ('ledger', ?)", ledger)
+            self.run(
                 "UPDATE files SET taught = 0, lane = 0, due = min(time, ?)"
                 " WHERE taught AND gone IS NULL",
                 now,
             )
+        return bool(other)
 
     def note(self, key: str, value: object) -> None:
-        self._run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
 
     def noted(self, key: str) -> Any:
-        return next(iter(self._run("SELECT value FROM meta WHERE key = ?", key)), [None])[0]
+        return next(iter(self.run("SELECT value FROM meta WHERE key = ?", key)), [None])[0]
 
     def latest(self) -> float:
         """When a file was last seen to come or go. This reads every row."""
-        rows = self._run(
+        rows = self.run(
             "SELECT max(found) FROM files UNION ALL SELECT max(gone) FROM files"
             " UNION ALL SELECT max(orphaned) FROM stories"
         )
@@ -122,13 +136,13 @@ class FolderIndex:
         """When `learning.attached` changes, the training folders are read again."""
         if (self.noted("attached") or b"") != os.fsencode(attached):
             self.note("attached", os.fsencode(attached))
-            self._run(
+            self.run(
                 "UPDATE files SET skipped = NULL, taught = 0, lane = 0, due = 0 WHERE gone IS NULL"
                 " AND folder IN (SELECT id FROM folders WHERE kind IN ('ham', 'spam'))"
             )
 
     def reread_sent(self) -> None:
-        self._run(
+        self.run(
             "UPDATE files SET identity = NULL, lane = 0, due = 0 WHERE gone IS NULL"
             " AND folder IN (SELECT id FROM folders WHERE kind = 'sent')"
         )
@@ -136,7 +150,7 @@ class FolderIndex:
     def register(self, root: Root, folders: list[Folder], now: float) -> dict[int, Folder]:
         """Records that these are all of the root's folders, and numbers them."""
         path, kinds = os.fsencode(root.path), _kinds(root)
-        rows = self._run(f"SELECT id, name, kind, inode, found FROM folders WHERE {kinds}", path)
+        rows = self.run(f"SELECT id, name, kind, inode, found FROM folders WHERE {kinds}", path)
         known = {(name, kind): row for row, name, kind, _, _ in rows}
         inodes = {inode: (name, kind) for _, name, kind, inode, _ in rows}
         listed = any(found is None for *_, found in rows)
@@ -146,48 +160,48 @@ class FolderIndex:
             if (row := known.pop((name, folder.kind), None)) is None:
                 found = _first_found(folder, inodes.get(inode)) if listed else 0.0
                 insert = "INSERT INTO folders VALUES (NULL, ?, ?, ?, ?, 0, NULL, ?)"
-                self._run(insert, path, name, folder.kind, inode, found)
-                row = self._run("SELECT last_insert_rowid()")[0][0]
+                self.run(insert, path, name, folder.kind, inode, found)
+                row = self.run("SELECT last_insert_rowid()")[0][0]
             change = "UPDATE folders SET inode = ?2, gone = NULL WHERE id = ?1"
-            self._run(f"{change} AND (inode != ?2 OR gone)", row, inode)
+            self.run(f"{change} AND (inode != ?2 OR gone)", row, inode)
             numbered[row] = folder
         for row in known.values():
-            self._run("UPDATE folders SET gone = ? WHERE id = ? AND gone IS NULL", now, row)
+            self.run("UPDATE folders SET gone = ? WHERE id = ? AND gone IS NULL", now, row)
         return numbered
 
     def keep_roots(self, roots: Iterable[Root], now: float) -> None:
         """Marks the folders of all other roots as gone."""
         kept = {(os.fsencode(root.path), root.setting) for root in roots}
-        for row, path, kind in self._run("SELECT id, root, kind FROM folders WHERE gone IS NULL"):
+        for row, path, kind in self.run("SELECT id, root, kind FROM folders WHERE gone IS NULL"):
             if (path, kind if kind in ("ham", "spam") else "maildirs") not in kept:
-                self._run("UPDATE folders SET gone = ? WHERE id = ?", now, row)
+                self.run("UPDATE folders SET gone = ? WHERE id = ?", now, row)
         owners = {b"", *(path for path, _ in kept)}
-        for (owner,) in self._run("SELECT DISTINCT owner FROM troubles"):
+        for (owner,) in self.run("SELECT DISTINCT owner FROM troubles"):
             if owner not in owners:
-                self._run("DELETE FROM troubles WHERE owner = ?", owner)
+                self.run("DELETE FROM troubles WHERE owner = ?", owner)
 
     def set_polled(self, folder: int, polled: bool) -> None:
-        self._run("UPDATE folders SET polled = ?2 WHERE id = ?1 AND polled != ?2", folder, polled)
+        self.run("UPDATE folders SET polled = ?2 WHERE id = ?1 AND polled != ?2", folder, polled)
 
     def start_listing(self, folder: int) -> float | None:
         """The `found` of the files in this listing, if it is the first."""
-        found: float | None = self._run("SELECT found FROM folders WHERE id = ?", folder)[0][0]
+        found: float | None = self.run("SELECT found FROM folders WHERE id = ?", folder)[0][0]
         if found is not None:
-            self._run("UPDATE folders SET found = NULL WHERE id = ?", folder)
+            self.run("UPDATE folders SET found = NULL WHERE id = ?", folder)
         return found
 
     def set_troubles(self, owner: str, troubles: dict[str, str]) -> None:
         """Replaces those of a root or, for "", of the patterns."""
         key = os.fsencode(owner)
-        rows = self._run("SELECT path, text FROM troubles WHERE owner = ?", key)
+        rows = self.run("SELECT path, text FROM troubles WHERE owner = ?", key)
         old = {os.fsdecode(path): text for path, text in rows}
         if old != troubles:
-            self._run("DELETE FROM troubles WHERE owner = ?", key)
+            self.run("DELETE FROM troubles WHERE owner = ?", key)
             for path, text in troubles.items():
-                self._run("INSERT INTO troubles VALUES (?, ?, ?)", key, os.fsencode(path), text)
+                self.run("INSERT INTO troubles VALUES (?, ?, ?)", key, os.fsencode(path), text)
 
     def count_troubles(self) -> int:
-        return int(self._run("SELECT count(*) FROM troubles")[0][0])
+        return int(self.run("SELECT count(*) FROM troubles")[0][0])
 
     def file(self, folder: int, key: int) -> IndexedFile | None:
         return next(iter(self._files("files WHERE folder = ? AND key = ?", folder, key)), None)
@@ -198,12 +212,12 @@ class FolderIndex:
     def holds_at_most(self, root: Root, count: int) -> bool:
         files = f"folders CROSS JOIN files ON folder = id WHERE {_kinds(root)}"
         one_more = f"SELECT 1 FROM {files} AND files.gone IS NULL LIMIT 1 OFFSET ?"
-        return not self._run(one_more, os.fsencode(root.path), count)
+        return not self.run(one_more, os.fsencode(root.path), count)
 
     def save(self, file: IndexedFile) -> None:
         file.inode = _signed(file.inode)
         values = msgspec.structs.astuple(file)
-        self._run(f"INSERT OR REPLACE INTO files VALUES (?{', ?' * (len(values) - 1)})", *values)
+        self.run(f"INSERT OR REPLACE INTO files VALUES (?{', ?' * (len(values) - 1)})", *values)
 
     def due(self, lane: int, now: float, count: int) -> list[IndexedFile]:
         return self._files(
@@ -214,12 +228,12 @@ class FolderIndex:
     def count_due(self, now: float, lane: int | None = None) -> int:
         lanes = "0, 1, 2" if lane is None else lane
         count = f"SELECT count(*) FROM files WHERE lane IN ({lanes}) AND due <= ?"
-        return int(self._run(count, now)[0][0])
+        return int(self.run(count, now)[0][0])
 
     def next_due(self) -> float | None:
         """The first time at which a file that has just appeared is due again."""
         first = "SELECT min(due) FROM files INDEXED BY by_turn WHERE lane IN (1, 2) AND due NOTNULL"
-        due: float | None = self._run(first)[0][0]
+        due: float | None = self.run(first)[0][0]
         return due
 
     def other_copies(self, file: IndexedFile, root: Root, junk: bool) -> list[IndexedFile]:
@@ -237,25 +251,25 @@ class FolderIndex:
         )
 
     def state(self, key: int) -> MessageState | None:
-        rows = self._run("SELECT data FROM stories WHERE id = ?", key)
+        rows = self.run("SELECT data FROM stories WHERE id = ?", key)
         return msgspec.msgpack.decode(rows[0][0], type=MessageState) if rows else None
 
     def save_state(self, key: int, state: MessageState) -> None:
         data = msgspec.msgpack.encode(state)
-        self._run("INSERT OR REPLACE INTO stories VALUES (?, ?, NULL)", key, data)
+        self.run("INSERT OR REPLACE INTO stories VALUES (?, ?, NULL)", key, data)
 
     def tidy(self, now: float) -> None:
         """Drops what has been gone for long enough."""
         old = "SELECT id FROM folders WHERE gone < ?"
-        self._run(f"DELETE FROM files WHERE folder IN ({old})", now - DAY)
-        self._run(f"DELETE FROM folders WHERE id IN ({old})", now - DAY)
-        self._run("DELETE FROM files WHERE gone < ?", now - 3600)
-        self._run(
+        self.run(f"DELETE FROM files WHERE folder IN ({old})", now - DAY)
+        self.run(f"DELETE FROM folders WHERE id IN ({old})", now - DAY)
+        self.run("DELETE FROM files WHERE gone < ?", now - 3600)
+        self.run(
             "UPDATE stories SET orphaned = CASE WHEN orphaned IS NULL THEN ? END"
             " WHERE (orphaned IS NULL) != (id IN (SELECT story FROM files WHERE story NOTNULL))",
             now,
         )
-        self._run("DELETE FROM stories WHERE orphaned < ?", now - _STATE_DAYS * DAY)
+        self.run("DELETE FROM stories WHERE orphaned < ?", now - _STATE_DAYS * DAY)
 
 
 def existing(state_dir: Path) -> sqlite3.Connection | None:

@@ -20,6 +20,7 @@ from spamfilter.training.mailbox_votes import HISTORY_TIMEOUT, Batch, MailboxVot
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.discovery import Folder, opened
 from spamfilter.training.maildirs.index import BACKLOG, FolderIndex, IndexedFile
+from spamfilter.training.maildirs.owners import Owners
 from spamfilter.training.settings import LearningSettings
 
 log = logging.getLogger(__name__)
@@ -35,9 +36,14 @@ class Ingester:
     """Changes the index as it goes, so apply the batch before committing that."""
 
     def __init__(
-        self, learner: Learner, index: FolderIndex, settings: LearningSettings, clock: Clock
+        self,
+        learner: Learner,
+        index: FolderIndex,
+        owners: Owners,
+        settings: LearningSettings,
+        clock: Clock,
     ) -> None:
-        self._voter = MailboxVoter(learner, index, settings, lambda: clock.lead)
+        self._voter = MailboxVoter(learner, index, owners, settings, lambda: clock.lead)
         self._index, self._settings = index, settings
         self.history_lag = self._voter.history_lag
         self.reads = 0  # files opened

@@ -23,6 +23,7 @@ from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.folders import Folders
 from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex
 from spamfilter.training.maildirs.ingest import Ingester
+from spamfilter.training.maildirs.owners import Owners
 from spamfilter.training.publish import Publisher
 from spamfilter.training.settings import SiteSettings
 
@@ -70,9 +71,12 @@ class TrainerRun:
                 self.index.serve_reports("\0".join(site.learning.attached))
             if (latest := self.index.latest()) > self._clock():
                 self._clock.move_past(latest + _UNKNOWN_PAUSE)
-            self.folders = Folders(site.learning, self.index, self._clock)
+            self._owners = Owners(self._learner, self.index)
+            self.folders = Folders(site.learning, self.index, self._owners, self._clock)
             stack.callback(self.folders.watcher.close)
-            self.judge = Ingester(self._learner, self.index, site.learning, self._clock)
+            self.judge = Ingester(
+                self._learner, self.index, self._owners, site.learning, self._clock
+            )
             self.close = stack.pop_all().close
 
     def step(self) -> float:
@@ -83,6 +87,7 @@ class TrainerRun:
             worked = self._take(URGENT)
             with state_files.transaction(self.index.database):
                 self.folders.tend(time.monotonic() + _SLICE)
+                self._send_addresses()
             worked = self._take(NEWS) or self._take(BACKLOG) or worked
             now = self._clock()
             if worked and self._clock.lead > _IDLE:
@@ -112,7 +117,9 @@ class TrainerRun:
             raise SpamfilterError(f"{self.index.path} was replaced, so the folders are read anew")
         name = self._learner.writer.ledger.read(Ledger.lineage)
         with state_files.transaction(self.index.database):
-            self.index.serve_ledger(name, self._clock())
+            if self.index.serve_ledger(name, self._clock()):
+                self._owners.read_ledger()
+                self._learner.withdraw_excluded()
             path = self._site.state_dir / correspondents.FILE_NAME
             if self.index.noted("correspondents") and not path.exists():
                 self.index.note("correspondents", False)
@@ -146,9 +153,25 @@ class TrainerRun:
             self._apply(batch)
         return True
 
+    def _send_addresses(self) -> None:
+        if changed := self._owners.send():
+            if any(map(self.folders.is_excluded, changed)):
+                self._learner.withdraw_excluded()
+            self.publisher.wake()
+
     def _apply(self, batch: Batch) -> None:
-        outcomes = self._learner.writer.apply(batch.votes) if batch.votes else []
-        new = [v for v, outcome in zip(batch.votes, outcomes, strict=True) if outcome in _CHANGES]
+        self._send_addresses()
+        # A mailbox that is left out by its address is known for one only once that has been found.
+        mailboxes = {vote.source for vote in batch.votes if vote.rank != Rank.EXPLICIT}
+        excluded = set(filter(self.folders.is_excluded, mailboxes))
+        votes = [vote for vote in batch.votes if vote.source not in excluded]
+        outcomes = self._learner.writer.apply(votes) if votes else []
+        # A move counts for its mailbox, even where the site's label stays.
+        new = [
+            vote
+            for vote, outcome in zip(votes, outcomes, strict=True)
+            if outcome in _CHANGES or (vote.rank == Rank.CORRECTION and outcome != VoteOutcome.VOID)
+        ]
         if new:
             self.publisher.importing = True  # until this step has seen whether more are waiting
             self.publisher.learned(len(new), by_hand=any(v.rank >= Rank.CORRECTION for v in new))
