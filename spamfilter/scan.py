@@ -11,14 +11,13 @@ from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
+from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
 from spamfilter.models.sample import Sample
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Clue, Hit, Verdict
 
 CLUES = 6  # how many features a verdict lists, unless the caller asks for another number
-CORRECTION_MARGIN = 3.0  # points by which a correction takes a message past the threshold
-DECISIVE_POINTS = 100.0
 
 # Text windows are scored only where they could matter, which spares most mail the work: where the
 # content has earned fewer points than the first figure, and all else at least the second.
@@ -45,10 +44,21 @@ def scan(
     recipients: Mapping[str, float],
     clues: int = CLUES,
 ) -> dict[str, Verdict]:
-    """The verdict for each of `recipients`, which gives each address's threshold."""
-    evidence = examine(message, facts, ruleset)
-    verdicts = {each: weigh(evidence, model, each, clues) for each in set(recipients.values())}
-    return {address: verdicts[threshold] for address, threshold in recipients.items()}
+    """The verdict for each of `recipients`, which gives each address's threshold.
+
+    The address "" gets the site's verdict. Nobody's personal correction counts in it, unless only
+    one person receives mail here.
+    """
+    return weigh_each(examine(message, facts, ruleset), model, recipients, clues)
+
+
+def weigh_each(
+    evidence: Evidence, model: Model, recipients: Mapping[str, float], clues: int = CLUES
+) -> dict[str, Verdict]:
+    """The second half of `scan`."""
+    thresholds, personal = set(recipients.values()), _personaliser(evidence, model)
+    plain = {each: weigh(evidence, model, each, clues, plain=True) for each in thresholds}
+    return {to: personal.verdict(plain[threshold], to) for to, threshold in recipients.items()}
 
 
 def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
@@ -66,8 +76,10 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     return Evidence(message, facts, features, hits + tests, fixed)
 
 
-def weigh(evidence: Evidence, model: Model, threshold: float, clues: int = CLUES) -> Verdict:
-    """Adds up the points of rules, models and corrections, and lists the `clues` top features."""
+def weigh(
+    evidence: Evidence, model: Model, threshold: float, clues: int = CLUES, *, plain: bool = False
+) -> Verdict:
+    """The site's verdict, with its `clues` top features. If `plain`, by rules and models alone."""
     hits = [hit if hit.name in evidence.fixed else _tuned(hit, model) for hit in evidence.hits]
     prediction = model.predict(evidence.features.ids)
     if prediction:
@@ -76,11 +88,9 @@ def weigh(evidence: Evidence, model: Model, threshold: float, clues: int = CLUES
     if prediction and (window := _spam_window(evidence.message, model, prediction, score)):
         hits.append(window)
         score += window.points
-    if correction := _correction(evidence, model, score, threshold):
-        hits.append(correction)
-        score += correction.points
     found = _clues(prediction, evidence.features, clues) if prediction and clues else ()
-    return Verdict(score, threshold, tuple(hits), found)
+    verdict = Verdict(score, threshold, tuple(hits), found)
+    return verdict if plain else _personaliser(evidence, model).verdict(verdict, "")
 
 
 def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Sample:
@@ -122,20 +132,8 @@ def _spam_window(message: Message, model: Model, whole: Prediction, score: float
     return Hit("SPAM_PASSAGE", points, "Part of the text reads as spam, more than the whole does")
 
 
-def _correction(evidence: Evidence, model: Model, score: float, threshold: float) -> Hit | None:
-    """The points that take a near copy of a corrected message well to the right side."""
-    known, message = model.corrections, evidence.message
-    if not (len(known) and known.may_cover(fingerprint.anchors(message))):
-        return None
-    spam = known.verdict(fingerprint.fingerprint(message, findings=_results(evidence)))
-    # GTUBE and the operator's allow and block lists outrank users' corrections.
-    if spam is None or any(abs(hit.points) >= DECISIVE_POINTS for hit in evidence.hits):
-        return None
-    if spam:
-        points = max(threshold + CORRECTION_MARGIN - score, 0.0)
-        return Hit("CORRECTED_SPAM", points, "A near copy of mail that someone marked as spam")
-    points = min(threshold - CORRECTION_MARGIN - score, 0.0)
-    return Hit("CORRECTED_HAM", points, "A near copy of mail that someone marked as not spam")
+def _personaliser(evidence: Evidence, model: Model) -> Personaliser:
+    return Personaliser(model.people, evidence.message, _results(evidence))
 
 
 def _clues(prediction: Prediction, features: Features, count: int) -> tuple[Clue, ...]:

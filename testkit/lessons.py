@@ -61,11 +61,11 @@ def held_rebuild(monkeypatch):
     """No rebuild ends before the block does. Gives an event that is set when one has begun."""
     begun, over, refit = threading.Event(), threading.Event(), Model.rebuild
 
-    def held(settings, ham, spam, step):
+    def held(settings, ham, spam, step, *more):
         begun.set()
         while not over.wait(0.01):
             step(0)
-        return refit(settings, ham, spam, step)
+        return refit(settings, ham, spam, step, *more)
 
     with monkeypatch.context() as patch:
         patch.setattr(Model, "rebuild", held)

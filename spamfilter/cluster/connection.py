@@ -14,7 +14,7 @@ from redis.retry import Retry
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.store.cluster_settings import ClusterSettings
 
-FORMAT = 1  # of all keys, and of the way in which a node applies the log
+FORMAT = 2  # of all keys, and of the way in which a node applies the log
 # A sample waits this long for a silent server, and is then kept for later. Redis answers in
 # milliseconds, and the longest blocking read is one second.
 _TIMEOUTS = {"socket_connect_timeout": 2.0, "socket_timeout": 3.0}
@@ -23,10 +23,12 @@ _KEYS = ("format", "log", "snapshot", "lease", "nodes", "correspondents")
 _PROLOGUE = f"""
 local {", ".join(_KEYS)} = unpack(KEYS)
 local found = redis.call('GET', format)
-if found and found ~= '{FORMAT}' then
+if found and found ~= '{FORMAT}' and found ~= '1' then
     return redis.error_reply('FORMAT ' .. (string.match(found, '^%d+$') or 'unknown'))
 end
-local function claim() if not found then redis.call('SET', format, '{FORMAT}') end end
+local function claim()
+    if found ~= '{FORMAT}' then redis.call('SET', format, '{FORMAT}') end
+end
 """
 _CURES = (
     (("WRONGPASS", "NOAUTH", "uthenticat", "password"), "Check the user and the password."),

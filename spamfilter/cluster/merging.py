@@ -110,6 +110,7 @@ def _replace(node: Replica, staged: Replica) -> None:
     model, new, old = staged.local.model(), staged.ledger, node.ledger
     with state_files.explained(old.path):
         new.set("lineage", old.lineage())
+        voting.note_disagreeing(new, model)
         new.database.backup(old.database)
         tables = node.state_dir / state_files.MODEL_FILE
         model_file.write(tables, new.get("id"), new.position(), model.arrays())

@@ -22,13 +22,13 @@ from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import model_file, sample_codec, state_files
 from spamfilter.store.changes import Rank
-from spamfilter.store.ledger import PASSING, Ledger
+from spamfilter.store.ledger import FIRST_LABELS, PASSING, Ledger
 
 _CHUNK = 1 << 20  # bytes, roughly, so that no reply holds up the server
 _MALFORMED = (LookupError, ValueError, TypeError, ArithmeticError, RecursionError)
-# It has the last feature of each block, and makes the model index its corrections anew.
+# It has the last feature of each block.
 _LAST_IDS = np.array(hash_space.BOUNDS[1:], np.uint32) - 1
-_TRIAL = Sample(bytes(16), True, 0.0, _LAST_IDS, hash_space.VERSION, {}, correction=True)
+_TRIAL = Sample(bytes(16), True, 0.0, _LAST_IDS, hash_space.VERSION, {})
 
 _Flag = Annotated[int, Meta(ge=0, le=1)]
 _Time = Annotated[float, Meta(ge=-MAX_TIME, le=MAX_TIME)]
@@ -45,6 +45,7 @@ _ROWS: dict[str, tuple[Any, int]] = {
     ),
     "lessons": (tuple[Count, bytes, _Flag, _Flag, _Time], 16_000),
     "votes": (tuple[bytes, bytes, _Flag, Rank, _Time, _Flag, _Flag], 8000),
+    "labels": (tuple[Count, Count, Count, Count | None, bytes, _Flag, Rank, _Time, _Flag], 8000),
     "addresses": (tuple[Count, bytes, _Time, bytes], 2000),
     "forgotten": (tuple[bytes, _Time], 16_000),
     "withdrawn": (tuple[bytes, _Time], 8000),
@@ -54,7 +55,9 @@ _CONTRADICTIONS = f"""
     SELECT EXISTS (SELECT 1 FROM lessons WHERE position NOT IN (SELECT position FROM events))
     OR EXISTS (SELECT 1 FROM lessons WHERE position IN (SELECT position FROM {PASSING}))
     OR EXISTS (SELECT 1 FROM {PASSING} AND undoes NOT IN (SELECT position FROM events))
-    OR (SELECT max(position) FROM events) > ?1
+    OR EXISTS (SELECT 1 FROM labels WHERE since > ?1 OR until > ?1 OR lesson NOT IN
+        (SELECT position FROM events) OR lesson IN (SELECT position FROM {PASSING}))
+    OR (SELECT max(position) FROM events) > ?1 OR (SELECT max(position) FROM addresses) > ?1
     OR (SELECT count(*) FROM lessons WHERE spam = 0) != ?2
     OR (SELECT count(*) FROM lessons WHERE spam = 1) != ?3
 """
@@ -65,12 +68,13 @@ class _SnapshotStart(Struct, frozen=True):
     position: Count
     horizon: _Time
     counts: dict[str, Count]
+    labelled: bool = False  # false in format 1
 
 
 def dump(ledger: Ledger, tables: bytes) -> Iterator[bytes]:
     """Call it within one `ledger.reading`, to which `tables` belongs."""
     counts = {name: ledger.get(name) for name in _COUNTS}
-    start = _SnapshotStart(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts)
+    start = _SnapshotStart(ledger.get("id"), ledger.position(), ledger.get("horizon"), counts, True)
     yield msgspec.msgpack.encode(("start", start))
     for table, (_, size) in _ROWS.items():
         cursor = ledger.database.execute(f"SELECT * FROM {table}")
@@ -103,6 +107,9 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
         ledger.set(name, value)
     ledger.one("DELETE FROM sqlite_sequence")
     ledger.one("INSERT INTO sqlite_sequence VALUES ('events', ?)", start.position)
+    if not start.labelled:
+        for statement in FIRST_LABELS.split(";"):
+            ledger.one(statement)
     _write_tables(
         memoryview(tables), start, ledger.get("id"), ledger.path.with_name(state_files.MODEL_FILE)
     )
@@ -111,6 +118,9 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
 def _insert(ledger: Ledger, table: str, rows: list[Any]) -> None:
     if table == "events" and not all(_is_event(*row) for row in rows):
         raise Invalid("a malformed event in the snapshot")
+    if table == "addresses":
+        for row in rows:
+            parse(row[-1], list[str])
     try:
         if rows:
             marks = ",".join("?" * len(rows[0]))
@@ -146,8 +156,8 @@ def _are_usable(arrays: dict[str, NDArray[Any]]) -> bool:
         model.learn(_TRIAL)
         model.predict(_TRIAL.ids)
         model.unlearn(_TRIAL)
-    index = model.corrections.arrays()
-    return all(np.array_equal(index[name], arrays[f"corrections.{name}"]) for name in index)
+        model.people.mailboxes.of("trial@example.org")
+    return model.corrections.is_sound()
 
 
 def _write_tables(data: memoryview, start: _SnapshotStart, ledger_id: str, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
@@ -20,9 +21,11 @@ from spamfilter.cluster.entries import LogPosition, own_settings
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
 from spamfilter.cluster.verdict_store import VerdictStore
-from spamfilter.store import model_file, model_reader, replay, state_files
+from spamfilter.store import model_file, model_reader, recipients, replay, state_files
+from spamfilter.store.changes import Change
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import Ledger
+from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import QUICK_REBUILD
 from spamfilter.training.settings import SiteSettings
 
@@ -32,6 +35,7 @@ logger = logging.getLogger(__name__)
 # quiet cluster keeps it to a thirty-second of the snapshot, and a busy one, to spare uploads, to
 # half, or for an hour.
 _QUIET_SHARE, _BUSY_SHARE, _BUSY_SECONDS = 32, 2, 3600
+_CENSUS_EVERY = 10.0  # seconds
 MIN_TAIL = 2 << 20  # bytes; some 500 samples
 
 
@@ -45,6 +49,17 @@ class Member(Replica):
         self.site = site
         self._verdicts = VerdictStore(site.state_dir)
         self._warned = False
+        self._next_census = 0.0
+
+    def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
+        changes = list(changes)
+        if recipients.is_due(changes):
+            self._take_census(changes)
+        return super().apply(changes)
+
+    def _take_census(self, coming: list[Change]) -> None:
+        self._next_census = time.monotonic() + _CENSUS_EVERY
+        super().apply(recipients.news(self.ledger, nodes.name_of(self.site.cluster), coming))
 
     def close(self) -> None:
         super().close()
@@ -89,6 +104,10 @@ class Member(Replica):
                 if self.local.needs_compaction():
                     self.local.update()
                 place = self.place()
+            if time.monotonic() >= self._next_census and any(
+                self.ledger.read(Ledger.counts).values()
+            ):
+                self._take_census([])  # another node may watch the mailboxes of our recipients
             return True
         if self.push():
             return self.keep_up()
@@ -99,6 +118,8 @@ class Member(Replica):
             return True  # an empty node that went first would make a full one send all it has
         if ahead:
             return self.upload(last.digest if last else b"")
+        # Nodes of format 1 apply the log in another way, so from now on they must not write.
+        self.server.run("claim()")
         manifest = snapshot_store.current(self.server)
         if manifest is None:
             return self._go_on_without_snapshot(last, blank)

@@ -1,7 +1,7 @@
 """A fingerprint of a message, by which its near copies are known. It holds no text.
 
 Fingerprints are stored with samples, so a change to what is hashed must raise _VERSION.
-`models.near_duplicate` compares them.
+`models.near_copy` compares them.
 """
 
 import re
@@ -18,10 +18,12 @@ from numpy.typing import NDArray
 
 from spamfilter.message.types import Message
 
-_VERSION = 1
+_VERSION = 2  # version 1 lacks the last two fields, and is still read
 MAX_ANCHORS = 10
 _BITMAP_BITS = 11  # 2,048 places for some 400 words, so that few share one
 _READ, _KEPT = 6000, 2400  # bytes of text, before and after links and quotes are dropped
+_READ_REST = 60_000  # characters, of which all beyond the bytes kept are only sampled
+REST_PLACES = 64
 _FEW_WORDS = 40  # below this, a few changed words can alter every anchor of the text
 
 # How a message proved its sender. Each failure is a bit of its own, above these.
@@ -71,11 +73,19 @@ class Fingerprint(NamedTuple):
     attachments: int  # 0 if none
     sites: bytes  # a bit for each domain that it links to
     bitmap: bytes  # a bit for each word and what follows it
+    rest_words: int  # in the text beyond that
+    rest: bytes  # those words fall into REST_PLACES, and each has a byte of its least hash
 
 
-_LAYOUT = struct.Struct(f"<BHBI{4 * MAX_ANCHORS}s16s16s7I32s{1 << _BITMAP_BITS - 3}s")
+_LAYOUT = struct.Struct(
+    f"<BHBI{4 * MAX_ANCHORS}s16s16s7I32s{1 << _BITMAP_BITS - 3}sH{REST_PLACES}s"
+)
 SIZE = _LAYOUT.size
-ANCHORS = slice(8, 8 + 4 * MAX_ANCHORS)  # their place in the bytes
+_FIRST_SIZE = SIZE - 2 - REST_PLACES  # of version 1
+# Their places in the bytes.
+ANCHORS = slice(8, 8 + 4 * MAX_ANCHORS)
+IDENTITY = slice(ANCHORS.stop, ANCHORS.stop + 16)
+BITMAP = slice(_FIRST_SIZE - (1 << _BITMAP_BITS - 3), _FIRST_SIZE)
 
 
 def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
@@ -90,6 +100,10 @@ def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
     types = sorted(a.filename.rpartition(".")[2].lower() for a in message.attachments)
     through = next((headers[name] for name in _LIST_FIELDS if name in headers), "")
     parent = headers.get("in-reply-to", "")
+    rest = _rest(message)
+    sampled = np.zeros(REST_PLACES, np.uint8)
+    places, firsts = np.unique(rest >> np.uint64(58), return_index=True)
+    sampled[places] = (rest[firsts] >> np.uint64(32)) % 255 + 1
     found = Fingerprint(
         version=_VERSION,
         proof=_proof(findings),
@@ -107,6 +121,8 @@ def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
         attachments=crc32(files),
         sites=sum({site_bit(_hash(site)) for site in sites}).to_bytes(32),
         bitmap=np.packbits(bitmap).tobytes(),
+        rest_words=len(rest),
+        rest=sampled.tobytes(),
     )
     return _LAYOUT.pack(*found)
 
@@ -117,10 +133,10 @@ def anchors(message: Message) -> list[int]:
 
 
 def unpack(data: bytes) -> Fingerprint | None:
-    """None for what another version made."""
-    if len(data) != SIZE or data[0] != _VERSION:
+    """None for what a later version made."""
+    if len(data) not in (SIZE, _FIRST_SIZE) or not 1 <= data[0] <= _VERSION:
         return None
-    return Fingerprint._make(_LAYOUT.unpack(data))
+    return Fingerprint._make(_LAYOUT.unpack(data.ljust(SIZE, b"\0")))
 
 
 def site_bit(domain: int) -> int:
@@ -128,8 +144,25 @@ def site_bit(domain: int) -> int:
 
 
 def _shingles(message: Message) -> NDArray[np.uint64]:
-    """A hash of the eight bytes from the start of each word of the sender's own."""
-    text = message.text[:_READ].encode(errors="ignore")
+    """Those of the opening."""
+    text = _own_text(message, _READ)[:_KEPT]
+    if message.links and len(text) < 20:  # the link is all that there is to go by
+        text += message.links[0].url.partition("?")[0][:200].encode(errors="ignore")
+    return _hashed(text)
+
+
+def _rest(message: Message) -> NDArray[np.uint64]:
+    """The distinct shingles after the opening, sorted."""
+    if len(message.text) <= _KEPT // 4:
+        return np.empty(0, np.uint64)
+    text = _own_text(message, _READ_REST)
+    opening = _KEPT if len(message.text) <= _READ else len(_own_text(message, _READ)[:_KEPT])
+    return np.unique(_hashed(text[opening:]))
+
+
+def _own_text(message: Message, length: int) -> bytes:
+    """Without the greeting, quotes, link paths and the recipient's address."""
+    text = message.text[:length].encode(errors="ignore")
     if greeting := _GREETING.match(text):
         text = text[greeting.end() :]
     if b">" in text:
@@ -138,9 +171,11 @@ def _shingles(message: Message) -> NDArray[np.uint64]:
         text = _LINK.sub(b"", text)
     if message.to:
         text = text.replace(message.to[0].address.encode(errors="ignore"), b"")
-    text = text[:_KEPT]
-    if message.links and len(text) < 20:  # the link is all that there is to go by
-        text += message.links[0].url.partition("?")[0][:200].encode(errors="ignore")
+    return text
+
+
+def _hashed(text: bytes) -> NDArray[np.uint64]:
+    """A hash of the eight bytes from the start of each word."""
     text = b" %b        " % text.translate(_LETTERS, _DIGITS).rstrip()
     data = np.frombuffer(text, np.uint8, len(text) - 7)
     inside = data > _SPACE

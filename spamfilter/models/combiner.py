@@ -60,16 +60,20 @@ class Combiner:
         self._trials: NDArray[Any] = np.zeros((2, WINDOW), calibration.TRIAL)
         self._places: dict[str, int] = {}
 
+    def score(self, sample: Sample, scores: Sequence[float], ham: int, spam: int) -> float:
+        """With the rules as authored, and no offset."""
+        trust, lean = standing(ham, spam)
+        return sample.points + trust * lean + trust * sum(map(mul, self.state.weights, scores))
+
     def record(self, sample: Sample, scores: Sequence[float], ham: int, spam: int) -> None:
         """`scores` are those of models that had learned so much ham and spam."""
         if min(ham, spam) < LEAST_SAMPLES:
             return
         state, side = self.state, int(sample.spam)
         trust, lean = standing(ham, spam)
-        points = sum(sample.rules.values()) + sample.fixed_points + trust * lean
+        points = sample.points + trust * lean
         # It was not flagged, so it is no reason to lower all scores. Flagged ham is corrected.
-        score = points + trust * sum(map(mul, state.weights, scores))
-        if sample.is_doubtful and score >= calibration.THRESHOLD:
+        if sample.is_doubtful and self.score(sample, scores, ham, spam) >= calibration.THRESHOLD:
             return
         rules = [self._place(name) for name in sample.rules] if self._tune_rules else []
         self._trials[side, state.seen[side] % WINDOW] = (

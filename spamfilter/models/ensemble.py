@@ -3,7 +3,9 @@
 Its state follows from its settings and the order of its samples alone: no clock and no chance.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import msgspec
@@ -13,13 +15,15 @@ from numpy.typing import NDArray
 from spamfilter.features import hash_space
 from spamfilter.features.hash_space import Ids
 from spamfilter.features.windows import Windows
+from spamfilter.models.arrays import joined, part_of
 from spamfilter.models.bernoulli import Bernoulli, LogOdds
 from spamfilter.models.class_runs import ClassRuns
 from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
 from spamfilter.models.corrections import Corrections
+from spamfilter.models.people import People
 from spamfilter.models.prediction import Prediction
-from spamfilter.models.sample import Sample
+from spamfilter.models.sample import Label, Sample
 from spamfilter.models.selection.select import select
 from spamfilter.models.settings import ModelSettings
 from spamfilter.models.svm import Block, C, Svm, Vector
@@ -35,6 +39,7 @@ _BLOCKS = tuple(
         (0.7, 0.3, 0.8, 1.0, 1.0),
     )
 )
+_CLASSIFIERS = ("bayes", "svm", "combiner")
 _SLACK = 20
 _MU = 0.1  # in messages; more ranked a little worse
 
@@ -50,6 +55,14 @@ _SETTLED, _CORRECTION_ALPHA = 200, 1.0
 # what it most disagrees with. Real ham makes up for small steps by its numbers. The figure was
 # tried with benchmarks.lazy_user.
 _DOUBTFUL_ALPHA = 0.3
+# The step for a lone sample: see shares.py. It was chosen with benchmarks.poisoning.
+_LONE_ALPHA = 0.3
+# A mailbox goes against the models if it calls mail spam that scores below the first figure, or ham
+# that reaches the second. Between them lies good mail of kinds that the site has not seen.
+_SURELY_HAM, _SURELY_SPAM = 0.0, 10.0
+# A rebuild begins with so many of each class from the site itself and from each mailbox, so that
+# the models are nobody's own by the time that they judge the rest.
+_SITE_FIRST, _MAILBOX_FIRST = 200, 10
 
 # With so many of each class, the models have most of their weight.
 ENOUGH_SAMPLES = 50
@@ -63,22 +76,28 @@ class Model:
         self.combiner = Combiner(
             _START if settings.svm else _START_WITHOUT_SVM, settings.tune_rules
         )
-        self.corrections = Corrections()
+        self.people = People()
         self._order = ClassRuns()
         self._kept: Mask | None = None  # the features that a selection chose
 
     @property
     def ham(self) -> int:
-        return int(self.bayes.messages[0])
+        """Those that are withheld from the classifiers count too."""
+        return int(self.bayes.messages[0]) + self.people.shares.withheld[0]
 
     @property
     def spam(self) -> int:
-        return int(self.bayes.messages[1])
+        return int(self.bayes.messages[1]) + self.people.shares.withheld[1]
+
+    @property
+    def corrections(self) -> Corrections:
+        return self.people.corrections
 
     @property
     def wants_rebuild(self) -> bool:
         """Whether `refit` would now give a better model, for work in proportion to what is new."""
-        return self._order.wants_rebuild(self.ham, self.spam, self.settings.selection != "none")
+        ham, spam = self.bayes.messages.tolist()
+        return self._order.wants_rebuild(ham, spam, self.settings.selection != "none")
 
     def needs(self) -> str:
         """What training is still wanted, in a sentence; empty if none."""
@@ -122,33 +141,32 @@ class Model:
         cuts = runs.searchsorted(np.arange(2 * count + 1, dtype=np.uint32)).tolist()
         parts = self.svm.parts(self.svm.runs(ids, cuts, [_BODY] * count + [_SEQUENCES] * count))
         odds = self.bayes.scores_on(ids, cuts[: count + 1], [_BODY] * count).groups
-        trust, (_, svm, _, _, bayes) = standing(self.ham, self.spam)[0], self.combiner.state.weights
+        trust = standing(*self.bayes.messages.tolist())[0]
+        _, svm, _, _, bayes = self.combiner.state.weights
         return [
             trust * (svm * (parts[at] + parts[count + at]) + bayes * odds[at])
             for at in range(count)
         ]
 
     def learn(self, sample: Sample) -> None:
-        ids, ham, spam = self._selected(sample.ids), self.ham, self.spam
-        _, margins, odds = self._scores(ids)
-        self.combiner.record(sample, [*margins, *odds.groups], ham, spam)
-        self.bayes.learn(ids, sample.spam)
-        if self.settings.svm and sample.is_doubtful:
-            self.svm.nudge(ids, sample.spam, sample.key, _DOUBTFUL_ALPHA)
-        elif self.settings.svm:
-            gentle = sample.correction and min(ham, spam) >= _SETTLED
-            self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
-        self.corrections.learn(sample)
-        self._order.note(sample.spam, ham + spam)
+        self._hear(sample)
+        self._train(sample)
 
     def unlearn(self, sample: Sample) -> None:
         """Restores the counts exactly. How other samples adapted to it stays until a rebuild."""
-        ids = self._selected(sample.ids)
-        self.combiner.forget(sample)
-        self.bayes.unlearn(ids, sample.spam)
-        self.svm.unlearn(ids, sample.spam, sample.key)
-        self.corrections.unlearn(sample)
+        self.people.relabel(sample, sample.labels_in_force, ())
+        self._untrain(sample)
         self._order.unlearned = True
+
+    def relabel(self, sample: Sample, before: Sequence[Label]) -> None:
+        """A learned sample's own label stays, but the labels behind it are no longer `before`."""
+        people, old, new = self.people, set(before), set(sample.labels_in_force)
+        ended = [label for label in before if label not in new]
+        people.relabel(sample, ended, [each for each in sample.labels_in_force if each not in old])
+        people.note_outvoted(sample)
+        if people.shares.is_lone(sample) and not people.lone_backer(sample):
+            self._untrain(sample)
+            self._train(sample)
 
     @classmethod
     def rebuild(
@@ -157,45 +175,105 @@ class Model:
         ham: Sequence[Sample],
         spam: Sequence[Sample],
         progress: Callable[[int], object] | None = None,
+        addresses: Iterable[tuple[str, Sequence[str]]] = (),
     ) -> Self:
         """A new model from these samples alone, each class oldest first, interleaved evenly.
 
-        `progress` is called with 1 after each sample.
+        `progress` is called with 1 after each sample. `addresses` are each source's.
         """
-        model = cls(settings)
+        model, step = cls(settings), progress or (lambda done: None)
+        for source, listed in addresses:
+            model.people.mailboxes.set_addresses(source, listed)
+        for sample in heapq.merge(ham, spam, key=lambda sample: sample.time):
+            model._hear(sample)
+            step(0)
         if settings.selection != "none" and ham and spam:
             model._kept = select(settings.selection, settings.keep_features, ham, spam)
-        for is_spam, position in interleaved(len(ham), len(spam)):
-            model.learn((spam if is_spam else ham)[position])
-            if progress:
-                progress(1)
+        for is_spam, position in model._training_order(ham, spam):
+            model._train((spam if is_spam else ham)[position])
+            step(1)
         model._order = ClassRuns(rebuilt=len(ham) + len(spam))
         return model
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The whole state."""
-        parts = ("bayes", "svm", "combiner", "corrections")
         return {
             "state": np.frombuffer(msgspec.json.encode((self.settings, self._order)), np.uint8),
             "kept": np.empty(0, np.bool_) if self._kept is None else self._kept,
-        } | {f"{part}.{k}": v for part in parts for k, v in getattr(self, part).arrays().items()}
+            **joined({part: getattr(self, part).arrays() for part in _CLASSIFIERS}),
+            **self.people.arrays(),
+        }
 
     @classmethod
     def restore(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         """Uses the arrays as they are, so read-only ones give a model that can only predict."""
-
-        def of(part: str) -> dict[str, NDArray[Any]]:
-            return {k.removeprefix(part): v for k, v in arrays.items() if k.startswith(part)}
-
         state = arrays["state"].tobytes()
         settings, order = msgspec.json.decode(state, type=tuple[ModelSettings, ClassRuns])
         model = cls(settings)
-        model.bayes.restore(of("bayes."))
-        model.svm.restore(of("svm."))
-        model.combiner.restore(of("combiner."))
-        model.corrections = Corrections.restore(of("corrections."))
+        for part in _CLASSIFIERS:
+            getattr(model, part).restore(part_of(arrays, part))
+        model.people = People(arrays)
         model._order, model._kept = order, arrays["kept"] if len(arrays["kept"]) else None
         return model
+
+    def _hear(self, sample: Sample) -> None:
+        self.people.relabel(sample, (), sample.labels_in_force)
+        self.people.note_outvoted(sample)
+
+    def _train(self, sample: Sample) -> None:
+        """Gives the sample to the classifiers, unless that would exceed a mailbox's share."""
+        ids, (ham, spam) = self._selected(sample.ids), self.bayes.messages.tolist()
+        _, margins, odds = self._scores(ids)
+        scores, lone, against = [*margins, *odds.groups], False, False
+        if backer := self.people.lone_backer(sample):
+            score = self.combiner.score(sample, scores, ham, spam)
+            against = score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM
+            against &= min(ham, spam) >= ENOUGH_SAMPLES
+            shares, person = self.people.shares, self.people.mailboxes.person(backer.mailbox)
+            shares.set_dissent(sample, backer.mailbox, against)
+            lone = backer.deliberate or against
+            if lone and not shares.admit(sample, person, spam if sample.spam else ham):
+                return
+        if not against:
+            self.combiner.record(sample, scores, ham, spam)
+        self.bayes.learn(ids, sample.spam)
+        if self.settings.svm and (lone or sample.is_doubtful):
+            self.svm.nudge(ids, sample.spam, sample.key, _LONE_ALPHA if lone else _DOUBTFUL_ALPHA)
+        elif self.settings.svm:
+            gentle = sample.correction and min(ham, spam) >= _SETTLED
+            self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
+        self._order.note(sample.spam, ham + spam)
+
+    def _untrain(self, sample: Sample) -> None:
+        if self.people.shares.release(sample):
+            ids = self._selected(sample.ids)
+            self.combiner.forget(sample)
+            self.bayes.unlearn(ids, sample.spam)
+            self.svm.unlearn(ids, sample.spam, sample.key)
+
+    def _training_order(
+        self, ham: Sequence[Sample], spam: Sequence[Sample]
+    ) -> Iterable[tuple[bool, int]]:
+        """Spreads each mailbox's samples of each class evenly, with its moves last of all.
+
+        Otherwise thousands that are then withheld would push the rest of their class into a lump.
+        """
+        if self.people.mailboxes.people() < 2:
+            return interleaved(len(ham), len(spam))
+        groups: dict[tuple[int, bool, bool], list[int]] = defaultdict(list)
+        for is_spam, samples in ((False, ham), (True, spam)):
+            for position, backer in enumerate(map(self.people.lone_backer, samples)):
+                whose = (backer.mailbox, backer.deliberate) if backer else (0, False)
+                groups[*whose, is_spam].append(position)
+        order = []
+        for (mailbox, moved, is_spam), positions in groups.items():
+            first = _MAILBOX_FIRST if mailbox else _SITE_FIRST
+            for at, position in enumerate(positions[::-1] if moved else positions):
+                # Without a head start, a mailbox's one message of a class comes half way.
+                early = at < first and not moved and (not mailbox or len(positions) > first)
+                share = (at + 0.5) / (first if early else len(positions))
+                order.append((moved, not early, share, is_spam, position))
+        return [place[-2:] for place in sorted(order)]
 
     def _selected(self, ids: Ids) -> Ids:
         return ids if self._kept is None else ids[self._kept.take(ids)]

@@ -1,9 +1,16 @@
 """Whether a correction of one message covers another, as docs/internals/learning.md explains."""
 
+import math
+from operator import ne
+
+import numpy as np
+from numpy.typing import NDArray
+
 from spamfilter.features.fingerprint import (
     AUTHENTICATED,
     CORRESPONDENT,
     FAILURES,
+    REST_PLACES,
     UNPROVEN,
     Fingerprint,
     site_bit,
@@ -25,6 +32,15 @@ def covers(corrected: Fingerprint, spam: bool, copy: Fingerprint) -> bool:
     if corrected.seal != copy.seal or _proves_less(corrected, copy):
         return False
     return corrected.identity == copy.identity or _is_near(corrected, copy)
+
+
+def may_be_near(bitmaps: NDArray[np.uint8], copy: Fingerprint) -> NDArray[np.bool_]:
+    """For many at once: false for each bitmap whose message is surely no near copy."""
+    own = np.frombuffer(copy.bitmap, np.uint64)
+    others = np.ascontiguousarray(bitmaps).view(np.uint64)
+    words = np.maximum(np.bitwise_count(others).sum(1), int.from_bytes(copy.bitmap).bit_count())
+    near: NDArray[np.bool_] = np.bitwise_count(others ^ own).sum(1) <= np.maximum(0.6 * words, 4)
+    return near
 
 
 def _proves_less(corrected: Fingerprint, copy: Fingerprint) -> bool:
@@ -64,8 +80,20 @@ def _is_near(one: Fingerprint, other: Fingerprint) -> bool:
     # One list's or platform's mail shares footers and templates, so little may differ.
     if one.parent != other.parent or abs(one.size - other.size) > 300 + one.size // 4:
         return False
+    if not _ends_alike(one, other):
+        return False
     if same_subject and one.issue != other.issue:  # most likely the next of a series
         return changes <= min(0.6 * words, _PERSONAL / 2)
     if same_subject:
         return changes <= min(0.6 * words, _PERSONAL + 0.04 * words)
     return not same_list and words >= _SUBSTANTIAL and changes == 0
+
+
+def _ends_alike(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether the texts agree beyond their openings, which may be a newsletter's boilerplate."""
+    if min(one.version, other.version) == 1:
+        return True
+    words = max(one.rest_words, other.rest_words, REST_PLACES)
+    # So many places differ if the text differs as a personal copy's may, and some more by chance.
+    expected = REST_PLACES * (_PERSONAL + 0.02 * words) / words
+    return sum(map(ne, one.rest, other.rest)) <= expected + math.sqrt(expected)

@@ -4,6 +4,21 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from spamfilter.features.hash_space import Ids
+from spamfilter.models.mailboxes import OPERATOR, key_of
+
+
+class Label(Struct, frozen=True):
+    """What one mailbox, or the operator, says that a message is."""
+
+    source: str  # the mailbox, or "" for the operator
+    spam: bool
+    deliberate: bool  # false if the message merely lay there
+    time: float
+    correction: bool  # near copies are to follow it
+
+    @property
+    def mailbox(self) -> int:
+        return key_of(self.source) if self.source else OPERATOR
 
 
 class Sample(Struct, frozen=True):
@@ -18,6 +33,18 @@ class Sample(Struct, frozen=True):
     correction: bool = False  # it contradicts the verdict that we gave
     fingerprint: bytes = b""  # finds a correction's near copies
     unchallenged: bool = False  # we passed it as ham, and its reader merely left it at that
+    labels: tuple[Label, ...] | None = None  # None: `spam` is the operator's word
+
+    @property
+    def labels_in_force(self) -> tuple[Label, ...]:
+        if self.labels is None:
+            return (Label("", self.spam, True, self.time, self.correction),)
+        return self.labels
+
+    @property
+    def points(self) -> float:
+        """From all tests but the models."""
+        return sum(self.rules.values()) + self.fixed_points
 
     @property
     def is_doubtful(self) -> bool:

@@ -66,24 +66,19 @@ decode = msgspec.msgpack.Decoder(Change).decode
 
 
 def decide(votes: Iterable[Vote]) -> Vote | None:
-    """The vote in force.
+    """The vote that gives the site's label.
 
-    Explicit training overrules all that came before it, and corrections since then overrule it.
-    Passive votes count only where there is neither, and guesses last. Between equals, ham wins.
+    The operator's last word counts. Otherwise each mailbox has one say, its move if it made one,
+    and the larger side wins, or ham if they are equal. Guesses count last.
     """
-    votes = list(votes)
-    taught = [vote for vote in votes if vote.rank == Rank.EXPLICIT]
-    last = max(taught, key=lambda vote: (vote.time, not vote.spam, vote.source), default=None)
-    corrections = [
-        vote
-        for vote in votes
-        if vote.rank == Rank.CORRECTION and (last is None or vote.time > last.time)
-    ]
-    if last and not corrections:
-        return last
+    votes = sorted(votes, key=lambda vote: vote.rank)
+    if taught := [vote for vote in votes if vote.rank == Rank.EXPLICIT]:
+        return max(taught, key=lambda vote: (vote.time, not vote.spam, vote.source))
+    voters = list({vote.source: vote for vote in votes if vote.rank > Rank.GUESS}.values()) or votes
+    spam = 2 * sum(vote.spam for vote in voters) > len(voters)
     return max(
-        corrections or votes,
-        key=lambda vote: (vote.rank, not vote.spam, vote.correction, vote.time, vote.source),
+        (vote for vote in voters if vote.spam == spam),
+        key=lambda vote: (vote.rank, vote.correction, vote.time, vote.source),
         default=None,
     )
 

@@ -20,6 +20,12 @@ from spamfilter.store import schema, state_files
 
 T = TypeVar("T")
 
+# Gives the messages that format 1 learned their labels, all at one new position.
+FIRST_LABELS = """
+    UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'events';
+    INSERT INTO labels SELECT NULL, position, (SELECT seq FROM sqlite_sequence), NULL, source,
+        own_votes.spam, rank, time, own_votes.correction
+    FROM lessons CROSS JOIN own_votes USING (identity) ORDER BY position, source, rank"""
 STEPS = (
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -58,6 +64,29 @@ STEPS = (
         position INTEGER PRIMARY KEY, source BLOB NOT NULL, time REAL NOT NULL,
         addresses BLOB NOT NULL);
     CREATE INDEX by_source ON addresses (source)
+    """,
+    """
+    CREATE TABLE labels ( -- see labels.py
+        id INTEGER PRIMARY KEY, lesson INTEGER NOT NULL, since INTEGER NOT NULL, until INTEGER,
+        source BLOB NOT NULL, spam INTEGER NOT NULL, rank INTEGER NOT NULL, time REAL NOT NULL,
+        correction INTEGER NOT NULL);
+    CREATE INDEX by_lesson ON labels (lesson);
+    CREATE INDEX begun ON labels (since) WHERE since > lesson;
+    CREATE INDEX ended ON labels (until) WHERE until NOT NULL;
+    -- Each mailbox's move, or else its passive vote, and the operator's last word. That is a
+    -- correction if anybody has moved the message, since it must hold for everyone else.
+    CREATE VIEW own_votes AS SELECT identity, source, spam, rank, time, correction OR (
+        rank = 3 AND EXISTS (SELECT 1 FROM votes WHERE identity = v.identity AND rank = 2)
+    ) AS correction FROM votes AS v WHERE rank = 2 OR rank = 1 AND NOT EXISTS (
+        SELECT 1 FROM votes WHERE identity = v.identity AND source = v.source AND rank = 2
+    ) OR rank = 3 AND NOT EXISTS (
+        SELECT 1 FROM votes WHERE identity = v.identity AND rank = 3
+        AND (time, NOT spam, source) > (v.time, NOT v.spam, v.source));
+    """
+    + FIRST_LABELS
+    + """;
+    -- Nodes may migrate at different places in a cluster's log, so each joins its cluster afresh.
+    DELETE FROM meta WHERE key = 'terms'
     """,
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
@@ -214,6 +243,12 @@ class Ledger:
         passing = f"FROM {PASSING} AND position <= ?"
         self.one(f"DELETE FROM events WHERE position IN (SELECT undoes {passing})", checkpoint)
         self.one(f"DELETE FROM events WHERE position IN (SELECT position {passing})", checkpoint)
+        self.one("DELETE FROM labels WHERE until <= ?", checkpoint)
+        self.one(
+            "DELETE FROM addresses WHERE position <= ?1 AND position NOT IN"
+            " (SELECT max(position) FROM addresses WHERE position <= ?1 GROUP BY source)",
+            checkpoint,
+        )
         self.set("compacted", max(checkpoint, self.get("compacted")))
 
 

@@ -24,11 +24,11 @@ from numpy.typing import NDArray
 from spamfilter.store import state_files
 from spamfilter.store.schema import NewerFormat
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks the mailboxes' arrays
 _MAGIC = b"SFTABLES"
 _PREFIX = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
-MAX_BYTES = 1 << 28  # the model file takes some 20 MB
+MAX_BYTES = 1 << 29  # the model file takes some 20 MB, and up to 35 KB more for each mailbox
 
 
 class ModelHeader(msgspec.Struct, frozen=True):

@@ -11,16 +11,18 @@ from enum import StrEnum
 
 import msgspec
 
-from spamfilter.store import sample_codec
+from spamfilter.models.ensemble import Model
+from spamfilter.models.mailboxes import RECIPIENTS
+from spamfilter.store import labels, sample_codec
 from spamfilter.store.changes import Addresses, Change, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.ledger import Ledger
 
 # About 17 MB and 5 MB, of the 128 MiB that the state may take besides its samples.
 MAX_TOMBSTONES = 500_000
 MAX_MISTAKES = 30_000
-# A newsletter may lie in a thousand mailboxes. More votes would only matter if all these mailboxes
-# were withdrawn, and would cost more room than the sample.
-MAX_PASSIVE_VOTES = 12
+# A newsletter may lie in a thousand mailboxes. So many who kept it outweigh all the reports that a
+# scan counts, and take about twice the room of the sample.
+MAX_PASSIVE_VOTES = 100
 # The year 5138. A later time comes from no clock, and has too few digits left to count seconds.
 _LAST_TIME = 1e11
 
@@ -110,12 +112,17 @@ def address_lists(ledger: Ledger) -> list[Addresses]:
 
 def addresses(ledger: Ledger) -> dict[str, tuple[str, ...]]:
     """Each mailbox's addresses, its own first."""
-    return {each.source: each.addresses for each in address_lists(ledger) if each.addresses}
+    lists = (each for each in address_lists(ledger) if not each.source.startswith(RECIPIENTS))
+    return {each.source: each.addresses for each in lists if each.addresses}
 
 
 def disagreeing(ledger: Ledger) -> list[str]:
     """The mailboxes whose corrections go against everyone else's, as of the last model file."""
     return [os.fsdecode(name) for name in (ledger.get("disagreeing") or b"").split(b"\0") if name]
+
+
+def note_disagreeing(ledger: Ledger, model: Model) -> None:
+    ledger.set("disagreeing", b"\0".join(map(os.fsencode, model.people.disagreeing())))
 
 
 def expire(ledger: Ledger, limit: int) -> int:
@@ -229,6 +236,7 @@ def _settle(ledger: Ledger, identity: bytes, source: str, cast: Vote | None = No
     outvoted = cast is not None and cast.spam != winner.spam
     if old and (old.spam, old.correction) == (winner.spam, winner.correction):
         ledger.one("UPDATE lessons SET voted = ? WHERE position = ?", voted, old.position)
+        labels.settle(ledger, identity, old.position, new=False)
         return VoteOutcome.OUTVOTED if outvoted else VoteOutcome.KNOWN
     lesson = cast.lesson if cast else b""
     if old:
@@ -249,6 +257,7 @@ def _learn(ledger: Ledger, vote: Vote, lesson: bytes, voted: float) -> None:
         (time.time(), os.fsencode(vote.source), *values, sample_codec.arrival(lesson), lesson),
     ).lastrowid
     ledger.one("INSERT INTO lessons VALUES (?, ?, ?, ?, ?)", position, *values, voted)
+    labels.settle(ledger, vote.identity, position or 0, new=True)
     ledger.add(_label(vote.spam), 1)
 
 
@@ -259,6 +268,7 @@ def _unlearn(ledger: Ledger, position: int, identity: bytes, spam: bool, source:
         *(time.time(), os.fsencode(source), identity, spam, position),
     )
     ledger.one("DELETE FROM lessons WHERE position = ?", position)
+    labels.end(ledger, position)
     ledger.add(_label(spam), -1)
 
 

@@ -16,7 +16,15 @@ from typing import NamedTuple, Protocol
 
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import model_file, model_reader, replay, schema, state_files, voting
+from spamfilter.store import (
+    model_file,
+    model_reader,
+    recipients,
+    replay,
+    schema,
+    state_files,
+    voting,
+)
 from spamfilter.store.changes import Change, Withdraw, is_urgent
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import PASSING, Ledger
@@ -118,10 +126,11 @@ class Writer:
     def apply(self, changes: Iterable[Change]) -> list[VoteOutcome]:
         """Records all of the changes, durably, or none. Scans see them after `publish`."""
         changes, ledger = list(changes), self.ledger
+        census = recipients.news(ledger, coming=changes) if recipients.is_due(changes) else []
         with ledger.writing():
             ledger.unshare()
             before, limit = ledger.position(), self.limits.max_lessons_per_class
-            outcomes = self.record(ledger, changes, self.settings, limit)
+            outcomes = self.record(ledger, census + changes, self.settings, limit)[len(census) :]
             if ledger.position() > before and is_urgent(changes):
                 ledger.set("urgent", ledger.position())
         return outcomes
@@ -274,10 +283,11 @@ class Writer:
 
     def _write(self) -> None:
         """Publishes our model, and drops from the log what no writer needs any more."""
-        if self._save():
+        if self._save() and self._model:
             ledger = self.ledger
             with ledger.writing():
                 ledger.compact(self._at.position)
+                voting.note_disagreeing(ledger, self._model)
             with state_files.explained(ledger.path):
                 schema.shrink(ledger.database)
 

@@ -167,11 +167,11 @@ def test_a_snapshot_whose_tables_cannot_be_scored_with_is_refused(pair, make, na
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(server, pair):
-    server.client.set("spamfilter:format", 2)
+    server.client.set("spamfilter:format", 3)
     before = {key: server.client.dump(key) for key in server.client.scan_iter()}
     pair[0].apply([vote(5)])
     for attempt in (pair[0].sync, lambda: pair[0].upload(snapshot_store.ANYTHING)):
-        with pytest.raises(ClusterError, match=r"format 2.*Upgrade spamfilter"):
+        with pytest.raises(ClusterError, match=r"format 3.*Upgrade spamfilter"):
             attempt()
     assert "Upgrade spamfilter" in survey(pair[0].site).problems[0]
     assert len(labels(pair[0])) == 5

@@ -38,7 +38,7 @@ def test_a_correction_on_the_node_that_rebuilds_does_not_wait(make, monkeypatch)
         beside.publish()
         seen.append((published(a.state_dir).spam, beside.local.lag().changes))
 
-    def slow(settings, ham, spam, progress):
+    def slow(settings, ham, spam, *more):
         if not seen:
             pool.submit(correct).result(PATIENCE)
         return refit(settings, ham, spam)

@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.features.fingerprint import SIZE, anchors, fingerprint
+from spamfilter.features.fingerprint import SIZE, anchors, fingerprint, unpack
 from spamfilter.mailfiles import read_index
 from spamfilter.message.parse import parse
 from spamfilter.models import corrections as module
 from spamfilter.models.corrections import Corrections
-from spamfilter.models.sample import Sample
+from spamfilter.models.mailboxes import OPERATOR
+from spamfilter.models.sample import Label, Sample
 from testkit import needs
 from testkit.near_copy import near_copy
 
@@ -22,7 +23,7 @@ def words(seed, count):
     return " ".join("".join(pick.choices("abcdefghijklmnop", k=5)) for _ in range(count))
 
 
-TEXT, FOOTER = words(1, 80), words(2, 120)
+TEXT, FOOTER, OPENING = words(1, 80), words(2, 120), words(6, 450)
 LIST = "List-Id: <talk.example.org>\n"
 PROVEN, FORGED = ("spf:pass", "sender:authenticated"), ("spf:fail", "dmarc:fail")
 
@@ -53,13 +54,21 @@ def lesson(message, spam, time=1.0, findings=(), correction=True):
     return Sample(message.identity, spam, time, ids, 1, {}, 0.0, findings, correction, found)
 
 
+def told(sample, source=""):
+    return sample.fingerprint, Label(source, sample.spam, True, sample.time, True)
+
+
+def found(corrections, message, findings=(), mailbox=OPERATOR):
+    covering = corrections.covering(unpack(fingerprint(message, findings)), mailbox)
+    assert not covering or corrections.may_cover(anchors(message))
+    return not max(covering).ham if covering else None
+
+
 def verdict(samples, message, findings=()):
     corrections = Corrections()
     for item in samples:
-        corrections.learn(item)
-    answer = corrections.verdict(fingerprint(message, findings=findings))
-    assert answer is None or corrections.may_cover(anchors(message))
-    return answer
+        corrections.learn(*told(item))
+    return found(corrections, message, findings)
 
 
 CHINESE = "您的账户存在异常请尽快登录确认个人信息否则我们将暂停您的全部服务感谢您的配合"
@@ -81,6 +90,10 @@ NEAR = {
         {"text": "", "link": "", "file": b"one"},
         {"text": "", "link": "", "file": b"one", "subject": "Scan", "to": BOB},
     ),
+    "long, with a personal footer": (
+        {"text": f"{OPENING} {words(7, 300)} sent to Ann Lee of Leeds"},
+        {"text": f"{OPENING} {words(7, 300)} sent to Bob Marsh of York"},
+    ),
     "unspaced": ({"text": f"王先生，{CHINESE}"}, {"text": f"李女士，{CHINESE}"}),
 }
 OTHER = {
@@ -96,6 +109,14 @@ OTHER = {
     "a form's messages": (
         {"text": f"{words(4, 25)} {FOOTER}"},
         {"text": f"{words(5, 9)} {FOOTER}"},
+    ),
+    "a newsletter's next issue": (
+        {"text": f"{OPENING} {words(7, 300)} {FOOTER}"},
+        {"text": f"{OPENING} {words(8, 300)} {FOOTER}"},
+    ),
+    "an issue with little news": (
+        {"text": f"{OPENING} {words(7, 40)} {FOOTER}", "more": LIST},
+        {"text": f"{OPENING} {words(8, 40)} {FOOTER}", "more": LIST},
     ),
     "a quoting reply": ({}, {"text": f"Is this real?\n\n{TEXT}", "subject": "Re: Your order"}),
     "two replies": (
@@ -169,18 +190,18 @@ def test_of_several_corrections_the_closest_and_then_the_latest_counts():
 
 @given(st.permutations(range(8)))
 def test_the_state_depends_only_on_the_samples_in_force(order):
-    samples = [lesson(mail(words(n, 30)), n % 2 == 0, n // 2, correction=n != 3) for n in range(8)]
+    samples = [lesson(mail(words(n, 30)), n % 2 == 0, n // 2) for n in range(8)]
     direct, roundabout = Corrections(), Corrections()
     for n in range(6):
-        direct.learn(samples[n])
+        direct.learn(*told(samples[n], f"/{n % 3}"))
     for n in order:
-        roundabout.learn(samples[n])
+        roundabout.learn(*told(samples[n], f"/{n % 3}"))
     for array in (arrays := roundabout.arrays()).values():
         array.flags.writeable = False
-    roundabout = Corrections.restore(arrays)
+    roundabout = Corrections(arrays)
     for n in (6, 7):
-        roundabout.unlearn(samples[n])
-    assert len(roundabout) == 5
+        roundabout.unlearn(*told(samples[n], f"/{n % 3}"))
+    assert len(roundabout) == 6
     assert all(np.array_equal(a, direct.arrays()[k]) for k, a in roundabout.arrays().items())
 
 
@@ -191,16 +212,34 @@ def test_the_oldest_give_way_at_the_limit(monkeypatch):
     assert [verdict(samples, message) for message in messages] == [None, True, True, True]
 
 
+def test_no_mailbox_takes_the_place_of_anothers_corrections(monkeypatch):
+    monkeypatch.setattr(module, "ROOM", 30)
+    corrections, kept = Corrections(), lesson(mail(), False)
+    for source in ("", "/ann"):
+        corrections.learn(*told(kept, source))
+    for n in range(100):  # near copies, which share its anchors
+        corrections.learn(*told(lesson(mail(to=f"{n}@example.net"), True, 2 + n), "/eve"))
+    assert len(corrections) == 2 + 10
+    assert found(corrections, mail()) is False
+    assert found(corrections, mail(), mailbox=told(kept, "/ann")[1].mailbox) is False
+
+
+def test_a_fingerprint_of_the_first_version_still_covers_near_copies():
+    corrections, (new, label) = Corrections(), told(lesson(mail(f"{OPENING} {TEXT}"), True))
+    corrections.learn(b"\1" + new[1:-66], label)
+    assert found(corrections, mail(f"{OPENING} {TEXT}", to=BOB)) is True
+
+
 def test_saving_changes_nothing_at_the_limit(monkeypatch):
     monkeypatch.setattr(module, "MAX_CORRECTIONS", 3)
     samples = [lesson(mail(words(n, 30)), True, n) for n in range(4)]
     saved, unsaved = module.Corrections(), module.Corrections()
     for each in samples:
-        saved.learn(each)
+        saved.learn(*told(each))
         saved.arrays()
-        unsaved.learn(each)
-    saved.unlearn(samples[3])
-    unsaved.unlearn(samples[3])
+        unsaved.learn(*told(each))
+    saved.unlearn(*told(samples[3]))
+    unsaved.unlearn(*told(samples[3]))
     assert saved.arrays()["times"].tolist() == unsaved.arrays()["times"].tolist() == [1, 2]
 
 

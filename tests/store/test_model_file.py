@@ -48,14 +48,14 @@ descriptions = st.recursive(
 def test_any_header_under_a_right_checksum_is_refused_or_gives_a_view(description, shape):
     header = json.dumps({"ledger": "", "position": 0, "arrays": {"a": [description, shape]}})
     rest = header.encode() + bytes(200)
-    start = (b"SFTABLES", model_file.FORMAT, len(header), xxhash.xxh3_64_intdigest(rest))
+    start = (b"SFTABLES", model_file.FORMAT, len(header), xxhash.xxh3_64_intdigest(rest, model_file.FORMAT - 1))
     with suppress(model_file.DamagedModel):
         _, arrays = model_file.parse(struct.pack("<8sIIQ", *start) + rest, Path("tables"))
         assert arrays["a"].nbytes <= 200
         assert not arrays["a"].dtype.hasobject
 
 
-@pytest.mark.parametrize("number", [0, 2, 3, 129, 255, 256, 1 << 31])
+@pytest.mark.parametrize("number", [0, 1, 3, 129, 255, 256, 1 << 31])
 def test_a_changed_format_number_is_damage(whole, number):
     with pytest.raises(model_file.DamagedModel):
         model_file.parse(whole[:8] + struct.pack("<I", number) + whole[12:], Path("tables"))

@@ -36,10 +36,12 @@ def label(ledger, number=1):
 ELECTIONS = {
     "teaching relabels": ([("train", TAUGHT, HAM), ("tell", TAUGHT, SPAM)], SPAM),
     "a user changes their mind": ([("/a", MOVED, HAM), ("/a", MOVED, SPAM)], SPAM),
-    "a correction beats passive mail": ([("/a", MOVED, SPAM), ("/b", PASSIVE, HAM)], SPAM),
-    "ham wins between corrections": ([("/a", MOVED, HAM), ("/b", MOVED, SPAM)], HAM),
-    "ham wins between passive mail": ([("/a", PASSIVE, HAM), ("/b", PASSIVE, SPAM)], HAM),
-    "a move corrects an import": ([("train", TAUGHT, HAM), ("/a", MOVED, SPAM)], SPAM),
+    "a move replaces its own passive vote": ([("/a", MOVED, SPAM), ("/a", PASSIVE, HAM)], SPAM),
+    "who kept it has a say too": ([("/a", MOVED, SPAM), ("/b", PASSIVE, HAM)], HAM),
+    "the larger side wins": ([("/a", MOVED, SPAM), ("/b", MOVED, SPAM), ("/c", MOVED, HAM)], SPAM),
+    "a tie between moves is ham": ([("/a", MOVED, HAM), ("/b", MOVED, SPAM)], HAM),
+    "a tie between passive mail is ham": ([("/a", PASSIVE, HAM), ("/b", PASSIVE, SPAM)], HAM),
+    "a move leaves the operator's label": ([("train", TAUGHT, HAM), ("/a", MOVED, SPAM)], HAM),
     "teaching overrules a move": ([("/a", MOVED, HAM), ("train", TAUGHT, SPAM)], SPAM),
     "passive mail leaves teaching": ([("train", TAUGHT, SPAM), ("/a", PASSIVE, HAM)], SPAM),
     "a guess counts least": ([("/a", PASSIVE, SPAM), ("guess", GUESS, HAM)], SPAM),
@@ -81,6 +83,12 @@ def test_neither_order_nor_repeats_change_the_labels(applied, random):
     rows = one.database.execute(labels).fetchall()
     assert rows == other.database.execute(labels).fetchall()
     assert one.counts() == other.counts()
+    own = (
+        "SELECT identity, source, labels.spam, rank, time, labels.correction FROM labels"
+        " LEFT JOIN lessons ON position = lesson WHERE until IS NULL"
+    )
+    wanted = sorted(one.database.execute("SELECT * FROM own_votes"))
+    assert sorted(one.database.execute(own)) == sorted(other.database.execute(own)) == wanted
     assert sum(one.counts().values()) == len(rows)
 
 
@@ -102,7 +110,7 @@ def test_withdrawing_a_mailbox_gives_the_others_their_say():
 
 
 def test_a_message_in_many_mailboxes_keeps_few_votes_and_the_right_label():
-    ledger = ledger_after(*(vote(1, n != 3, f"/{n}", PASSIVE, time=n) for n in range(100)))
+    ledger = ledger_after(*(vote(1, n % 3 == 0, f"/{n}", PASSIVE, time=n) for n in range(200)))
     assert len(voting.votes(ledger, identity(1))) == voting.MAX_PASSIVE_VOTES
     assert label(ledger) == HAM
 
@@ -136,4 +144,4 @@ def test_a_packed_lesson_keeps_every_field(ids):
     assert again.ids.tolist() == sorted(ids)
     assert structs.replace(again, ids=None) == structs.replace(lesson, ids=None)
     stored = {*sample_codec._Packed.__struct_fields__, "identity", "spam", "correction", "ids"}
-    assert stored >= set(Sample.__struct_fields__)
+    assert stored >= set(Sample.__struct_fields__) - {"labels"}

@@ -127,9 +127,9 @@ def test_new_model_settings_bring_a_refit(state, writer):
 def test_a_model_that_wants_a_refit_gets_one_unless_more_is_coming(writer, monkeypatch):
     sizes, refit = [], Model.rebuild
 
-    def counted(settings, ham, spam, progress):
+    def counted(settings, ham, spam, *more):
         sizes.append(len(ham) + len(spam))
-        return refit(settings, ham, spam, progress)
+        return refit(settings, ham, spam, *more)
 
     monkeypatch.setattr(Model, "rebuild", counted)
     monkeypatch.setattr(Model, "wants_rebuild", property(lambda _: True, lambda *_: None), False)

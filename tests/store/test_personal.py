@@ -1,0 +1,224 @@
+"""Whose verdict a correction changes, from the votes to the scan."""
+
+import random
+from itertools import count
+
+import pytest
+
+from spamfilter import scan
+from spamfilter.config import Config
+from spamfilter.facts import Envelope, Facts, Finding
+from spamfilter.message.parse import parse
+from spamfilter.models import shares
+from spamfilter.ruleload.loader import load_rules
+from spamfilter.store import model_reader, sample_codec, state_files, voting
+from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw
+from spamfilter.store.history.records import Recorder
+from spamfilter.store.settings import HistorySettings
+from spamfilter.verdict import Verdict
+from testkit.lessons import mail, open_writer, same_model, vote
+
+HAM, SPAM = False, True
+RULES = load_rules(Config().rules, None)
+FIVE = ("ann", "bob", "cy", "di", "eve")
+
+
+def copy_for(name, number=1):
+    """Each name gets a near copy of its own."""
+    return parse(mail(number).replace(b"reader", name.encode()).replace(b"<a", f"<{name}".encode()))
+
+
+class Site:
+    def __init__(self, state, names):
+        self.writer, self.clock = open_writer(state), count(1)
+        for name in names:
+            self.has(name, f"{name}@example.net")
+
+    def apply(self, *changes):
+        self.writer.apply(changes)
+
+    def has(self, name, *addresses):
+        self.apply(Addresses(f"/{name}", addresses, next(self.clock)))
+
+    def votes(self, source, message, spam, rank, correction):
+        lesson = sample_codec.pack(scan.sample(scan.examine(message, Facts(), RULES), spam, 1))
+        when = next(self.clock)
+        self.apply(Vote(message.identity, source, spam, rank, when, correction, lesson=lesson))
+
+    def moves(self, spam, *names, message=None):
+        for name in names:
+            self.votes(f"/{name}", message or copy_for(name), spam, Rank.CORRECTION, True)
+
+    def keeps(self, *names):
+        for name in names:
+            self.votes(f"/{name}", copy_for(name), HAM, Rank.PASSIVE, False)
+
+    def trains(self, spam, message, correction=True):
+        self.votes("train", message, spam, Rank.EXPLICIT, correction)
+
+    def delivers(self, *addresses, sender="x@example.org"):
+        recorder = Recorder(self.writer.state_dir, HistorySettings())
+        for address in addresses:
+            facts = Facts(Envelope(sender, (address,)))
+            recorder.record(copy_for("past"), facts, Verdict(0, 5, ()), 0)
+        recorder.close()
+
+    def verdicts(self, names=(*FIVE, ""), points=0.0):
+        self.writer.publish()
+        model = model_reader.load(self.writer.state_dir / state_files.MODEL_FILE)[1]
+        facts = Facts(findings=(Finding("OWN", points=points),))
+        thresholds = {name and f"{name}@example.net": 5.0 for name in names}
+        found = scan.scan(copy_for("next"), facts, RULES, model, thresholds)
+        assert all(v.score == pytest.approx(sum(h.points for h in v.hits)) for v in found.values())
+        return {address.partition("@")[0]: verdict for address, verdict in found.items()}
+
+    def flagged(self, *names, points=0.0):
+        verdicts = self.verdicts(names or (*FIVE, ""), points)
+        return {name for name, verdict in verdicts.items() if verdict.spam}
+
+
+EVERYONE = {*FIVE, ""}
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path, FIVE)
+
+
+def test_a_move_holds_for_its_makers_addresses_alone(site):
+    site.has("ann", "ann@example.net", "sales@example.net", "team@example.net")
+    site.has("bob", "bob@example.net", "team@example.net")
+    site.moves(SPAM, "ann")
+    theirs = {"ann", "Ann+shop", "sales"}
+    assert site.flagged(*theirs, "team", "bob", "stranger", "") == theirs
+    excerpt = site.verdicts()["ann"].hits[-1].excerpt
+    assert excerpt == f"by /ann on 1970-01-01 00:00 UTC, message {copy_for('ann').identity.hex()}"
+
+
+def test_three_people_make_it_the_sites_but_for_one_who_said_otherwise(site):
+    site.moves(SPAM, "ann", "bob")
+    assert site.flagged() == {"ann", "bob"}
+    site.moves(SPAM, "cy")
+    assert site.flagged() == EVERYONE
+    site.moves(HAM, "di")
+    assert site.flagged() == EVERYONE - {"di"}
+    site.moves(HAM, "eve")
+    assert site.flagged() == {"ann", "bob", "cy"}
+
+
+def test_those_who_kept_it_count_against(site):
+    site.keeps("ann", "di", "eve")
+    site.moves(SPAM, "ann", "bob", "cy")
+    assert site.flagged() == {"ann", "bob", "cy"}
+    site.apply(Forget(copy_for("eve").identity, 99))
+    assert site.flagged() == EVERYONE
+
+
+def test_one_person_with_two_sources_and_many_moves_counts_once(site):
+    site.has("tell", "ann@example.net")
+    site.moves(SPAM, "tell")
+    assert site.flagged() == {"ann"}
+    site.moves(SPAM, "ann", "bob")
+    site.moves(SPAM, "bob", message=copy_for("more"))
+    assert site.flagged() == {"ann", "bob"}
+
+
+def test_other_peoples_rescues_free_no_mail_at_twice_the_threshold(site):
+    site.moves(HAM, "ann", "bob", "cy")
+    assert site.flagged(points=7) == set()
+    assert site.flagged(points=39) == {"di", "eve", ""}
+    site.trains(HAM, copy_for("operator"))
+    assert site.flagged(points=39) == set()
+
+
+@pytest.mark.parametrize("correction", [True, False])
+def test_only_ones_own_later_move_outranks_the_operator(site, correction):
+    message = copy_for("all")
+    site.moves(HAM, "ann", message=message)
+    site.trains(SPAM, message, correction)
+    assert site.flagged() == EVERYONE
+    site.moves(HAM, "bob", "cy", "di", message=message)
+    assert site.flagged() == {"ann", "eve", ""}
+    assert site.writer.ledger.counts() == {"ham": 0, "spam": 1}
+
+
+def test_one_report_adds_points_only_to_doubtful_mail(site):
+    site.moves(SPAM, "ann")
+    for points, reported in ((-1, False), (4, True)):
+        hits = site.verdicts(points=points)["bob"].hits
+        assert ("REPORTED_SPAM" in [hit.name for hit in hits]) == reported
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_a_site_of_one_person_follows_that_person(tmp_path, known):
+    site = Site(tmp_path, ["ann"] if known else [])
+    site.delivers(*["ann@example.net"] * 30, "typo@example.net")
+    site.moves(SPAM, "ann")
+    assert site.flagged("ann", "", "newcomer") == {"ann", ""}
+    site.moves(HAM, "ann")
+    assert site.flagged("ann", "", points=39) == set()
+
+
+def test_a_site_of_two_needs_both(tmp_path):
+    site = Site(tmp_path, ["ann", "bob"])
+    site.moves(SPAM, "ann")
+    assert site.flagged("ann", "bob", "") == {"ann"}
+    site.moves(SPAM, "bob")
+    assert site.flagged("", "newcomer") == {""}
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_one_watched_mailbox_does_not_speak_for_many_recipients(tmp_path, known):
+    site = Site(tmp_path, ["ann"] if known else [])
+    site.delivers(*(f"user{n}@example.net" for n in range(200)))
+    site.moves(SPAM, "ann")
+    assert site.flagged("ann", "user1", "") == ({"ann"} if known else set())
+    assert set(voting.addresses(site.writer.ledger)) <= {"/ann"}
+
+
+def test_a_withdrawn_mailbox_leaves_no_correction(site):
+    site.moves(SPAM, "ann", "bob", "cy")
+    site.apply(Withdraw("/cy", 99))
+    assert site.flagged() == {"ann", "bob"}
+
+
+def test_a_mailboxs_share_is_bounded_until_others_agree(site):
+    site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, correction=True) for n in range(300)))
+    for _ in range(2):
+        model = site.writer.model()
+        assert (model.spam, model.bayes.messages[1]) == (300, shares.FLOOR + 1)
+        site.writer.rebuild()
+    site.apply(vote(100, SPAM, correction=True))
+    site.apply(*(vote(101, SPAM, box, Rank.CORRECTION, correction=True) for box in ("/cy", "/di")))
+    assert site.writer.model().bayes.messages[1] == shares.FLOOR + 3
+    site.apply(*(Forget(vote(n).identity, 999) for n in range(300)))
+    assert (site.writer.model().spam, site.writer.model().bayes.messages[1]) == (0, 0)
+
+
+def test_a_mailbox_that_goes_against_everyone_is_named(site):
+    site.apply(*(vote(n, HAM) for n in range(40)))
+    site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, 99, correction=True) for n in range(30)))
+    site.apply(*(vote(n, SPAM, "/ann", Rank.CORRECTION, 99, correction=True) for n in (38, 39)))
+    site.writer.publish()
+    assert voting.disagreeing(site.writer.ledger) == ["/eve"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_model_does_not_depend_on_when_it_was_written(tmp_path, seed):
+    pick, often, once = random.Random(seed), Site(tmp_path / "a", []), Site(tmp_path / "b", [])
+    for step in range(60):
+        name, spam, rank = pick.choice(FIVE), pick.random() < 0.5, pick.choice(list(Rank))
+        message, kind = copy_for(pick.choice(FIVE[:2]), pick.randrange(3)), pick.randrange(12)
+        for site in (often, once):
+            if kind == 0:
+                site.apply(Forget(message.identity, step))
+            elif kind == 1:
+                site.has(name, f"{FIVE[step % 5]}@example.net")
+            elif kind == 2 and step < 30:
+                site.apply(Withdraw(f"/{name}", step))
+            else:
+                site.votes(f"/{name}", message, spam, rank, rank == Rank.CORRECTION)
+        if step % 4 == 0:
+            often.writer.publish(interim=True)
+            often.writer = open_writer(tmp_path / "a")
+    assert same_model(often.writer.model(), once.writer.model())
