@@ -59,7 +59,7 @@ class Member(Replica):
 
     def _take_census(self, coming: list[Change]) -> None:
         self._next_census = time.monotonic() + _CENSUS_EVERY
-        super().apply(recipients.news(self.ledger, nodes.name_of(self.site.cluster), coming))
+        super().apply(recipients.news(self.ledger, node_dir.node_name(self.site.cluster), coming))
 
     def close(self) -> None:
         super().close()

@@ -26,6 +26,7 @@ from spamfilter.models.prediction import Prediction
 from spamfilter.models.sample import Label, Sample
 from spamfilter.models.selection.select import select
 from spamfilter.models.settings import ModelSettings
+from spamfilter.models.shares import Reach
 from spamfilter.models.svm import Block, C, Svm, Vector
 
 # The SVM has two views. Text added to a spam then cannot water down what its headers say.
@@ -55,8 +56,7 @@ _SETTLED, _CORRECTION_ALPHA = 200, 1.0
 # what it most disagrees with. Real ham makes up for small steps by its numbers. The figure was
 # tried with benchmarks.lazy_user.
 _DOUBTFUL_ALPHA = 0.3
-# The step for a lone sample: see shares.py. It was chosen with benchmarks.poisoning.
-_LONE_ALPHA = 0.3
+_LONE_ALPHA = 0.1  # for a lone sample: see shares.py. It was chosen with benchmarks.poisoning
 # A mailbox goes against the models if it calls mail spam that scores below the first figure, or ham
 # that reaches the second. Between them lies good mail of kinds that the site has not seen.
 _SURELY_HAM, _SURELY_SPAM = 0.0, 10.0
@@ -224,31 +224,34 @@ class Model:
         """Gives the sample to the classifiers, unless that would exceed a mailbox's share."""
         ids, (ham, spam) = self._selected(sample.ids), self.bayes.messages.tolist()
         _, margins, odds = self._scores(ids)
-        scores, lone, against = [*margins, *odds.groups], False, False
+        scores, reach = [*margins, *odds.groups], Reach.ALL
         if backer := self.people.lone_backer(sample):
             score = self.combiner.score(sample, scores, ham, spam)
-            against = score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM
-            against &= min(ham, spam) >= ENOUGH_SAMPLES
+            mature = min(ham, spam) >= ENOUGH_SAMPLES
+            against = mature and (score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM)
             shares, person = self.people.shares, self.people.mailboxes.person(backer.mailbox)
             shares.set_dissent(sample, backer.mailbox, against)
-            lone = backer.deliberate or against
-            if lone and not shares.admit(sample, person, spam if sample.spam else ham):
-                return
-        if not against:
+            if backer.deliberate or against:
+                reach = shares.admit(sample, person, spam if sample.spam else ham, against)
+        if reach >= Reach.GENTLE:
             self.combiner.record(sample, scores, ham, spam)
-        self.bayes.learn(ids, sample.spam)
-        if self.settings.svm and (lone or sample.is_doubtful):
-            self.svm.nudge(ids, sample.spam, sample.key, _LONE_ALPHA if lone else _DOUBTFUL_ALPHA)
-        elif self.settings.svm:
+            self.bayes.learn(ids, sample.spam)
+            self._order.note(sample.spam, ham + spam)
+        if not (self.settings.svm and reach):
+            return
+        if reach < Reach.ALL or sample.is_doubtful:
+            step = _DOUBTFUL_ALPHA if reach == Reach.ALL else _LONE_ALPHA
+            self.svm.nudge(ids, sample.spam, sample.key, step)
+        else:
             gentle = sample.correction and min(ham, spam) >= _SETTLED
             self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
-        self._order.note(sample.spam, ham + spam)
 
     def _untrain(self, sample: Sample) -> None:
-        if self.people.shares.release(sample):
-            ids = self._selected(sample.ids)
+        ids, reach = self._selected(sample.ids), self.people.shares.release(sample)
+        if reach >= Reach.GENTLE:
             self.combiner.forget(sample)
             self.bayes.unlearn(ids, sample.spam)
+        if reach:
             self.svm.unlearn(ids, sample.spam, sample.key)
 
     def _training_order(

@@ -5,6 +5,7 @@ against the models. Each person's lone samples are learned up to a limit, and th
 """
 
 from collections import Counter
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -15,30 +16,41 @@ from spamfilter.models.sample import Sample
 # A person's limit in each class: so many samples, and this share of all that the class has. Both
 # were chosen with benchmarks.poisoning on the SpamAssassin corpus.
 FLOOR, SHARE = 5, 0.01
+_AGAINST_COST = 3  # in samples, for one that goes against the models
 # A mailbox disagrees with everyone once so many of its labels go against the others or the models,
 # and so many times the mean of the other mailboxes. Both are guesses.
 _DISSENT, _OUTLIER = 20, 5
 
 
+class Reach(IntEnum):
+    """How far a sample gets into the site's models."""
+
+    NONE = 0
+    SVM = 1  # a small step. Naive Bayes has no such thing: one sample undoes its surest features
+    GENTLE = 2  # that step, naive Bayes and the calibration
+    ALL = 3
+
+
 class _Lone(NamedTuple):
     person: int
     spam: bool
-    admitted: bool
+    reach: int
+    against: bool  # the models were sure of the other label
 
 
 class Shares:
     def __init__(self, arrays: Arrays = NONE) -> None:
         """Scoring needs none of it, so the arrays wait until something is learned."""
         self._stored = arrays
-        self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]
+        self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]  # from Bayes
         self._lone: dict[int, _Lone] = {}  # by the sample's key
-        self._counts: Counter[_Lone] = Counter()
+        self._spent: Counter[tuple[int, bool]] = Counter()  # by person and class
         self._dissent: set[tuple[int, int]] = set()  # a mailbox and a sample's key
 
     def arrays(self) -> Arrays:
         return self._stored or {
             "withheld": np.array(self.withheld, np.int64),
-            "lone": np.array([(k, *v) for k, v in self._lone.items()], np.uint64).reshape(-1, 4),
+            "lone": np.array([(k, *v) for k, v in self._lone.items()], np.uint64).reshape(-1, 5),
             "dissent": np.array(sorted(self._dissent), np.uint64).reshape(-1, 2),
         }
 
@@ -46,23 +58,25 @@ class Shares:
         self._unpack()
         return sample.key in self._lone
 
-    def admit(self, sample: Sample, person: int, learned: int) -> bool:
-        """Notes a lone sample. False if it is withheld. `learned` is the size of its class."""
+    def admit(self, sample: Sample, person: int, learned: int, against: bool) -> Reach:
+        """Notes a lone sample. `learned` is the size of its class."""
         self._unpack()
-        admitted = self._counts[_Lone(person, sample.spam, True)] < FLOOR + SHARE * learned
-        lone = self._lone[sample.key] = _Lone(person, sample.spam, admitted)
-        self._counts[lone] += 1
-        self.withheld[sample.spam] += not admitted
-        return admitted
+        reach = Reach.SVM if against else Reach.GENTLE
+        if self._spent[person, sample.spam] >= FLOOR + SHARE * learned:
+            reach = Reach.NONE
+        lone = self._lone[sample.key] = _Lone(person, sample.spam, reach, against)
+        self._spent[lone[:2]] += _cost(lone)
+        self.withheld[sample.spam] += reach < Reach.GENTLE
+        return reach
 
-    def release(self, sample: Sample) -> bool:
-        """Forgets any sample. False if it was withheld, so that the models do not have it."""
+    def release(self, sample: Sample) -> Reach:
+        """Forgets any sample, and gives the reach that it had."""
         self._unpack()
         if (lone := self._lone.pop(sample.key, None)) is None:
-            return True
-        self._counts[lone] -= 1
-        self.withheld[sample.spam] -= not lone.admitted
-        return bool(lone.admitted)
+            return Reach.ALL
+        self._spent[lone[:2]] -= _cost(lone)
+        self.withheld[sample.spam] -= lone.reach < Reach.GENTLE
+        return Reach(lone.reach)
 
     def set_dissent(self, sample: Sample, mailbox: int, dissents: bool) -> None:
         self._unpack()
@@ -81,6 +95,11 @@ class Shares:
     def _unpack(self) -> None:
         if stored := self._stored:
             self._lone = {key: _Lone(*rest) for key, *rest in stored["lone"].tolist()}
-            self._counts = Counter(self._lone.values())
+            for lone in self._lone.values():
+                self._spent[lone[:2]] += _cost(lone)
             self._dissent = set(map(tuple, stored["dissent"].tolist()))
             self._stored = {}
+
+
+def _cost(lone: _Lone) -> int:
+    return 0 if not lone.reach else _AGAINST_COST if lone.against else 1

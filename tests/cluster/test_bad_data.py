@@ -152,7 +152,7 @@ def test_a_damaged_snapshot_is_refused_and_replaced(pair, make, monkeypatch, edi
         ("svm.weights", lambda array: np.append(array[1:], array.dtype.type("nan"))),
         ("bayes.messages", lambda array: np.full(array.shape, np.inf)),
         ("bayes.messages", lambda array: np.full_like(array, -1 << 63)),
-        ("corrections.bitmap", lambda array: np.ones(3, np.uint8)),
+        ("corrections.keys", lambda array: np.ones(3, np.uint8)),
         ("corrections.anchors", lambda array: np.ones(3, np.uint32)),
     ],
 )
@@ -162,7 +162,7 @@ def test_a_snapshot_whose_tables_cannot_be_scored_with_is_refused(pair, make, na
     arrays = model.arrays()
     model_file.write(path, header.ledger, header.position, arrays | {name: change(arrays[name])})
     assert pair[0].upload(snapshot_store.ANYTHING)
-    with pytest.raises(ClusterError, match="malformed tables"):
+    with pytest.raises(ClusterError, match="malformed model file"):
         make("new").sync()
 
 

@@ -48,7 +48,12 @@ descriptions = st.recursive(
 def test_any_header_under_a_right_checksum_is_refused_or_gives_a_view(description, shape):
     header = json.dumps({"ledger": "", "position": 0, "arrays": {"a": [description, shape]}})
     rest = header.encode() + bytes(200)
-    start = (b"SFTABLES", model_file.FORMAT, len(header), xxhash.xxh3_64_intdigest(rest, model_file.FORMAT - 1))
+    start = (
+        b"SFTABLES",
+        model_file.FORMAT,
+        len(header),
+        xxhash.xxh3_64_intdigest(rest, model_file.FORMAT - 1),
+    )
     with suppress(model_file.DamagedModel):
         _, arrays = model_file.parse(struct.pack("<8sIIQ", *start) + rest, Path("tables"))
         assert arrays["a"].nbytes <= 200
