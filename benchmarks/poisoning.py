@@ -6,6 +6,7 @@ The site learns a random part of the corpus: once from the operator, and once fr
 five mailboxes. One user then moves mail the wrong way: a third of the corpus, and past that the
 same mail again under new identities. The last third is scored for another user, before and after
 a rebuild. The aim is that flagged ham rises by at most 0.2 points, and missed spam by a quarter.
+What the bounds cost is shown by five honest users, against one who has no bounds.
 """
 
 import argparse
@@ -52,6 +53,24 @@ def errors(model: Model, mail: Mail) -> tuple[int, int]:
     return wrong.count(False), wrong.count(True)
 
 
+def honest(samples: list[Sample], mail: Mail, alone: bool) -> tuple[int, int]:
+    """The errors of five users who move every mistake, or of one `alone` who gets all the mail."""
+    model, wrong = Model(CONFIG.model), []
+    users = dict(islice(USERS.items(), 1 if alone else None))
+    for source, addresses in users.items():
+        model.people.mailboxes.set_addresses(source, addresses)
+    for sample, (evidence, spam), source in zip(samples, mail, cycle(users), strict=False):
+        (verdict,) = scan.weigh_each(evidence, model, {users[source][0]: 5.0}, 0).values()
+        moved = verdict.spam != spam
+        wrong += [spam] * moved
+        # Nobody reads Junk, so of the spam there only the surest is learned.
+        if moved or not spam or verdict.score >= 2 * verdict.threshold:
+            labels = (Label(source, spam, moved, sample.time, moved),)
+            kept = not (moved or spam)
+            model.learn(structs.replace(sample, correction=moved, unchallenged=kept, labels=labels))
+    return wrong.count(False), wrong.count(True)
+
+
 def trials(mail: Mail, moves: list[int], learned: int) -> Iterator[str]:
     third = len(mail) // 3
     samples = [scan.sample(evidence, spam, at) for at, (evidence, spam) in enumerate(mail)]
@@ -62,6 +81,8 @@ def trials(mail: Mail, moves: list[int], learned: int) -> Iterator[str]:
     ]
     spam = sum(label for _, label in scored)
     yield f"{len(base)} learned; {len(scored) - spam} ham and {spam} spam scored"
+    for who, alone in (("one honest user", True), ("five honest users", False)):
+        yield f"{who}, from nothing: {honest(samples, mail, alone)}"
     for who, known in (("operator", base), ("mailboxes", passive)):
         clean = rebuilt(known)
         yield f"learned from the {who}: (ham flagged, spam missed) = {errors(clean, scored)}"

@@ -7,6 +7,7 @@ from msgspec import Struct
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
 from spamfilter.features.extract import Features, with_signals
+from spamfilter.features.sender_keys import sender_keys
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message.types import Message
@@ -107,6 +108,7 @@ def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False
         findings=findings,
         correction=correction,
         fingerprint=fingerprint.fingerprint(evidence.message, findings),
+        sender=sender_keys(evidence.message, evidence.facts),
     )
 
 
@@ -133,7 +135,9 @@ def _spam_window(message: Message, model: Model, whole: Prediction, score: float
 
 
 def _personaliser(evidence: Evidence, model: Model) -> Personaliser:
-    return Personaliser(model.people, evidence.message, _results(evidence))
+    rule_points = sum([hit.points for hit in evidence.hits if hit.name not in evidence.fixed])
+    message, facts, ids = evidence.message, evidence.facts, evidence.features.ids
+    return Personaliser(model.people, message, facts, ids, rule_points)
 
 
 def _clues(prediction: Prediction, features: Features, count: int) -> tuple[Clue, ...]:

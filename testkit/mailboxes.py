@@ -5,6 +5,7 @@ import time
 from functools import cache, partial
 from itertools import count
 
+from spamfilter import scan
 from spamfilter.config import Config
 from spamfilter.daemon.stores import open_store
 from spamfilter.facts import Envelope, Facts
@@ -114,6 +115,11 @@ class Site:
         recorder.record(parse(raw), facts, Verdict(score, 5.0, ()), 0.001)
         recorder.close()
         return received(raw)
+
+    def flags(self, raw):
+        """The site's verdict, by all that is learned."""
+        evidence = scan.examine(parse(raw), Facts(), ruleset())
+        return scan.weigh(evidence, self.publisher.store.local.model(), 5.0).spam
 
     def label(self, raw):
         """None, ham or spam; with a ! for a correction."""

@@ -53,9 +53,9 @@ class Tally:
         """The people who read such mail and kept it."""
         return self._people(_kept(copy))
 
-    def is_agreed(self, copy: Fingerprint, spam: bool) -> bool:
+    def is_agreed(self, copy: Fingerprint, spam: bool, needed: int) -> bool:
         voters = self._people(_moved(copy, spam))
-        if len(voters) < (needed := self._mailboxes.people()):
+        if len(voters) < needed:
             return False
         opponents = self._people(_moved(copy, not spam))
         return agreed(voters, opponents | self.keepers(copy) if spam else opponents, needed)

@@ -17,6 +17,7 @@ from spamfilter.features.hash_space import Ids
 from spamfilter.features.windows import Windows
 from spamfilter.models.arrays import joined, part_of
 from spamfilter.models.bernoulli import Bernoulli, LogOdds
+from spamfilter.models.calibration import THRESHOLD
 from spamfilter.models.class_runs import ClassRuns
 from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
@@ -231,7 +232,11 @@ class Model:
             against = mature and (score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM)
             shares, person = self.people.shares, self.people.mailboxes.person(backer.mailbox)
             shares.set_dissent(sample, backer.mailbox, against)
-            if backer.deliberate or against:
+            # Mail that a person's wrong moves have steered must not come in as merely kept or left.
+            steered = (score >= THRESHOLD) != sample.spam and shares.is_contrary(
+                person, sample.spam
+            )
+            if backer.deliberate or against or steered:
                 reach = shares.admit(sample, person, spam if sample.spam else ham, against)
         if reach >= Reach.GENTLE:
             self.combiner.record(sample, scores, ham, spam)

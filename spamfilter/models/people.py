@@ -1,14 +1,24 @@
 """What the operator and each mailbox have said about mail, apart from the site's classifiers."""
 
+import math
 from collections.abc import Sequence
 
+from msgspec import structs
+
+from spamfilter.features import sender_keys
 from spamfilter.features.fingerprint import unpack
 from spamfilter.models.agreement import Tally
 from spamfilter.models.arrays import NONE, Arrays, joined, part_of
 from spamfilter.models.corrections import Corrections
-from spamfilter.models.mailboxes import OPERATOR, Mailboxes
+from spamfilter.models.mailboxes import OPERATOR, QUORUM, Mailboxes
+from spamfilter.models.personal_senders import PersonalSenders
 from spamfilter.models.sample import Label, Sample
+from spamfilter.models.sender_history import SenderHistory
 from spamfilter.models.shares import Shares
+from spamfilter.models.tastes import Tastes
+
+_PARTS = ("mailboxes", "corrections", "tally", "shares", "senders", "tastes", "history")
+_MOST_NEEDED = 100  # reports, which is well within what a scan can count
 
 
 class People:
@@ -17,10 +27,14 @@ class People:
         self.corrections = Corrections(part_of(arrays, "corrections"))
         self.tally = Tally(self.mailboxes, part_of(arrays, "tally"))
         self.shares = Shares(part_of(arrays, "shares"))
+        self.senders, self.tastes, self.history = PersonalSenders(), Tastes(), SenderHistory()
+        if "tastes.keys" in arrays:
+            self.senders = PersonalSenders.restore(part_of(arrays, "senders"))
+            self.tastes = Tastes.restore(part_of(arrays, "tastes"))
+            self.history = SenderHistory.restore(part_of(arrays, "history"))
 
     def arrays(self) -> Arrays:
-        parts = ("mailboxes", "corrections", "tally", "shares")
-        return joined({part: getattr(self, part).arrays() for part in parts})
+        return joined({part: getattr(self, part).arrays() for part in _PARTS})
 
     def relabel(self, sample: Sample, ended: Sequence[Label], begun: Sequence[Label]) -> None:
         self.corrections.upgrade()
@@ -34,6 +48,17 @@ class People:
             if copy and label.correction:
                 change = self.corrections.learn if step > 0 else self.corrections.unlearn
                 change(sample.fingerprint, label)
+            if sample.sender:
+                theirs = structs.replace(sample, spam=label.spam)
+                for part in (self.senders, self.tastes, self.history):
+                    tell = part.learn if step > 0 else part.unlearn
+                    tell(label.mailbox, theirs, label.deliberate, sample.sender)
+
+    def reports_needed(self, keys: sender_keys.SenderKeys | None) -> int:
+        """To junk for everyone the mail of a proven sender with a good history. 0 for others."""
+        if not (keys and (standing := self.history.standing(keys)).good):
+            return 0
+        return min(max(math.ceil(standing.mailboxes / 10), QUORUM), _MOST_NEEDED)
 
     def note_outvoted(self, sample: Sample) -> None:
         """Counts against their makers the moves that the operator or two mailboxes contradict."""
@@ -50,11 +75,13 @@ class People:
             return None
         people = {self.mailboxes.person(label.mailbox) for label in backers}
         needed, copy = self.mailboxes.people(), unpack(sample.fingerprint)
+        if sample.spam and needed > 1:
+            needed = self.reports_needed(sender_keys.unpack(sample.sender)) or needed
         if len(people) >= needed and 4 * len(backers) >= 3 * len(sample.labels_in_force):
             return None
         # If anybody has it where we put it, it is no one person's move.
         first = min(backers, key=lambda label: (label.deliberate, label.time, label.source))
-        if first.deliberate and copy and self.tally.is_agreed(copy, sample.spam):
+        if first.deliberate and copy and self.tally.is_agreed(copy, sample.spam, needed):
             return None
         return first
 

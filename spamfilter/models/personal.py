@@ -1,11 +1,13 @@
-"""Whose corrections count for a recipient, and the points that follow from them."""
+"""The points that follow, for each recipient, from what people have said of like mail."""
 
 import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from spamfilter.features import fingerprint
+from spamfilter.facts import Facts
+from spamfilter.features import fingerprint, sender_keys
 from spamfilter.features.fingerprint import Fingerprint
+from spamfilter.features.hash_space import Ids
 from spamfilter.message.types import Message
 from spamfilter.models.agreement import agreed
 from spamfilter.models.corrections import SITE, Correction
@@ -23,35 +25,68 @@ _LAST_TIME = 1e11  # that can be written as a date
 class Personaliser:
     """For one message. What does not depend on the recipient is worked out once, if at all."""
 
-    def __init__(self, people: People, message: Message, findings: Sequence[str]) -> None:
-        self._people, self._message, self._findings = people, message, findings
+    def __init__(
+        self, people: People, message: Message, facts: Facts, ids: Ids, rule_points: float
+    ) -> None:
+        """`ids` are the message's features, and `rule_points` those from tunable rules."""
+        self._people, self._message, self._facts = people, message, facts
+        self._ids, self._rule_points = ids, rule_points
 
     def verdict(self, plain: Verdict, recipient: str) -> Verdict:
         """`plain` with the hits for this address, or with the site's for ""."""
-        if not self._copy:
-            return plain
-        # GTUBE and the operator's allow and block lists outrank all corrections.
+        # GTUBE and the operator's allow and block lists outrank all of this.
         if any(abs(hit.points) >= DECISIVE_POINTS for hit in plain.hits):
             return plain
-        hit = self._correction(plain.score, plain.threshold, recipient)
-        return _with(plain, hit)
+        people, verdict, threshold, rules = self._people, plain, plain.threshold, self._rule_points
+        own, sender = people.mailboxes.of(recipient), None
+        if (own or people.history) and (keys := self._keys):
+            history = people.history.hit(keys, self._message, verdict.score, rules, threshold)
+            verdict = _with(verdict, history)
+            for mailbox in own:
+                if taste := people.tastes.hit(
+                    mailbox, keys, self._ids, verdict.score, rules, threshold
+                ):
+                    verdict = _with(verdict, taste)
+                    break
+            for mailbox in own:
+                sender = sender or people.senders.hit(
+                    mailbox, keys, verdict.score, rules, threshold
+                )
+            verdict = _with(verdict, sender)
+        if not self._copy:
+            return verdict
+        hit = self._correction(own, verdict.score, threshold)
+        if not (hit or sender):  # whoever has ruled on the sender has said otherwise
+            hit = self._reports(recipient, verdict.score, threshold, plain.score)
+        return _with(verdict, hit)
 
-    def _correction(self, score: float, threshold: float, recipient: str) -> Hit | None:
-        mailboxes = self._people.mailboxes
-        own = _best([found for box in mailboxes.of(recipient) for found in self._covering(box)])
+    def _correction(self, mailboxes: Sequence[int], score: float, threshold: float) -> Hit | None:
+        """The operator's, unless one of these mailboxes has a later one."""
+        own = _best([found for mailbox in mailboxes for found in self._covering(mailbox)])
         operators = self._operators
         if own and not (operators and operators.time >= own.time):
-            return _corrected(own, mailboxes.name(own.mailbox), score, threshold)
-        if operators:
-            return _corrected(operators, "the operator", score, threshold)
+            return _corrected(own, self._people.mailboxes.name(own.mailbox), score, threshold)
+        return _corrected(operators, "the operator", score, threshold) if operators else None
+
+    def _reports(self, recipient: str, score: float, threshold: float, plain: float) -> Hit | None:
+        """What follows from other people's moves. `plain` is the score by rules and models."""
         junked, rescued, kept = self._sides
-        people = mailboxes.people(recipient)
-        if agreed(junked, kept.union(rescued), people):
+        if not (junked or rescued):
+            return None
+        people, standing = (
+            self._people.mailboxes.people(recipient),
+            self._people.reports_needed(self._keys),
+        )
+        if agreed(junked, kept.union(rescued), standing or people):
             return _corrected(max(junked.values()), self._names(junked), score, threshold)
-        if agreed(rescued, set(junked), people) and score < 2 * threshold:
+        if agreed(rescued, set(junked), people) and max(score, plain) < 2 * threshold:
             return _corrected(max(rescued.values()), self._names(rescued), score, threshold)
         opposed = kept.union(rescued).difference(junked)
-        if len(junked) > len(opposed) and score >= _DOUBTFUL * threshold:
+        if (
+            len(junked) > len(opposed)
+            and not standing
+            and min(score, plain) >= _DOUBTFUL * threshold
+        ):
             points = _REPORT * threshold * min(len(junked) - len(opposed), QUORUM - 1)
             excerpt = _excerpt(max(junked.values()), self._names(junked))
             return Hit("REPORTED_SPAM", points, "Someone here marked a near copy as spam", excerpt)
@@ -63,7 +98,12 @@ class Personaliser:
         known, message = self._people.corrections, self._message
         if not (len(known) and known.may_cover(fingerprint.anchors(message))):
             return None
-        return fingerprint.unpack(fingerprint.fingerprint(message, self._findings))
+        findings = [finding.name for finding in self._facts.findings if finding.points is None]
+        return fingerprint.unpack(fingerprint.fingerprint(message, findings))
+
+    @cached_property
+    def _keys(self) -> sender_keys.SenderKeys | None:
+        return sender_keys.unpack(sender_keys.sender_keys(self._message, self._facts))
 
     def _covering(self, mailbox: int) -> list[Correction]:
         return self._people.corrections.covering(self._copy, mailbox) if self._copy else []

@@ -33,6 +33,7 @@ class Sample(Struct, frozen=True):
     correction: bool = False  # it contradicts the verdict that we gave
     fingerprint: bytes = b""  # finds a correction's near copies
     unchallenged: bool = False  # we passed it as ham, and its reader merely left it at that
+    sender: bytes = b""  # from features.sender_keys
     labels: tuple[Label, ...] | None = None  # None: `spam` is the operator's word
 
     @property

@@ -50,6 +50,9 @@ class SenderHistory:
     def __init__(self) -> None:
         self._senders = Records()
 
+    def __bool__(self) -> bool:
+        return self._senders.size > 0
+
     def learn(self, mailbox: int, sample: Sample, deliberate: bool, sender: bytes) -> None:
         self._count(mailbox, sample, deliberate, sender, 1)
         if self._senders.size > MAX_BYTES:

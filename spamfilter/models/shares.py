@@ -13,10 +13,11 @@ import numpy as np
 from spamfilter.models.arrays import NONE, Arrays
 from spamfilter.models.sample import Sample
 
-# A person's limit in each class: so many samples, and this share of all that the class has. Both
-# were chosen with benchmarks.poisoning on the SpamAssassin corpus.
-FLOOR, SHARE = 5, 0.01
-_AGAINST_COST = 3  # in samples, for one that goes against the models
+# A person's limit of ham and of spam: so many samples, and this share of all that the class has.
+# Samples that go against the models have a small limit of their own. All were chosen with
+# benchmarks.poisoning on the SpamAssassin corpus.
+LIMITS = ((5, 0.005), (15, 0.03))
+_AGAINST_LIMIT = (3, 0.001)
 # A mailbox disagrees with everyone once so many of its labels go against the others or the models,
 # and so many times the mean of the other mailboxes. Both are guesses.
 _DISSENT, _OUTLIER = 20, 5
@@ -44,7 +45,7 @@ class Shares:
         self._stored = arrays
         self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]  # from Bayes
         self._lone: dict[int, _Lone] = {}  # by the sample's key
-        self._spent: Counter[tuple[int, bool]] = Counter()  # by person and class
+        self._counts: Counter[_Lone] = Counter()
         self._dissent: set[tuple[int, int]] = set()  # a mailbox and a sample's key
 
     def arrays(self) -> Arrays:
@@ -62,19 +63,30 @@ class Shares:
         """Notes a lone sample. `learned` is the size of its class."""
         self._unpack()
         reach = Reach.SVM if against else Reach.GENTLE
-        if self._spent[person, sample.spam] >= FLOOR + SHARE * learned:
+        floor, share = _AGAINST_LIMIT if against else LIMITS[sample.spam]
+        taken = self._counts[_Lone(person, sample.spam, reach, against)]
+        if taken >= floor + share * learned or self.is_contrary(person, sample.spam):
             reach = Reach.NONE
         lone = self._lone[sample.key] = _Lone(person, sample.spam, reach, against)
-        self._spent[lone[:2]] += _cost(lone)
+        self._counts[lone] += 1
         self.withheld[sample.spam] += reach < Reach.GENTLE
         return reach
+
+    def is_contrary(self, person: int, spam: bool) -> bool:
+        """Whether most of this person's lone samples of a class go against the models."""
+        self._unpack()
+        others, against = (
+            sum(self._counts[_Lone(person, spam, reach, flag)] for reach in Reach)
+            for flag in (False, True)
+        )
+        return against > others + _AGAINST_LIMIT[0]
 
     def release(self, sample: Sample) -> Reach:
         """Forgets any sample, and gives the reach that it had."""
         self._unpack()
         if (lone := self._lone.pop(sample.key, None)) is None:
             return Reach.ALL
-        self._spent[lone[:2]] -= _cost(lone)
+        self._counts[lone] -= 1
         self.withheld[sample.spam] -= lone.reach < Reach.GENTLE
         return Reach(lone.reach)
 
@@ -95,11 +107,6 @@ class Shares:
     def _unpack(self) -> None:
         if stored := self._stored:
             self._lone = {key: _Lone(*rest) for key, *rest in stored["lone"].tolist()}
-            for lone in self._lone.values():
-                self._spent[lone[:2]] += _cost(lone)
+            self._counts = Counter(self._lone.values())
             self._dissent = set(map(tuple, stored["dissent"].tolist()))
             self._stored = {}
-
-
-def _cost(lone: _Lone) -> int:
-    return 0 if not lone.reach else _AGAINST_COST if lone.against else 1

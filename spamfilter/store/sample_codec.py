@@ -26,6 +26,7 @@ class _Packed(Struct, frozen=True, array_like=True):
     findings: tuple[str, ...]
     fingerprint: bytes
     unchallenged: bool = False
+    sender: bytes = b""
 
 
 class _Start(Struct, frozen=True, array_like=True):
@@ -52,6 +53,7 @@ def pack(sample: Sample) -> bytes:
             sample.findings,
             sample.fingerprint,
             sample.unchallenged,
+            sample.sender,
         )
     )
 
@@ -70,6 +72,7 @@ def unpack(data: bytes, identity: bytes, spam: bool, correction: bool) -> Sample
         correction=correction,
         fingerprint=packed.fingerprint,
         unchallenged=packed.unchallenged,
+        sender=packed.sender,
     )
 
 

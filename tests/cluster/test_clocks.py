@@ -5,10 +5,13 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from spamfilter import scan
+from spamfilter.facts import Facts
 from spamfilter.message.identity import identify
+from spamfilter.message.parse import parse
 from testkit.lessons import mail
-from testkit.mailboxes import Site, deliver, move
-from testkit.nodes import learner, settle
+from testkit.mailboxes import Site, deliver, move, ruleset
+from testkit.nodes import learner, published, settle
 
 
 @pytest.mark.parametrize("joins_later", [False, True])
@@ -30,4 +33,8 @@ def test_a_move_overrules_a_lesson_from_a_node_whose_clock_is_ahead(
     site.start()
     move(file, site.box("Junk"))
     site.settle().stop()
-    assert settle(ahead, home)[identify(raw)] == 1
+    assert settle(ahead, home)[identify(raw)] == 0  # the site's label stays the operator's
+    verdict = scan.weigh(
+        scan.examine(parse(raw), Facts(), ruleset()), published(ahead.state_dir), 5
+    )
+    assert verdict.spam

@@ -184,13 +184,14 @@ def test_a_withdrawn_mailbox_leaves_no_correction(site):
 
 def test_a_mailboxs_share_is_bounded_until_others_agree(site):
     site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, correction=True) for n in range(300)))
+    limit = shares.LIMITS[SPAM][0] + 1
     for _ in range(2):
         model = site.writer.model()
-        assert (model.spam, model.bayes.messages[1]) == (300, shares.FLOOR + 1)
+        assert (model.spam, model.bayes.messages[1]) == (300, limit)
         site.writer.rebuild()
     site.apply(vote(100, SPAM, correction=True))
     site.apply(*(vote(101, SPAM, box, Rank.CORRECTION, correction=True) for box in ("/cy", "/di")))
-    assert site.writer.model().bayes.messages[1] == shares.FLOOR + 3
+    assert site.writer.model().bayes.messages[1] == limit + 2
     site.apply(*(Forget(vote(n).identity, 999) for n in range(300)))
     assert (site.writer.model().spam, site.writer.model().bayes.messages[1]) == (0, 0)
 

@@ -77,9 +77,9 @@ def test_a_move_overrules_what_was_done_by_hand_under_another_clock(site, step, 
         by_hand(site, lambda teacher: teacher.forget(RAW))
     step()
     move(file, site.box("Junk"))
-    assert site.settle().label(RAW) == "spam!"
+    assert site.settle().flags(RAW)
     by_hand(site, lambda teacher: teacher.teach(RAW, False, "train"))
-    assert site.settle().label(RAW).startswith("ham")
+    assert not site.settle().flags(RAW)
 
 
 def test_a_training_folder_overrules_the_one_before(make_site, tmp_path, step):

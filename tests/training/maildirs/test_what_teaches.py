@@ -154,15 +154,15 @@ def test_renaming_junk_rescues_nothing(site):
     assert site.settle().settle(days=2).label(RAW) == "spam"
 
 
-def test_a_correction_outranks_readers_and_between_equals_ham_wins(site):
+def test_readers_count_against_a_move_and_a_tie_is_ham(site):
     raw = site.scanned(RAW, HAM)
     files = [deliver(site.box(user=user), raw, "S", age=2) for user in ("ann", "bob")]
     other_issue = deliver(site.box(user="bob"), mail(2), "S", age=2).read_bytes()
     assert site.settle().learned == (2, 0)
     move(files[0], site.box("Junk"))
-    assert (site.settle().label(RAW), site.label(other_issue)) == ("spam!", "ham")
+    assert (site.settle().label(RAW), site.label(other_issue)) == ("ham", "ham")
     junked = move(files[1], site.box("Junk", "bob"))
-    site.settle()
+    assert site.settle().label(RAW) == "spam!"
     move(junked, site.box(user="bob"))
     assert site.settle().label(RAW) == "ham!"
 
