@@ -30,7 +30,7 @@ from testkit.mailboxes import deliver, make_maildir, move
 from testkit.postfix import Postfix
 from testkit.recipes import recipe
 
-USER = "bob@example.net"
+USER, PROBE = "bob@example.net", "bob+probe@example.net"
 OFFER = (
     "Our garden furniture is made from oak and lasts for decades. This month each bench comes with "
     "two cushions, and we deliver within a week. Have a look at the whole range"
@@ -61,7 +61,7 @@ def verdicts_of_every_worker(daemon, raw):
                 os.kill(other, signal.SIGSTOP)
                 stack.callback(os.kill, other, signal.SIGCONT)
             with smtplib.SMTP(*daemon.smtp, timeout=PATIENCE) as client:
-                client.sendmail("a@example.org", ["other@example.net"], raw)
+                client.sendmail("a@example.org", [PROBE], raw)
 
     def lines():
         found = [line.split()[0] for line in daemon.log[seen:].splitlines() if "verdict=" in line]
@@ -77,7 +77,7 @@ def wait_for_record(daemon, raw):
 
 
 def wait_for_correction(daemon, raw, verdict):
-    """Near copies go to another mailbox, where nobody touches them."""
+    """Near copies go to an address of the same user, whose mail Postfix discards."""
 
     def corrected():
         time.sleep(0.2)
@@ -99,7 +99,10 @@ def test_an_imap_client_teaches_by_moving_mail(tmp_path):
         dovecot = stack.enter_context(Dovecot({USER: None, "other@example.net": None}))
         dovecot.set_sieve(USER, recipe("docs/learning.md", "sieve"))
         lmtp = f"lmtp:inet:127.0.0.1:{dovecot.lmtp_port}"
-        postfix = stack.enter_context(Postfix(free_port(), relay_transport=lmtp))
+        probes = f"inline:{{{PROBE}=discard:}}"
+        postfix = stack.enter_context(
+            Postfix(free_port(), relay_transport=lmtp, transport_maps=probes)
+        )
         daemon = Daemon(
             tmp_path,
             workers=2,
