@@ -162,7 +162,7 @@ def test_a_snapshot_whose_tables_cannot_be_scored_with_is_refused(pair, make, na
     arrays = model.arrays()
     model_file.write(path, header.ledger, header.position, arrays | {name: change(arrays[name])})
     assert pair[0].upload(snapshot_store.ANYTHING)
-    with pytest.raises(ClusterError, match="malformed tables"):
+    with pytest.raises(ClusterError, match="malformed model file"):
         make("new").sync()
 
 
