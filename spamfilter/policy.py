@@ -17,7 +17,9 @@ REFUSAL = b"550 5.7.1 This message was refused as spam"
 
 # In bytes. Other text must fit one encoded word with a space after it (RFC 2047 section 2).
 MAX_ASCII_TAG, MAX_OTHER_TAG = 64, 44
-SITE = ""  # in place of a recipient: the verdict in which nobody's personal correction counts
+# Stands for the site among a message's recipients. The address is nobody's, so nobody's personal
+# correction counts for it, whereas "" can mean the one person who has received mail so far.
+SITE = "@"
 _LISTINGS = ("sender:allowed", "sender:blocked", "sender:unproven")
 
 
@@ -143,18 +145,18 @@ class Policy:
         return common
 
     def for_each(self, recipients: tuple[str, ...], partial: bool) -> dict[str, RecipientPolicy]:
-        """Each recipient's settings, and SITE's unless there is just one recipient.
+        """Each recipient's settings, and SITE's if there are several. With none, "" is the one.
 
         `partial` says that the message may have others, who get their copies separately.
         """
-        if self.settings.recipients:
+        if self.settings.recipients and recipients:
             policies = {to: self.of(to) for to in recipients}
         else:
-            policies = dict.fromkeys(recipients, self.default)
+            policies = dict.fromkeys(recipients or ("",), self.default)
         if partial:
             policies[SITE] = self.common_to(f"@{to.rpartition('@')[2]}" for to in recipients)
-        elif len(policies) != 1:
-            policies[SITE] = self.common_to(policies) if self.settings.recipients else self.default
+        elif len(policies) > 1:
+            policies[SITE] = self.common_to(recipients)
         return policies
 
     def groups(

@@ -1,3 +1,4 @@
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -11,12 +12,13 @@ from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope
 from spamfilter.message.printable import printable
-from spamfilter.verdict import Verdict
+from spamfilter.verdict import Hit, Verdict
 
 if TYPE_CHECKING:
     from spamfilter.store.history.records import History, Record
 
 MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
+_CORRECTIONS = ("CORRECTED_HAM", "CORRECTED_SPAM", "REPORTED_SPAM")
 _SHARED = "all of them, where they share one copy"
 
 
@@ -50,7 +52,7 @@ def command(
         if wanted is not None:
             for record in _records(history, wanted):
                 title = f"{record.message_id} as scored on {_date(record)}"
-                reasons = _by_recipient(_recorded(record, envelope.recipients))
+                reasons = _by_recipient(_recorded(record, envelope.recipients), history)
                 _show(title, record.sender, record.subject, record.detail.client, reasons)
             return
         with scanner(config, envelope, dns, clues=features) as scan:
@@ -63,7 +65,7 @@ def command(
                 verdicts = {to: outcome.decisions[to].verdict for to in envelope.recipients}
                 if outcome.verdict not in verdicts.values():
                     verdicts[_SHARED if verdicts else ""] = outcome.verdict
-                reasons = _by_recipient(verdicts, history.find(message.identity))
+                reasons = _by_recipient(verdicts, history, history.find(message.identity))
                 _show(path, message.sender.address, message.subject, facts.client, reasons)
 
 
@@ -104,7 +106,7 @@ def _show(
 
 
 def _by_recipient(
-    verdicts: Mapping[str, Verdict], earlier: "Record | None" = None
+    verdicts: Mapping[str, Verdict], history: "History", earlier: "Record | None" = None
 ) -> Iterator[str]:
     """Each different verdict with its reasons, after the recipients who get it."""
     groups: dict[Verdict, list[str]] = {}
@@ -119,22 +121,37 @@ def _by_recipient(
         if earlier:
             then = _summary(earlier.verdict_for(recipients))
             yield f"Earlier: {then}, by the daemon on {_date(earlier)}"
+            if earlier.verdicts and not any(recipients):
+                yield "Some recipients got a verdict of their own. Name one with --rcpt-to."
         yield ""
-        yield from _reasons(verdict)
+        yield from _reasons(verdict, history)
 
 
-def _reasons(verdict: Verdict) -> Iterator[str]:
+def _reasons(verdict: Verdict, history: "History") -> Iterator[str]:
     hits = headers.printed_hits(verdict)
     width = max((len(hit.name) for hit in hits), default=0)
     yield f"Points  {'Test':{width}}  Description" if hits else "No test applies."
     for hit in hits:
         yield f"{hit.points:6.1f}  {hit.name:{width}}  {hit.description}"
-        if hit.excerpt:
-            yield f"{'':{width + 10}}matched: {hit.excerpt}"
+        yield from (" " * (width + 10) + line for line in _evidence(hit, history))
     for side, sign in (("spam", 1), ("ham", -1)):
         if clues := [clue for clue in verdict.clues if clue.weight * sign > 0]:
             yield from ("", f"Weight  Features that speak for {side}")
             yield from (f"{clue.weight:+6.2f}  {clue.name}" for clue in clues)
+
+
+def _evidence(hit: Hit, history: "History") -> Iterator[str]:
+    """What a test matched, or else who corrected which message, and when."""
+    if hit.name not in _CORRECTIONS:
+        if hit.excerpt:
+            yield f"matched: {hit.excerpt}"
+        return
+    if hit.excerpt:
+        yield f"marked {hit.excerpt}"
+    identity = re.search(r"\b[0-9a-f]{32}$", hit.excerpt)
+    if identity and (record := history.find(bytes.fromhex(identity[0]))):
+        subject = f', "{record.subject}"' if record.subject else ""
+        yield f"which is {record.message_id or 'one'} from {record.sender}{subject}"
 
 
 def _summary(verdict: Verdict) -> str:

@@ -20,6 +20,7 @@ from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.base import BUDGET
 from spamfilter.listeners.milter import session as milter
 from spamfilter.listeners.spamd import session as spamd
+from spamfilter.listeners.spamd.logins import Logins
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
 from spamfilter.rules.ruleset import Ruleset
@@ -65,7 +66,8 @@ async def work(
     """Serves mail until the block ends, then finishes the messages under way."""
     gc.set_threshold(COLLECT_AFTER)
     async with _open_pipeline(config, ruleset) as pipeline:
-        serve = {**LISTENERS, "spamd": partial(spamd.serve, teach=teach)}
+        logins = Logins(config.state_dir, pipeline.tables)
+        serve = {**LISTENERS, "spamd": partial(spamd.serve, teach=teach, logins=logins)}
         listeners = [
             await serve[name](bound, getattr(config, name), pipeline)
             for name, bound in sockets.items()

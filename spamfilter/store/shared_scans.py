@@ -22,7 +22,7 @@ from spamfilter.message.fields import without_mbox_line
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import Evidence, examine, weigh
+from spamfilter.scan import Evidence, examine, weigh_each
 from spamfilter.verdict import Verdict
 
 # Postfix sends the copies one after another, and retries a deferred one after 300 s at the soonest.
@@ -124,9 +124,7 @@ class SharedWork:
         if facts.findings not in self._evidence:
             self._evidence[facts.findings] = examine(message, facts, ruleset)
             self._has_news = True
-        evidence = self._evidence[facts.findings]
-        verdicts = {each: weigh(evidence, model, each, clues) for each in set(recipients.values())}
-        return {address: verdicts[threshold] for address, threshold in recipients.items()}
+        return weigh_each(self._evidence[facts.findings], model, recipients, clues)
 
     def hand_on(self, message: Message | None, facts: Facts | None, ruleset: Ruleset) -> None:
         """Leaves what is new for the other copies, which bring the message's bytes themselves."""

@@ -1,5 +1,6 @@
 """A message for several people who disagree about it, through the real daemon."""
 
+import json
 import re
 import threading
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ import yaml
 from spamfilter.demo.ports import free_port
 from spamfilter.message.identity import identify
 from spamfilter.store.history.records import History
+from testkit.clients import Http, spamd
 from testkit.daemon import Daemon, free_address, letter, wait_until
 from testkit.dialogue import MESSAGE, Dialogue
 from testkit.dovecot import Dovecot
@@ -66,11 +68,11 @@ def check_own_verdicts(daemon, deliver):
 
 
 @contextmanager
-def behind_postfix(folder, mode):
+def behind_postfix(folder, mode, **settings):
     with NextHop() as mailboxes, Postfix(mailboxes.port) as postfix:
         smtp = {"next_hop": f"127.0.0.1:{postfix.return_port}"}
         smtp["before_queue"] = mode == "before-queue"
-        with filter_for(folder, smtp=smtp, workers=2) as daemon:
+        with filter_for(folder, smtp=smtp, workers=2, **settings) as daemon:
             postfix.follow_readme(mode, daemon.smtp[1])
 
             def deliver(raw, to=EVERYONE):
@@ -103,6 +105,41 @@ def test_where_one_copy_serves_all_nobody_decides_for_another(tmp_path, mode):
             assert all(map(is_spam, site.deliver(PHISH, [TRUSTING, PLAIN][::order])))
             assert not any(map(is_spam, site.deliver(letter(), [BLOCKING, PLAIN][::order])))
         assert not is_spam(*site.deliver(PHISH, [TRUSTING]))
+
+
+def test_a_correction_holds_for_its_maker_and_only_explain_says_whose_it_is(tmp_path):
+    text = b"This week's offers are garden chairs, lamps and a set of six blue cups. " * 3
+    first, second = letter(text, "first"), letter(text, "second")
+    own = {"addresses": {"spamd:cy": [PLAIN]}}
+    settings = {"spamd": {"listen": free_address(), "tell_from": ["127.0.0.1"]}, "learning": own}
+    with behind_postfix(tmp_path, "after-queue", **settings) as site:
+        daemon, address = site.daemon, site.daemon.address("spamd")
+
+        def flagged(user):
+            return b"Spam: True" in spamd(address, "CHECK", second, f"User: {user}\r\n")[0]
+
+        def ask(*recipients):
+            return Http(daemon.http).post("scan", second, rcpt_to=recipients)[1]
+
+        assert not is_spam(*site.deliver(first, [PLAIN]))
+        spamd(address, "TELL", first, "Message-class: spam\r\nSet: local\r\nUser: cy\r\n")
+        wait_until(lambda: all(map(flagged, [PLAIN, "Cy"] * 5)) and ask(PLAIN)["spam"])
+        assert not flagged(OTHER)
+        assert not ask(PLAIN, OTHER)["spam"] and not ask(OTHER, PLAIN)["spam"]
+        copies = site.deliver(letter(text, "third"), [OTHER, PLAIN])
+        assert [*map(is_spam, copies)] == [False, True] and b"CORRECTED" not in copies[0]
+        shown = [copies[1], json.dumps(ask(PLAIN)).encode()]
+        shown += [spamd(address, v, second, "User: cy\r\n")[1] for v in ("REPORT", "PROCESS")]
+        for answer in shown:
+            assert b"CORRECTED_SPAM" in answer
+            assert not re.search(rb"spamd:|first@|di@|%b" % identify(first).hex().encode(), answer)
+        daemon.stop()
+        for given in (["--id", "third@example.org"], ["--rcpt-to", OTHER, "--rcpt-to", PLAIN]):
+            explained = daemon.run("explain", *given, input=second).stdout.decode()
+            whose = r"marked by spamd:cy on \d{4}-.*\n +which is <first@example.org> from ann@"
+            assert len(re.findall(whose, explained)) == 1
+            assert f"For:     {OTHER}\nVerdict: ham" in explained
+        assert b"--rcpt-to" in daemon.run("explain", input=letter(text, "third")).stdout
 
 
 def test_over_lmtp_to_dovecot_each_gets_their_own_verdict(tmp_path):

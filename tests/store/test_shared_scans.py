@@ -1,6 +1,7 @@
 """Copies of one message that come a recipient at a time, to pipelines that stand for workers."""
 
 import asyncio
+import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
@@ -16,7 +17,7 @@ from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Client, Envelope, Facts, Finding
 from spamfilter.listeners.envelope import scan_key
 from spamfilter.settings.yamlfile import YamlFile
-from spamfilter.store import shared_scans
+from spamfilter.store import shared_scans, state_files
 from spamfilter.store.history import blocks
 from spamfilter.store.history.records import History, Recorder
 from spamfilter.store.history.search import HistoryQuery, find
@@ -143,3 +144,16 @@ def test_only_another_copy_of_the_same_message_has_the_key():
     assert len({key(), b"", *others}) == len(others) + 2
     assert not key(queue_id="") and not key(recipients=("a@example.net", "b@example.net"))
     assert not key(raw=RAW.replace(b"4ABC;", b"4ABC\r\n\tfor <u0@example.net>;"))
+
+
+def test_a_history_of_the_first_format_is_read_and_then_brought_up_to_date(site, tmp_path):
+    site.send([0], key=b"")
+    site.recorders[0].close()
+    with closing(sqlite3.connect(tmp_path / state_files.HISTORY)) as database:
+        database.executescript("DROP TABLE verdicts; PRAGMA user_version = 1")
+    before = site.history.get(1)
+    assert not (before.verdict_for(["u1@example.net"]).spam or site.history.problem)
+    site.send([1])
+    site.recorders[1].flush()
+    assert site.history.get(1) == before
+    assert site.history.get(2).verdict_for(["U1@example.net"]).spam

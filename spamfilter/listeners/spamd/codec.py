@@ -99,13 +99,12 @@ def inflated(body: bytes, limit: int) -> bytes:
     return raw
 
 
-def envelope(request: Request, raw: bytes) -> Envelope:
-    """Exim's sender and recipients, or else the `User` as the recipient if it is an address."""
+def envelope(request: Request, raw: bytes, user: str) -> Envelope:
+    """Exim's sender and recipients, or else `user`, the address of the `User` if it is known."""
     if request.minor_version < 3 and (exim := _EXIM.match(raw)):
         sender, recipients = (part.decode(errors="replace") for part in exim.groups(b""))
         return Envelope(sender, tuple(recipients.split(", ")))
-    user = request.fields.get("user", "")
-    return Envelope(recipients=(user,) if "@" in user else ())
+    return Envelope(recipients=(user,) if user else ())
 
 
 def scan_reply(request: Request, outcome: ScanOutcome) -> tuple[bytes, bytes]:

@@ -7,6 +7,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.base import Connection, Listener, MessageBuffer
 from spamfilter.listeners.spamd import codec
 from spamfilter.listeners.spamd.codec import Refusal, Request
+from spamfilter.listeners.spamd.logins import Logins
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.pipeline import Pipeline
 from spamfilter.store.voting import VoteOutcome
@@ -31,10 +32,16 @@ class SpamdSession(Connection):
     FAULT = Refusal(codec.SOFTWARE, "Internal error").reply
 
     def __init__(
-        self, listener: Listener, settings: SpamdSettings, pipeline: Pipeline, teach: Learn
+        self,
+        listener: Listener,
+        settings: SpamdSettings,
+        pipeline: Pipeline,
+        teach: Learn,
+        logins: Logins | None = None,
     ) -> None:
         super().__init__(listener)
         self._settings, self._pipeline, self._teach = settings, pipeline, teach
+        self._logins = logins
         self._reading = True
         self._input_ended = False
 
@@ -63,7 +70,10 @@ class SpamdSession(Connection):
 
     async def _scan(self, request: Request) -> None:
         raw = await self._read_message(request)
-        outcome = await self._pipeline.process(raw, codec.envelope(request, raw), "spamd")
+        user = request.fields.get("user", "")
+        if user and "@" not in user:
+            user = self._logins.address(user) if self._logins else ""
+        outcome = await self._pipeline.process(raw, codec.envelope(request, raw, user), "spamd")
         self._pipeline.log(outcome, f"answered {request.verb}")
         await self._answer(*codec.scan_reply(request, outcome))
 
