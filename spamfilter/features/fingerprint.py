@@ -88,11 +88,25 @@ IDENTITY = slice(ANCHORS.stop, ANCHORS.stop + 16)
 BITMAP = slice(_FIRST_SIZE - (1 << _BITMAP_BITS - 3), _FIRST_SIZE)
 
 
-def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
+class Opening:
+    """The cheap part of a fingerprint, which is enough to turn most mail away."""
+
+    def __init__(self, message: Message) -> None:
+        self._shingles = _shingles(message)
+        self.identity = message.identity
+        self.anchors = _anchors(message, self._shingles)  # near copies share at least one
+
+    def bitmap(self) -> bytes:
+        bits = np.zeros(1 << _BITMAP_BITS, np.bool_)
+        bits[self._shingles >> _PLACE] = True
+        return np.packbits(bits).tobytes()
+
+
+def fingerprint(
+    message: Message, findings: Sequence[str] = (), opening: Opening | None = None
+) -> bytes:
     """SIZE bytes. `findings` are the names of the lookup results."""
-    headers, shingles = message.headers, _shingles(message)
-    bitmap = np.zeros(1 << _BITMAP_BITS, np.bool_)
-    bitmap[shingles >> _PLACE] = True
+    headers, opening = message.headers, opening or Opening(message)
     sites = {link.domain or link.url.partition(":")[0][:12].lower() for link in message.links}
     files = b"".join(sorted(sha256(a.encoded.strip()).digest() for a in message.attachments))
     # Past a limit there may be links and parts that we did not see.
@@ -109,7 +123,7 @@ def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
         proof=_proof(findings),
         reply=bool(_REPLY.match(message.subject)) | bool(parent) << 1,
         size=len(message.text),
-        anchors=np.array(_anchors(message, shingles), "<u4").tobytes(),
+        anchors=np.array(opening.anchors, "<u4").tobytes(),
         identity=message.identity,
         seal=sha256(ascii((sealed, types)).encode() + files).digest(),
         author=_hash(message.sender.domain),
@@ -120,16 +134,11 @@ def fingerprint(message: Message, findings: Sequence[str] = ()) -> bytes:
         issue=_hash(" ".join(_ISSUE.findall(message.subject[:200].lower()))),
         attachments=crc32(files),
         sites=sum({site_bit(_hash(site)) for site in sites}).to_bytes(32),
-        bitmap=np.packbits(bitmap).tobytes(),
+        bitmap=opening.bitmap(),
         rest_words=len(rest),
         rest=sampled.tobytes(),
     )
     return _LAYOUT.pack(*found)
-
-
-def anchors(message: Message) -> list[int]:
-    """Numbers of which near copies share at least one. Much cheaper than the fingerprint."""
-    return _anchors(message, _shingles(message))
 
 
 def unpack(data: bytes) -> Fingerprint | None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from spamfilter.features.fingerprint import (
     MAX_ANCHORS,
     SIZE,
     Fingerprint,
+    Opening,
     unpack,
 )
 from spamfilter.models.arrays import NONE, Arrays
@@ -86,34 +88,40 @@ class Corrections:
             if not own:
                 del entries[label.mailbox]
 
-    def may_cover(self, anchors: Sequence[int]) -> bool:
-        """False if `covering` would find nothing for the message with these anchors."""
-        known = self._index()["anchors"]
-        wanted = np.array(anchors, np.uint32)
-        return bool(len(known)) and bool(
-            (known.take(known.searchsorted(wanted), mode="clip") == wanted).any()
-        )
+    def may_cover(self, opening: Opening) -> bool:
+        """False if nobody has `candidates` for the message."""
+        known, wanted = self._index()["anchors"], np.array(opening.anchors, np.uint32)
+        found = known.take(known.searchsorted(wanted), mode="clip").tolist() if len(known) else []
+        return any(map(eq, found, opening.anchors))
 
-    def covering(self, copy: Fingerprint, mailbox: int) -> list[Correction]:
-        """Those that cover the message, of one mailbox, the OPERATOR or the SITE."""
+    def candidates(self, opening: Opening, mailboxes: Sequence[int]) -> list[int]:
+        """The rows that may cover the message, of these mailboxes, the OPERATOR or the SITE."""
         index = self._index()
-        wanted = np.frombuffer(copy.anchors, "<u4").astype(np.uint64) << 32 | _short(mailbox)
-        starts = index["keys"].searchsorted(wanted).tolist()
-        ends = index["keys"].searchsorted(wanted, "right").tolist()
-        if starts == ends:
+        # The second key of each pair is the next after the first.
+        keys = [
+            (a << 32 | _short(box)) + end
+            for a in opening.anchors
+            for box in mailboxes
+            for end in (0, 1)
+        ]
+        cuts = index["keys"].searchsorted(np.array(keys, np.uint64)).tolist()
+        spans = [index["rows"][a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True) if a < b]
+        if not spans:
             return []
-        rows = np.unique(
-            np.concatenate([*map(index["rows"].__getitem__, map(slice, starts, ends))])
-        )
-        prints = index["prints"][rows]
-        itself = (prints[:, IDENTITY] == np.frombuffer(copy.identity, np.uint8)).all(1)
-        found = []
-        for row in rows[itself | may_be_near(prints[:, BITMAP], copy)].tolist():
-            corrected, owner = unpack(index["prints"][row].tobytes()), int(index["mailboxes"][row])
-            spam, time = bool(index["labels"][row]), float(index["times"][row])
-            if corrected and mailbox in (owner, SITE) and covers(corrected, spam, copy):
+        rows = np.concatenate(spans)
+        prints = index["prints"].take(rows, 0)
+        itself = (prints[:, IDENTITY] == np.frombuffer(opening.identity, np.uint8)).all(1)
+        return [*set(rows[itself | may_be_near(prints[:, BITMAP], opening.bitmap())].tolist())]
+
+    def covering(self, copy: Fingerprint, rows: Sequence[int]) -> list[Correction]:
+        """Those of the `candidates` that cover the message."""
+        index, found = self._index(), []
+        columns = (index[name].take(rows, 0) for name in ("mailboxes", *_COLUMNS))
+        for owner, time, spam, stored in zip(*columns, strict=True):
+            if (corrected := unpack(stored.tobytes())) and covers(corrected, spam, copy):
                 closeness = corrected.identity == copy.identity, corrected.seal == copy.seal
-                found.append(Correction(*closeness, time, not spam, owner, corrected.identity))
+                whose = int(owner), corrected.identity
+                found.append(Correction(*closeness, float(time), not spam, *whose))
         return found
 
     def arrays(self) -> Arrays:
@@ -143,9 +151,9 @@ class Corrections:
         return self._arrays
 
 
-def _short(mailbox: Any) -> Any:
-    """32 bits of a mailbox's key, or of an array of them. OPERATOR and SITE stay unique."""
-    return mailbox & 0xFFFFFFFF | (mailbox > SITE) * np.uint64(2)
+def _short(mailbox: int) -> int:
+    """31 bits of a mailbox's key. OPERATOR and SITE stay unique."""
+    return mailbox & 0x7FFFFFFF | 2 if mailbox > SITE else mailbox
 
 
 def _entries(arrays: Arrays, start: int, end: int | None) -> list[_Entry]:
@@ -157,7 +165,9 @@ def _entries(arrays: Arrays, start: int, end: int | None) -> list[_Entry]:
 def _build(by_mailbox: dict[int, list[_Entry]]) -> Arrays:
     owners = sorted(by_mailbox)
     entries = [entry for owner in owners for entry in by_mailbox[owner]]
-    mailboxes = np.array(owners, np.uint64).repeat([len(by_mailbox[owner]) for owner in owners])
+    counts = [len(by_mailbox[owner]) for owner in owners]
+    mailboxes = np.array(owners, np.uint64).repeat(counts)
+    shorts = np.array([*map(_short, owners)], np.uint64).repeat(counts)
     times = np.array([entry[0] for entry in entries], np.float64)
     prints = np.frombuffer(b"".join([entry[2] for entry in entries]), np.uint8).reshape(-1, SIZE)
     by_age = times.argsort(kind="stable").astype(np.int32)
@@ -165,7 +175,7 @@ def _build(by_mailbox: dict[int, list[_Entry]]) -> Arrays:
     rows = by_age.repeat(MAX_ANCHORS)[anchors != 0]
     anchors = anchors[anchors != 0]
     # A key is an anchor and then whose corrections it finds.
-    keys, rows, newer = _sorted(anchors.astype(np.uint64) << 32 | _short(mailboxes)[rows], rows)
+    keys, rows, newer = _sorted(anchors.astype(np.uint64) << 32 | shorts[rows], rows)
     shared = (newer < _EACH_FOR_SITE) & (mailboxes[rows] != OPERATOR)
     by_age = times[rows[shared]].argsort(kind="stable")
     site_keys, site_rows, site_newer = _sorted(

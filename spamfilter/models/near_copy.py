@@ -34,11 +34,11 @@ def covers(corrected: Fingerprint, spam: bool, copy: Fingerprint) -> bool:
     return corrected.identity == copy.identity or _is_near(corrected, copy)
 
 
-def may_be_near(bitmaps: NDArray[np.uint8], copy: Fingerprint) -> NDArray[np.bool_]:
+def may_be_near(bitmaps: NDArray[np.uint8], bitmap: bytes) -> NDArray[np.bool_]:
     """For many at once: false for each bitmap whose message is surely no near copy."""
-    own = np.frombuffer(copy.bitmap, np.uint64)
+    own = np.frombuffer(bitmap, np.uint64)
     others = np.ascontiguousarray(bitmaps).view(np.uint64)
-    words = np.maximum(np.bitwise_count(others).sum(1), int.from_bytes(copy.bitmap).bit_count())
+    words = np.maximum(np.bitwise_count(others).sum(1), int.from_bytes(bitmap).bit_count())
     near: NDArray[np.bool_] = np.bitwise_count(others ^ own).sum(1) <= np.maximum(0.6 * words, 4)
     return near
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, sender_keys
-from spamfilter.features.fingerprint import Fingerprint
+from spamfilter.features.fingerprint import Fingerprint, Opening
 from spamfilter.features.hash_space import Ids
 from spamfilter.message.types import Message
 from spamfilter.models.agreement import agreed
@@ -53,7 +53,7 @@ class Personaliser:
                     mailbox, keys, verdict.score, rules, threshold
                 )
             verdict = _with(verdict, sender)
-        if not self._copy:
+        if not self._opening:
             return verdict
         hit = self._correction(own, verdict.score, threshold)
         if not (hit or sender):  # whoever has ruled on the sender has said otherwise
@@ -62,14 +62,17 @@ class Personaliser:
 
     def _correction(self, mailboxes: Sequence[int], score: float, threshold: float) -> Hit | None:
         """The operator's, unless one of these mailboxes has a later one."""
-        own = _best([found for mailbox in mailboxes for found in self._covering(mailbox)])
-        operators = self._operators
+        found = self._covering([OPERATOR, *mailboxes])
+        own = _best([each for each in found if each.mailbox in mailboxes])
+        operators = _best([each for each in found if each.mailbox == OPERATOR])
         if own and not (operators and operators.time >= own.time):
             return _corrected(own, self._people.mailboxes.name(own.mailbox), score, threshold)
         return _corrected(operators, "the operator", score, threshold) if operators else None
 
     def _reports(self, recipient: str, score: float, threshold: float, plain: float) -> Hit | None:
         """What follows from other people's moves. `plain` is the score by rules and models."""
+        if score >= max(2 * threshold, threshold + CORRECTION_MARGIN):
+            return None  # they could change nothing, and a campaign has many to look through
         junked, rescued, kept = self._sides
         if not (junked or rescued):
             return None
@@ -93,30 +96,32 @@ class Personaliser:
         return None
 
     @cached_property
-    def _copy(self) -> Fingerprint | None:
+    def _opening(self) -> Opening | None:
         """None if no correction can cover the message."""
-        known, message = self._people.corrections, self._message
-        if not (len(known) and known.may_cover(fingerprint.anchors(message))):
-            return None
+        known = self._people.corrections
+        return (
+            opening if len(known) and known.may_cover(opening := Opening(self._message)) else None
+        )
+
+    @cached_property
+    def _copy(self) -> Fingerprint | None:
         findings = [finding.name for finding in self._facts.findings if finding.points is None]
-        return fingerprint.unpack(fingerprint.fingerprint(message, findings))
+        return fingerprint.unpack(fingerprint.fingerprint(self._message, findings, self._opening))
 
     @cached_property
     def _keys(self) -> sender_keys.SenderKeys | None:
         return sender_keys.unpack(sender_keys.sender_keys(self._message, self._facts))
 
-    def _covering(self, mailbox: int) -> list[Correction]:
-        return self._people.corrections.covering(self._copy, mailbox) if self._copy else []
-
-    @cached_property
-    def _operators(self) -> Correction | None:
-        return _best(self._covering(OPERATOR))
+    def _covering(self, mailboxes: Sequence[int]) -> list[Correction]:
+        known = self._people.corrections
+        rows = self._opening and known.candidates(self._opening, mailboxes)
+        return known.covering(self._copy, rows) if rows and self._copy else []
 
     @cached_property
     def _sides(self) -> tuple[dict[int, Correction], dict[int, Correction], set[int]]:
         """By person: who junked such mail, who rescued it, and who read and kept it."""
         person = self._people.mailboxes.person
-        last = {person(found.mailbox): found for found in sorted(self._covering(SITE))}
+        last = {person(found.mailbox): found for found in sorted(self._covering([SITE]))}
         junked = {who: found for who, found in last.items() if not found.ham}
         kept = self._people.tally.keepers(self._copy) if junked and self._copy else set()
         return junked, {who: found for who, found in last.items() if found.ham}, kept

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.features.fingerprint import SIZE, anchors, fingerprint, unpack
+from spamfilter.features.fingerprint import SIZE, Opening, fingerprint, unpack
 from spamfilter.mailfiles import read_index
 from spamfilter.message.parse import parse
 from spamfilter.models import corrections as module
@@ -59,8 +59,9 @@ def told(sample, source=""):
 
 
 def found(corrections, message, findings=(), mailbox=OPERATOR):
-    covering = corrections.covering(unpack(fingerprint(message, findings)), mailbox)
-    assert not covering or corrections.may_cover(anchors(message))
+    rows = corrections.candidates(Opening(message), [mailbox])
+    covering = corrections.covering(unpack(fingerprint(message, findings)), rows) if rows else []
+    assert not covering or corrections.may_cover(Opening(message))
     return not max(covering).ham if covering else None
 
 
