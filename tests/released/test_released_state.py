@@ -4,15 +4,22 @@ import json
 import re
 import shutil
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
 
-from spamfilter import config
+from spamfilter import config, scan
+from spamfilter.facts import Facts
+from spamfilter.message.parse import parse
 from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.store.changes import Addresses
 from spamfilter.store.correspondents import Correspondents
 from testkit.daemon import Daemon, wait_until
+from testkit.lessons import open_writer
+from testkit.mailboxes import ruleset
+from testkit.nodes import agree
 from testkit.redis import Redis
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -83,6 +90,20 @@ def test_the_model_the_history_and_the_rest_open(stored):
     assert Correspondents(stored / "alone/state").knows("carol@example.net")
 
 
+def test_a_mailboxs_correction_holds_for_that_mailbox_alone(stored):
+    mailbox = said(stored)["status"]["learning"]["folders"][0]["path"]
+    recipients = {"bob@example.net": 5.0, "eve@example.net": 5.0, "": 5.0}
+    with closing(open_writer(stored / "alone/state")) as writer:
+        writer.apply([Addresses(mailbox, ("bob@example.net",), 1)])
+        writer.apply([Addresses("/eve", ("eve@example.net",), 1)])
+        for _ in range(2):
+            message = parse((stored / "junked.eml").read_bytes())
+            found = scan.scan(message, Facts(), ruleset(), writer.model(), recipients)
+            corrected = [any(h.name == "CORRECTED_SPAM" for h in v.hits) for v in found.values()]
+            assert corrected == [True, False, False]
+            writer.rebuild()
+
+
 def test_the_trainer_remembers_its_folders(stored):
     before = said(stored)["status"]["learning"]["folders"]
     daemon = site(stored / "alone", learning={"maildirs": [before[0]["path"]]})
@@ -127,3 +148,4 @@ def test_an_old_node_and_a_new_one_follow_the_clusters_data(stored):
         with site(stored / "node", cluster={"redis": redis.url, "name": name}) as old:
             run(new, "forget", stored / "junked.eml")
             wait_until(lambda: status(old, "in_use")["in_use"]["spam"] == 60)
+            wait_until(lambda: agree(stored / "new/state", stored / "node/state"))

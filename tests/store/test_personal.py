@@ -223,3 +223,47 @@ def test_the_model_does_not_depend_on_when_it_was_written(tmp_path, seed):
             often.writer.publish(interim=True)
             often.writer = open_writer(tmp_path / "a")
     assert same_model(often.writer.model(), once.writer.model())
+
+
+def issue(number, to="reader", sender="news@shop.example.org"):
+    """Each number gives another text from the same proven sender."""
+    raw = mail(number).replace(b"sender%d@agenda.example.org" % number, sender.encode())
+    raw = raw.replace(b"reader", to.encode()).replace(b"<a", f"<{to}".encode())
+    return scan.examine(parse(raw), Facts(findings=(Finding("sender:authenticated"),)), RULES)
+
+
+def tells(site, source, evidence, spam, rank, day=0):
+    lesson = sample_codec.pack(scan.sample(evidence, spam, day * 86400))
+    identity, moved = evidence.message.identity, rank == Rank.CORRECTION
+    site.apply(Vote(identity, source, spam, rank, next(site.clock), moved, lesson=lesson))
+
+
+def flags(site, evidence, *names):
+    thresholds = {f"{name}@example.net": 5.0 for name in names}
+    found = scan.weigh_each(evidence, site.writer.model(), thresholds)
+    return [verdict.spam for verdict in found.values()]
+
+
+def test_junking_two_issues_ends_a_newsletter_for_that_person(site):
+    tells(site, "/ann", issue(1), SPAM, Rank.CORRECTION)
+    assert flags(site, issue(3), "ann", "bob") == [False, False]
+    tells(site, "/ann", issue(2), SPAM, Rank.CORRECTION)
+    assert flags(site, issue(3), "ann", "bob") == [True, False]
+    site.writer.rebuild()
+    assert flags(site, issue(3), "ann", "bob") == [True, False]
+
+
+def test_a_proven_sender_with_a_good_history_needs_a_tenth_of_its_recipients(site):
+    for day in range(0, 50, 10):
+        evidence = issue(day)
+        for reader in range(50):
+            tells(site, f"/{reader}", evidence, HAM, Rank.PASSIVE, day)
+    other = scan.examine(
+        parse(issue(99).message.raw.replace(b"Subject: agenda", b"Subject: changes")),
+        issue(99).facts,
+        RULES,
+    )
+    for reader in range(5):
+        assert flags(site, other, "ann") == [False]
+        tells(site, f"/{reader}", other, SPAM, Rank.CORRECTION, 50)
+    assert flags(site, other, "ann") == [True]
