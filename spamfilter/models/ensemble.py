@@ -156,7 +156,7 @@ class Model:
     def unlearn(self, sample: Sample) -> None:
         """Restores the counts exactly. How other samples adapted to it stays until a rebuild."""
         self.people.relabel(sample, sample.labels_in_force, ())
-        self._untrain(sample)
+        self._untrain(sample, self.people.shares.release(sample))
         self._order.unlearned = True
 
     def relabel(self, sample: Sample, before: Sequence[Label]) -> None:
@@ -166,7 +166,7 @@ class Model:
         people.relabel(sample, ended, [each for each in sample.labels_in_force if each not in old])
         people.note_outvoted(sample)
         if people.shares.is_lone(sample) and not people.lone_backer(sample):
-            self._untrain(sample)
+            self._untrain(sample, self.people.shares.release(sample))
             self._train(sample)
 
     @classmethod
@@ -238,6 +238,9 @@ class Model:
             )
             if backer.deliberate or against or steered:
                 reach = shares.admit(sample, person, spam if sample.spam else ham, against)
+            if not reach:
+                for earlier in shares.regretted(person, sample.spam):
+                    self._untrain(earlier, shares.withhold(earlier))
         if reach >= Reach.GENTLE:
             self.combiner.record(sample, scores, ham, spam)
             self.bayes.learn(ids, sample.spam)
@@ -251,8 +254,8 @@ class Model:
             gentle = sample.correction and min(ham, spam) >= _SETTLED
             self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
 
-    def _untrain(self, sample: Sample) -> None:
-        ids, reach = self._selected(sample.ids), self.people.shares.release(sample)
+    def _untrain(self, sample: Sample, reach: Reach) -> None:
+        ids = self._selected(sample.ids)
         if reach >= Reach.GENTLE:
             self.combiner.forget(sample)
             self.bayes.unlearn(ids, sample.spam)

@@ -8,6 +8,7 @@ from collections import Counter
 from enum import IntEnum
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from spamfilter.models.arrays import NONE, Arrays
@@ -18,6 +19,7 @@ from spamfilter.models.sample import Sample
 # benchmarks.poisoning on the SpamAssassin corpus.
 LIMITS = ((5, 0.005), (15, 0.03))
 _AGAINST_LIMIT = (3, 0.001)
+_RECENT = 64  # learned lone samples whose features are kept, so that they can be taken back
 # A mailbox disagrees with everyone once so many of its labels go against the others or the models,
 # and so many times the mean of the other mailboxes. Both are guesses.
 _DISSENT, _OUTLIER = 20, 5
@@ -46,12 +48,14 @@ class Shares:
         self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]  # from Bayes
         self._lone: dict[int, _Lone] = {}  # by the sample's key
         self._counts: Counter[_Lone] = Counter()
+        self._recent: dict[int, tuple[bytes, bytes]] = {}  # identity and features, oldest first
         self._dissent: set[tuple[int, int]] = set()  # a mailbox and a sample's key
 
     def arrays(self) -> Arrays:
         return self._stored or {
             "withheld": np.array(self.withheld, np.int64),
             "lone": np.array([(k, *v) for k, v in self._lone.items()], np.uint64).reshape(-1, 5),
+            "recent": np.frombuffer(msgspec.msgpack.encode(self._recent), np.uint8),
             "dissent": np.array(sorted(self._dissent), np.uint64).reshape(-1, 2),
         }
 
@@ -67,9 +71,27 @@ class Shares:
         taken = self._counts[_Lone(person, sample.spam, reach, against)]
         if taken >= floor + share * learned or self.is_contrary(person, sample.spam):
             reach = Reach.NONE
-        lone = self._lone[sample.key] = _Lone(person, sample.spam, reach, against)
-        self._counts[lone] += 1
-        self.withheld[sample.spam] += reach < Reach.GENTLE
+        self._note(sample, _Lone(person, sample.spam, reach, against))
+        if reach:
+            self._recent[sample.key] = sample.identity, sample.ids.tobytes()
+            if len(self._recent) > _RECENT:
+                del self._recent[next(iter(self._recent))]
+        return reach
+
+    def regretted(self, person: int, spam: bool) -> list[Sample]:
+        """Enough of a contrary person's recently learned samples for them to be unlearned."""
+        if not self.is_contrary(person, spam):
+            return []
+        return [
+            Sample(identity, spam, 0.0, np.frombuffer(ids, np.uint32), 0, {})
+            for key, (identity, ids) in self._recent.items()
+            if self._lone[key][:2] == (person, spam)
+        ]
+
+    def withhold(self, sample: Sample) -> Reach:
+        """For a lone sample that was learned. Gives the reach that it had."""
+        lone, reach = self._lone[sample.key], self.release(sample)
+        self._note(sample, lone._replace(reach=Reach.NONE))
         return reach
 
     def is_contrary(self, person: int, spam: bool) -> bool:
@@ -87,6 +109,7 @@ class Shares:
         if (lone := self._lone.pop(sample.key, None)) is None:
             return Reach.ALL
         self._counts[lone] -= 1
+        self._recent.pop(sample.key, None)
         self.withheld[sample.spam] -= lone.reach < Reach.GENTLE
         return Reach(lone.reach)
 
@@ -104,9 +127,16 @@ class Shares:
             if count >= max(_DISSENT, _OUTLIER * (total - count) / max(mailboxes - 1, 1))
         ]
 
+    def _note(self, sample: Sample, lone: _Lone) -> None:
+        self._lone[sample.key] = lone
+        self._counts[lone] += 1
+        self.withheld[sample.spam] += lone.reach < Reach.GENTLE
+
     def _unpack(self) -> None:
         if stored := self._stored:
             self._lone = {key: _Lone(*rest) for key, *rest in stored["lone"].tolist()}
             self._counts = Counter(self._lone.values())
             self._dissent = set(map(tuple, stored["dissent"].tolist()))
-            self._stored = {}
+            kind = dict[int, tuple[bytes, bytes]]
+            self._recent = msgspec.msgpack.decode(stored["recent"].tobytes(), type=kind)
+            self._stored = NONE

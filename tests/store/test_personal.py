@@ -267,3 +267,23 @@ def test_a_proven_sender_with_a_good_history_needs_a_tenth_of_its_recipients(sit
         assert flags(site, other, "ann") == [False]
         tells(site, f"/{reader}", other, SPAM, Rank.CORRECTION, 50)
     assert flags(site, other, "ann") == [True]
+
+
+def test_moves_that_mostly_go_against_the_models_leave_no_mark_on_them(site):
+    def evidence(number, spam):
+        return scan.examine(parse(mail(number, spam)), Facts(), RULES)
+
+    for number in range(120):
+        tells(site, "train", evidence(number, number % 2 == 1), number % 2 == 1, Rank.EXPLICIT)
+    before = site.writer.model().svm.weights.copy()
+    for number in range(200, 230):
+        tells(site, "/eve", evidence(number, HAM), SPAM, Rank.CORRECTION)
+        model = site.writer.model()
+        if number == 200:
+            assert abs(model.svm.weights - before).max() > 1e-4
+        if number % 3 == 0:
+            site.writer.update()
+            site.writer.drop_model()
+    assert abs(model.svm.weights - before).max() < 1e-6
+    assert (model.spam, model.bayes.messages.tolist()) == (90, [60, 60])
+    assert model.people.disagreeing() == ["/eve"]
