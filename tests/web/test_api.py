@@ -60,8 +60,10 @@ def test_the_documented_commands(daemon, client, tmp_path):
 
 
 def test_the_envelope_reaches_the_policy(client):
-    _, answer = client.post("scan", letter(GTUBE), rcpt_to=["a@example.net", "<lax@example.net>"])
+    _, answer = client.post("scan", letter(GTUBE), rcpt_to=["<lax@example.net>"])
     assert (answer["threshold"], answer["spam"], answer["reject"]) == (5000, False, False)
+    _, answer = client.post("scan", letter(GTUBE), rcpt_to=["a@example.net", "<lax@example.net>"])
+    assert (answer["threshold"], answer["spam"], answer["reject"]) == (5, True, False)
     _, answer = client.post("scan", letter(GTUBE), login="ann")
     assert (answer["score"], answer["unscanned"], answer["headers"]) == (None, "authenticated", [])
 
