@@ -40,14 +40,14 @@ class Tally:
             return
         key = _moved(copy, label.spam) if label.deliberate else _kept(copy)
         rows, mailbox = bytes(self._rows.get(key)), label.mailbox
-        starts = range(0, len(rows), _ROW.size)
-        end = at = _ROW.size * bisect_left(
-            starts, mailbox, key=lambda start: _ROW.unpack_from(rows, start)[0]
-        )
-        if rows.startswith(mailbox.to_bytes(8), at):
-            step, end = step + _ROW.unpack_from(rows, at)[1], at + _ROW.size
-        row = _ROW.pack(mailbox, step) if step > 0 else b""
-        self._rows.put(key, rows[:at] + row + rows[end:])
+        at, count = _find(rows, mailbox)
+        row = _ROW.pack(mailbox, count + step) if count + step > 0 else b""
+        self._rows.put(key, rows[:at] + row + rows[at + _ROW.size * bool(count) :])
+
+    def junked(self, copy: Fingerprint, mailbox: int) -> int:
+        """How many such messages this mailbox has moved to Junk."""
+        rows = bytes(self._rows.get(_moved(copy, True)))
+        return _find(rows, mailbox)[1]
 
     def keepers(self, copy: Fingerprint) -> set[int]:
         """The people who read such mail and kept it."""
@@ -63,6 +63,13 @@ class Tally:
     def _people(self, key: int) -> set[int]:
         rows = _ROW.iter_unpack(self._rows.get(key)[: MOST_COUNTED * _ROW.size])
         return {self._mailboxes.person(mailbox) for mailbox, _ in rows}
+
+
+def _find(rows: bytes, mailbox: int) -> tuple[int, int]:
+    """Where the mailbox's row is or would be, and its number of messages."""
+    starts = range(0, len(rows), _ROW.size)
+    at = _ROW.size * bisect_left(starts, mailbox, key=lambda it: _ROW.unpack_from(rows, it)[0])
+    return at, _ROW.unpack_from(rows, at)[1] if rows.startswith(mailbox.to_bytes(8), at) else 0
 
 
 def _kept(copy: Fingerprint) -> int:

@@ -227,21 +227,8 @@ class Model:
         _, margins, odds = self._scores(ids)
         scores, reach = [*margins, *odds.groups], Reach.ALL
         if backer := self.people.lone_backer(sample):
-            score = self.combiner.score(sample, scores, ham, spam)
-            mature = min(ham, spam) >= ENOUGH_SAMPLES
-            against = mature and (score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM)
-            shares, person = self.people.shares, self.people.mailboxes.person(backer.mailbox)
-            shares.set_dissent(sample, backer.mailbox, against)
-            # Mail that a person's wrong moves have steered must not come in as merely kept or left.
-            steered = (score >= THRESHOLD) != sample.spam and shares.is_contrary(
-                person, sample.spam
-            )
-            if backer.deliberate or against or steered:
-                reach = shares.admit(sample, person, spam if sample.spam else ham, against)
-            if not reach:
-                for earlier in shares.regretted(person, sample.spam):
-                    self._untrain(earlier, shares.withhold(earlier))
-        if reach >= Reach.GENTLE:
+            reach = self._admit(sample, backer, self.combiner.score(sample, scores, ham, spam))
+        if reach == Reach.ALL:
             self.combiner.record(sample, scores, ham, spam)
             self.bayes.learn(ids, sample.spam)
             self._order.note(sample.spam, ham + spam)
@@ -254,9 +241,30 @@ class Model:
             gentle = sample.correction and min(ham, spam) >= _SETTLED
             self.svm.learn(ids, sample.spam, sample.key, _CORRECTION_ALPHA if gentle else C)
 
+    def _admit(self, sample: Sample, backer: Label, score: float) -> Reach:
+        """How far to learn a sample that rests on one mailbox's label, and has this score now."""
+        people, counts = self.people, self.bayes.messages.tolist()
+        shares, person = people.shares, people.mailboxes.person(backer.mailbox)
+        against = score < _SURELY_HAM if sample.spam else score >= _SURELY_SPAM
+        against &= min(counts) >= ENOUGH_SAMPLES
+        shares.set_dissent(sample, backer.mailbox, against)
+        # A person's own moves steer later mail, which must not then count as merely kept or left.
+        steered = (score >= THRESHOLD) != sample.spam and (
+            shares.is_contrary(person, sample.spam)
+            or (sample.spam and people.is_repeat(sample, backer))
+        )
+        if not (backer.deliberate or against or steered):
+            return Reach.ALL
+        most = Reach.NONE if steered else Reach.SVM
+        reach = shares.admit(sample, person, counts[sample.spam], against, most)
+        for earlier in shares.regretted(person, sample.spam):
+            self._untrain(earlier, shares.withhold(earlier))
+            reach = Reach.NONE  # this very sample may have tipped the balance
+        return reach
+
     def _untrain(self, sample: Sample, reach: Reach) -> None:
         ids = self._selected(sample.ids)
-        if reach >= Reach.GENTLE:
+        if reach == Reach.ALL:
             self.combiner.forget(sample)
             self.bayes.unlearn(ids, sample.spam)
         if reach:

@@ -85,6 +85,14 @@ class People:
             return None
         return first
 
+    def is_repeat(self, sample: Sample, backer: Label) -> bool:
+        """Whether this mailbox has also junked a near copy, or has had enough of the sender."""
+        copy, keys = unpack(sample.fingerprint), sender_keys.unpack(sample.sender)
+        if copy and self.tally.junked(copy, backer.mailbox) > backer.deliberate:
+            return True
+        ruling = keys and self.senders.hit(backer.mailbox, keys, 0.0, 0.0, 0.0)
+        return bool(ruling and ruling.points > 0)
+
     def disagreeing(self) -> list[str]:
         """The mailboxes whose labels go against everyone else's."""
         if self.mailboxes.people() < 2:

@@ -1,7 +1,7 @@
 """Each mailbox's bounded share of the site's models.
 
 A sample is *lone* if only a mailbox or two stand behind its label, and either moved it or go
-against the models. Each person's lone samples are learned up to a limit, and the rest are withheld.
+against the models. Each person's lone samples are learned a little, up to a limit.
 """
 
 from collections import Counter
@@ -19,6 +19,9 @@ from spamfilter.models.sample import Sample
 # benchmarks.poisoning on the SpamAssassin corpus.
 LIMITS = ((5, 0.005), (15, 0.03))
 _AGAINST_LIMIT = (3, 0.001)
+# For each of a person's other lone ham and spam, so many may go against the models. Spam is often
+# missed by far, but good mail is seldom flagged by far.
+_USUAL = (0.25, 1.0)
 _RECENT = 64  # learned lone samples whose features are kept, so that they can be taken back
 # A mailbox disagrees with everyone once so many of its labels go against the others or the models,
 # and so many times the mean of the other mailboxes. Both are guesses.
@@ -29,9 +32,8 @@ class Reach(IntEnum):
     """How far a sample gets into the site's models."""
 
     NONE = 0
-    SVM = 1  # a small step. Naive Bayes has no such thing: one sample undoes its surest features
-    GENTLE = 2  # that step, naive Bayes and the calibration
-    ALL = 3
+    SVM = 1  # a small step. In naive Bayes, one sample carries its near copies along for everyone
+    ALL = 2
 
 
 class _Lone(NamedTuple):
@@ -45,7 +47,9 @@ class Shares:
     def __init__(self, arrays: Arrays = NONE) -> None:
         """Scoring needs none of it, so the arrays wait until something is learned."""
         self._stored = arrays
-        self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]  # from Bayes
+        self.withheld: list[int] = (
+            arrays["withheld"].tolist() if arrays else [0, 0]
+        )  # from Bayes: all lone samples
         self._lone: dict[int, _Lone] = {}  # by the sample's key
         self._counts: Counter[_Lone] = Counter()
         self._recent: dict[int, tuple[bytes, bytes]] = {}  # identity and features, oldest first
@@ -63,12 +67,13 @@ class Shares:
         self._unpack()
         return sample.key in self._lone
 
-    def admit(self, sample: Sample, person: int, learned: int, against: bool) -> Reach:
-        """Notes a lone sample. `learned` is the size of its class."""
+    def admit(
+        self, sample: Sample, person: int, learned: int, against: bool, reach: Reach
+    ) -> Reach:
+        """Notes a lone sample, which gets `reach` or none. `learned` is the size of its class."""
         self._unpack()
-        reach = Reach.SVM if against else Reach.GENTLE
         floor, share = _AGAINST_LIMIT if against else LIMITS[sample.spam]
-        taken = self._counts[_Lone(person, sample.spam, reach, against)]
+        taken = self._counts[_Lone(person, sample.spam, Reach.SVM, against)]
         if taken >= floor + share * learned or self.is_contrary(person, sample.spam):
             reach = Reach.NONE
         self._note(sample, _Lone(person, sample.spam, reach, against))
@@ -95,13 +100,13 @@ class Shares:
         return reach
 
     def is_contrary(self, person: int, spam: bool) -> bool:
-        """Whether most of this person's lone samples of a class go against the models."""
+        """Whether too many of this person's lone samples of a class go against the models."""
         self._unpack()
         others, against = (
             sum(self._counts[_Lone(person, spam, reach, flag)] for reach in Reach)
             for flag in (False, True)
         )
-        return against > others + _AGAINST_LIMIT[0]
+        return against > _USUAL[spam] * others + _AGAINST_LIMIT[0]
 
     def release(self, sample: Sample) -> Reach:
         """Forgets any sample, and gives the reach that it had."""
@@ -110,7 +115,7 @@ class Shares:
             return Reach.ALL
         self._counts[lone] -= 1
         self._recent.pop(sample.key, None)
-        self.withheld[sample.spam] -= lone.reach < Reach.GENTLE
+        self.withheld[sample.spam] -= 1
         return Reach(lone.reach)
 
     def set_dissent(self, sample: Sample, mailbox: int, dissents: bool) -> None:
@@ -130,7 +135,7 @@ class Shares:
     def _note(self, sample: Sample, lone: _Lone) -> None:
         self._lone[sample.key] = lone
         self._counts[lone] += 1
-        self.withheld[sample.spam] += lone.reach < Reach.GENTLE
+        self.withheld[sample.spam] += 1
 
     def _unpack(self) -> None:
         if stored := self._stored:

@@ -184,14 +184,14 @@ def test_a_withdrawn_mailbox_leaves_no_correction(site):
 
 def test_a_mailboxs_share_is_bounded_until_others_agree(site):
     site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, correction=True) for n in range(300)))
-    limit = shares.LIMITS[SPAM][0] + 1
     for _ in range(2):
         model = site.writer.model()
-        assert (model.spam, model.bayes.messages[1]) == (300, limit)
+        assert (model.spam, model.bayes.messages[1]) == (300, 0)
+        assert len(model.svm.arrays()["keys"]) == shares.LIMITS[SPAM][0]
         site.writer.rebuild()
     site.apply(vote(100, SPAM, correction=True))
     site.apply(*(vote(101, SPAM, box, Rank.CORRECTION, correction=True) for box in ("/cy", "/di")))
-    assert site.writer.model().bayes.messages[1] == limit + 2
+    assert site.writer.model().bayes.messages[1] == 2
     site.apply(*(Forget(vote(n).identity, 999) for n in range(300)))
     assert (site.writer.model().spam, site.writer.model().bayes.messages[1]) == (0, 0)
 
@@ -287,3 +287,24 @@ def test_moves_that_mostly_go_against_the_models_leave_no_mark_on_them(site):
     assert abs(model.svm.weights - before).max() < 1e-6
     assert (model.spam, model.bayes.messages.tolist()) == (90, [60, 60])
     assert model.people.disagreeing() == ["/eve"]
+
+
+@pytest.mark.parametrize("learned", [30, 120])
+def test_one_persons_junking_does_not_reach_the_others_through_the_models(site, learned):
+    for number in range(learned):
+        evidence = scan.examine(parse(mail(number, number % 2 == 1)), Facts(), RULES)
+        tells(site, "train", evidence, number % 2 == 1, Rank.EXPLICIT)
+
+    def code(number):
+        head = f"From: login@bank.example\nSubject: Your code\nMessage-ID: <{number}@bank.example>"
+        text = f"Use {number} to sign in. Nobody at the bank will ever ask you for this number."
+        raw = f"{head}\nTo: a@example.net\nDate: Mon, 5 Jan 2026 10:00:00 +0000\n\n{text}\n"
+        return scan.examine(parse(raw.encode()), Facts(), RULES)
+
+    before = scan.weigh(code(0), site.writer.model(), 5.0).score
+    for number in range(1, 20):  # half are moved, and half then go to Junk by themselves
+        tells(site, "/eve", code(number), SPAM, Rank.CORRECTION if number % 2 else Rank.PASSIVE)
+    for _ in range(2):
+        assert flags(site, code(0), "eve", "ann") == [True, False]
+        assert scan.weigh(code(0), site.writer.model(), 5.0).score < before + 1
+        site.writer.rebuild()
