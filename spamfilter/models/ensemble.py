@@ -61,6 +61,7 @@ _LONE_ALPHA = 0.1  # for a lone sample: see shares.py. It was chosen with benchm
 # A mailbox goes against the models if it calls mail spam that scores below the first figure, or ham
 # that reaches the second. Between them lies good mail of kinds that the site has not seen.
 _SURELY_HAM, _SURELY_SPAM = 0.0, 10.0
+_YOUNG = 100  # spam. A site with less has little else to learn from than lone moves
 # A rebuild begins with so many of each class from the site itself and from each mailbox, so that
 # the models are nobody's own by the time that they judge the rest.
 _SITE_FIRST, _MAILBOX_FIRST = 200, 10
@@ -255,7 +256,9 @@ class Model:
         )
         if not (backer.deliberate or against or steered):
             return Reach.ALL
-        most = Reach.NONE if steered else Reach.SVM
+        young = sample.spam and not against and counts[True] < _YOUNG
+        most = Reach.ALL if young and people.may_count_in_full(sample, person) else Reach.SVM
+        most = Reach.NONE if steered else most
         reach = shares.admit(sample, person, counts[sample.spam], against, most)
         for earlier in shares.regretted(person, sample.spam):
             self._untrain(earlier, shares.withhold(earlier))

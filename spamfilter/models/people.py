@@ -93,6 +93,18 @@ class People:
         ruling = keys and self.senders.hit(backer.mailbox, keys, 0.0, 0.0, 0.0)
         return bool(ruling and ruling.points > 0)
 
+    def may_count_in_full(self, sample: Sample, person: int) -> bool:
+        """Whether one person's spam may count in full on a site that has learned little spam.
+
+        Several people must be junking mail, and nothing may suggest that others want this.
+        """
+        copy, keys = unpack(sample.fingerprint), sender_keys.unpack(sample.sender)
+        if (keys and keys.flags & sender_keys.PROVEN) or (
+            copy and self.tally.keepers(copy) - {person}
+        ):
+            return False
+        return len(self.shares.junkers() | {person}) >= self.mailboxes.people()
+
     def disagreeing(self) -> list[str]:
         """The mailboxes whose labels go against everyone else's."""
         if self.mailboxes.people() < 2:

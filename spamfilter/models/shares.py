@@ -47,9 +47,7 @@ class Shares:
     def __init__(self, arrays: Arrays = NONE) -> None:
         """Scoring needs none of it, so the arrays wait until something is learned."""
         self._stored = arrays
-        self.withheld: list[int] = (
-            arrays["withheld"].tolist() if arrays else [0, 0]
-        )  # from Bayes: all lone samples
+        self.withheld: list[int] = arrays["withheld"].tolist() if arrays else [0, 0]  # from Bayes
         self._lone: dict[int, _Lone] = {}  # by the sample's key
         self._counts: Counter[_Lone] = Counter()
         self._recent: dict[int, tuple[bytes, bytes]] = {}  # identity and features, oldest first
@@ -73,7 +71,7 @@ class Shares:
         """Notes a lone sample, which gets `reach` or none. `learned` is the size of its class."""
         self._unpack()
         floor, share = _AGAINST_LIMIT if against else LIMITS[sample.spam]
-        taken = self._counts[_Lone(person, sample.spam, Reach.SVM, against)]
+        taken = sum(self._counts[_Lone(person, sample.spam, it, against)] for it in Reach if it)
         if taken >= floor + share * learned or self.is_contrary(person, sample.spam):
             reach = Reach.NONE
         self._note(sample, _Lone(person, sample.spam, reach, against))
@@ -99,6 +97,11 @@ class Shares:
         self._note(sample, lone._replace(reach=Reach.NONE))
         return reach
 
+    def junkers(self) -> set[int]:
+        """The people who have lone spam."""
+        self._unpack()
+        return {lone.person for lone, count in self._counts.items() if lone.spam and count}
+
     def is_contrary(self, person: int, spam: bool) -> bool:
         """Whether too many of this person's lone samples of a class go against the models."""
         self._unpack()
@@ -115,7 +118,7 @@ class Shares:
             return Reach.ALL
         self._counts[lone] -= 1
         self._recent.pop(sample.key, None)
-        self.withheld[sample.spam] -= 1
+        self.withheld[sample.spam] -= lone.reach < Reach.ALL
         return Reach(lone.reach)
 
     def set_dissent(self, sample: Sample, mailbox: int, dissents: bool) -> None:
@@ -135,7 +138,7 @@ class Shares:
     def _note(self, sample: Sample, lone: _Lone) -> None:
         self._lone[sample.key] = lone
         self._counts[lone] += 1
-        self.withheld[sample.spam] += 1
+        self.withheld[sample.spam] += lone.reach < Reach.ALL
 
     def _unpack(self) -> None:
         if stored := self._stored:

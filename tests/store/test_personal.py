@@ -308,3 +308,10 @@ def test_one_persons_junking_does_not_reach_the_others_through_the_models(site, 
         assert flags(site, code(0), "eve", "ann") == [True, False]
         assert scan.weigh(code(0), site.writer.model(), 5.0).score < before + 1
         site.writer.rebuild()
+
+
+def test_a_new_site_learns_in_full_once_three_people_junk_mail_of_unproven_senders(site):
+    for number, name in enumerate(FIVE):
+        site.moves(SPAM, name, message=parse(mail(number, SPAM)))
+    tells(site, "/ann", issue(9), SPAM, Rank.CORRECTION)
+    assert (site.writer.model().spam, site.writer.model().bayes.messages[1]) == (6, 3)
