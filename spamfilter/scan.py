@@ -11,6 +11,7 @@ from spamfilter.features.sender_keys import sender_keys
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message.types import Message
+from spamfilter.models import experience
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
@@ -35,6 +36,7 @@ class Evidence(Struct, frozen=True):
     features: Features
     hits: list[Hit]  # with authored points, or the operator's
     fixed: frozenset[str]  # the hits that tuning must leave alone
+    looks_honest: bool = False
 
 
 def scan(
@@ -67,14 +69,15 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     results = {f.name: f.detail for f in facts.findings if f.points is None}
     signals = find_signals(message)
     features = with_signals(message, signals, [*results])
-    hits = ruleset.match(message, signals | results)
+    matches = ruleset.matches(message, signals | results)
     tests = [
         Hit(f.name, f.points, f.description, f.detail)
         for f in facts.findings
         if f.points is not None
     ]
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
-    return Evidence(message, facts, features, hits + tests, fixed)
+    hits = ruleset.hits(matches) + tests
+    return Evidence(message, facts, features, hits, fixed, experience.LOOKS_HONEST in matches)
 
 
 def weigh(
@@ -84,11 +87,8 @@ def weigh(
     hits = [hit if hit.name in evidence.fixed else _tuned(hit, model) for hit in evidence.hits]
     prediction = model.predict(evidence.features.ids)
     if prediction:
-        hits += prediction.hits()
+        hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
     score = sum([hit.points for hit in hits], 0.0)
-    if prediction and (window := _spam_window(evidence.message, model, prediction, score)):
-        hits.append(window)
-        score += window.points
     found = _clues(prediction, evidence.features, clues) if prediction and clues else ()
     verdict = Verdict(score, threshold, tuple(hits), found)
     return verdict if plain else _personaliser(evidence, model).verdict(verdict, "")
@@ -117,8 +117,22 @@ def _results(evidence: Evidence) -> tuple[str, ...]:
 
 
 def _tuned(hit: Hit, model: Model) -> Hit:
-    shift = model.rule_shift(hit.name)
-    return Hit(hit.name, hit.points + shift, hit.description, hit.excerpt) if shift else hit
+    points = hit.points + model.rule_shift(hit.name)
+    if hit.name in experience.BUILTIN_RULES:
+        points *= experience.builtin_share(model.ham, model.spam)
+    return hit if points == hit.points else Hit(hit.name, points, hit.description, hit.excerpt)
+
+
+def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: float) -> list[Hit]:
+    """The points of the site's models, given those of all `others`."""
+    hits = whole.hits()
+    points = sum([hit.points for hit in hits], 0.0)
+    if window := _spam_window(evidence.message, model, whole, others + points):
+        return [*hits, window]  # in full, since padding is what makes such a text look honest
+    ids = evidence.features.ids
+    if evidence.looks_honest and (discount := experience.discount(model.bayes, ids, points)):
+        hits.append(discount)
+    return hits
 
 
 def _spam_window(message: Message, model: Model, whole: Prediction, score: float) -> Hit | None:
@@ -148,7 +162,7 @@ def _clues(prediction: Prediction, features: Features, count: int) -> tuple[Clue
     clues: list[Clue] = []
     for place, weight in zip(places, points.take(top).tolist(), strict=True):
         name = features.name(place)
-        if weight and (":" in name or "." not in name):
+        if weight and (":" in name or "." not in name) and ":body:like_" not in name:
             clues.append(Clue(name, weight))
             if len(clues) == count:
                 break

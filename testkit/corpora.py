@@ -11,6 +11,7 @@ ARCHIVES = Path(
 )
 CACHE = Path(tempfile.gettempdir()) / f"spamfilter-corpora-{os.getuid()}"
 MAIL_SETS = ("spamassassin", "csdmc2010", "modern-mixed", "modern-spam", "modern-ham")
+LIST_SETS = ("list-driverdev", "list-erofs", "list-linaro")
 FORMAT_SETS = ("mail-parser", "ruby-mail", "spf")
 
 

@@ -74,7 +74,8 @@ def test_padding_does_not_hide_the_passage_that_sells(model, before):
     pieces = [text(999, True), text(999, False, words=600)]
     result = verdict(mail("\n".join(reversed(pieces) if before else pieces)), model)
     assert "SPAM_PASSAGE" in names(result)
-    assert result.score > verdict(mail(text(999, True)), model).score - 3
+    bare = verdict(mail(text(999, True)), model).hits
+    assert result.score > sum(hit.points for hit in bare if not hit.name.startswith("TEXT_")) - 3
 
 
 @pytest.mark.parametrize("selection", ["none", "chi-square"])

@@ -61,6 +61,12 @@ def with_signals(message: Message, signals: dict[str, str], findings: Sequence[s
     return Features(distinct(ids)[:MAX_FEATURES], terms, tokens)
 
 
+def signal_ids(signals: Sequence[str]) -> Ids:
+    """The features that these signals of the body group become."""
+    hashes = tokenise(groups.BODY_SIGNALS + " ".join(signals).encode()).hashes[1:]
+    return placed([hashes], (0, 0, len(hashes), 0))
+
+
 def placed(hashes: Sequence[Ids], sizes: Sequence[int]) -> Ids:
     """The ids of `hashes`. `sizes` says how many go to each block but the last."""
     ids = np.concatenate(hashes)
@@ -80,7 +86,10 @@ def _by_group(signals: dict[str, str]) -> tuple[list[str], list[str], list[str]]
     formatting: list[str] = []
     body: list[str] = []
     for signal in sorted(signals):
-        (header if signal[0] == "h" else body if signal[0] == "b" else formatting).append(signal)
+        # The built-in model's score is no feature, or the site's models would count it again.
+        if not signal.startswith("text:"):
+            group = header if signal[0] == "h" else body if signal[0] == "b" else formatting
+            group.append(signal)
     return header, formatting, body
 
 

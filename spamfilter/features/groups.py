@@ -12,6 +12,7 @@ from spamfilter.message.types import Message
 # too, so that padding in front hides nothing for certain.
 TEXT_START, TEXT_PIECE = 4000, 1000
 TEXT_FIELD = b"\nbody.word "
+BODY_SIGNALS = b"\nbody.sign "
 MAX_LINKS, MAX_PARTS, MAX_TAGS = 20, 12, 60
 
 
@@ -58,7 +59,7 @@ def text(message: Message) -> bytes:
 
 def body(message: Message, signals: Iterable[str]) -> bytes:
     """The rest of the body group: where its links lead, and its signals."""
-    lines = f"\nbody.sign {' '.join(signals)}".encode()
+    lines = BODY_SIGNALS + " ".join(signals).encode()
     if links := message.links[:MAX_LINKS]:
         sites = {f"{x.host[-80:]} {x.domain[-80:]} .{x.domain.rpartition('.')[2]}" for x in links}
         lines += b"\nlink.host " + " ".join(sorted(sites)).encode(errors="ignore")

@@ -70,7 +70,9 @@ class Ruleset:
 
     def match(self, message: Message, signals: Mapping[str, str]) -> list[Hit]:
         """The rules that hit, by name. `signals` maps each signal of the message to its excerpt."""
-        matches = self.matches(message, signals)
+        return self.hits(self.matches(message, signals))
+
+    def hits(self, matches: Mapping[str, MatchedText]) -> list[Hit]:
         hits = []
         for name in sorted(filter(self.rules.__contains__, matches)):
             rule = self.rules[name]

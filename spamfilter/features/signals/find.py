@@ -1,10 +1,18 @@
 """Named facts about a message that no pattern can express. Rules and models both read them."""
 
-from spamfilter.features.signals import attachments, links, received, sender, structure, text
+from spamfilter.features.signals import (
+    attachments,
+    content,
+    links,
+    received,
+    sender,
+    structure,
+    text,
+)
 from spamfilter.message.limits import DEFECTS, LIMITS
 from spamfilter.message.types import Message
 
-_THEMES = (sender, received, structure, links, attachments, text)
+_THEMES = (sender, received, structure, links, attachments, text, content)
 
 NAMES: frozenset[str] = frozenset(
     [name for theme in _THEMES for name in theme.NAMES.split()]

@@ -1,0 +1,46 @@
+"""Mail from sources that the filter has not seen: the first two tables of docs/accuracy.md.
+
+python -m benchmarks.first_day
+"""
+
+from statistics import mean
+
+from benchmarks.accuracy import LARGE, OurPlayer, cell, ours, row
+from benchmarks.accuracy_peers import messages
+from benchmarks.peers.scores import Message
+from spamfilter.models.settings import ModelSettings
+from testkit.corpora import LIST_SETS
+
+SPAM_SETS = (*LIST_SETS, "scams", "modern-mixed")
+
+
+def mail(label: str, *sets: str) -> list[Message]:
+    return [message for name in sets for message in messages(name) if message.label == label]
+
+
+def flagged(player: OurPlayer, some: list[Message]) -> float:
+    return mean(player.score(message)[1] for message in some)
+
+
+def main() -> None:
+    commercial = mail("ham", "shop-ham", "modern-mixed")
+    player = OurPlayer(ModelSettings())
+    row("Untrained", "Messages", "Flagged")
+    row(*["---"] * 3)
+    groups = {f"Spam in {name}": mail("spam", name) for name in SPAM_SETS}
+    groups["Commercial ham"] = commercial
+    groups["Other ham"] = mail("ham", *LIST_SETS, *LARGE, "modern-ham")
+    for name, some in groups.items():
+        row(name, f"{len(some):,}", f"{flagged(player, some):.2%}")
+
+    print()
+    row("Trained on", "Commercial ham flagged", "Online on that set")
+    row(*["---"] * 3)
+    for name in (*LIST_SETS, *LARGE):
+        player = OurPlayer(ModelSettings())
+        player.learn([(message, message.label) for message in messages(name)])
+        row(name, f"{flagged(player, commercial):.1%}", cell(ours(messages(name), "online")))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""The built-in model, on texts that are not among its examples."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from examples.build import build, read_examples
+from spamfilter import scan
+from spamfilter.facts import Facts
+from spamfilter.features.builtin_model import FILE, HONEST_KINDS, SPAM_KINDS, BuiltinModel, terms
+from spamfilter.message.parse import parse
+from spamfilter.models.ensemble import Model
+from spamfilter.models.settings import ModelSettings
+from spamfilter.rules.examples import compose
+from spamfilter.rules.rule import Example
+from testkit.mailboxes import ruleset
+
+MODEL = BuiltinModel()
+WIDOW = (
+    "Mein lieber Freund, ich bin eine kranke Witwe. Mein verstorbener Mann hinterließ 8 Millionen "
+    "Dollar, die ich Ihnen spenden möchte. Bitte antworten Sie mir für weitere Informationen."
+)
+RECEIPT = "Thanks for your order 5512. Subtotal $41.00, tax $3.20, total $44.20, paid by Visa."
+PATCH = "This patch frees the buffer on the error path of the driver, which fixes the leak."
+SPAM = {
+    "fraud": WIDOW,
+    "phishing": "お客様のカードのご利用を一時的に制限しました。24時間以内に下記より本人確認を行って"
+    "ください。確認がない場合、アカウントは停止されます。",
+    "solicitation": "Would you be interested in a verified list of dentists with emails and phone "
+    "numbers? Let me know your target geography and I will send counts and pricing.",
+}
+HONEST = {"transactional": RECEIPT, "discussion": PATCH}
+
+
+def evidence(**fields):
+    return scan.examine(parse(compose(Example(**fields))), Facts(), ruleset())
+
+
+def points(found, model=None):
+    verdict = scan.weigh(found, model or Model(ModelSettings()), 5.0)
+    assert sum(hit.points for hit in verdict.hits) == pytest.approx(verdict.score)
+    return {hit.name: hit.points for hit in verdict.hits}
+
+
+def trained(ham, spam, count=60):
+    model = Model(ModelSettings())
+    for number in range(count):
+        for label, fields in ((False, ham), (True, spam)):
+            model.learn(scan.sample(evidence(subject=f"n{number}x", **fields), label, number))
+    return model
+
+
+@pytest.mark.parametrize(("kind", "text"), (SPAM | HONEST).items(), ids=[*SPAM, *HONEST])
+def test_it_names_the_kind_and_tells_spam_from_ham(kind, text):
+    reading = MODEL.read(terms("", "", text))
+    assert reading.category.startswith(kind)
+    assert (reading.spam > 0.5) == (kind in SPAM)
+
+
+def test_a_hit_is_explained_by_the_category_and_words():
+    (hit,) = [hit for hit in evidence(body=WIDOW).hits if hit.name == "TEXT_SPAM_LIKELY"]
+    category, words = hit.excerpt.split(": ")
+    assert category == "fraud/advance-fee"
+    assert all(word in WIDOW.lower() or word == "0" for word in words.split(", "))
+
+
+def test_spam_that_a_reply_quotes_does_not_count():
+    reply = {"subject": "Re: Spende", "headers": {"In-Reply-To": "<1@example.net>"}}
+    body = f"Bob wrote:\n> {WIDOW}\n\nI changed the server's settings, so this list gets no more."
+    assert not [name for name in points(evidence(**reply, body=body)) if name.startswith("TEXT_")]
+
+
+def test_the_sites_models_take_over():
+    model, widow = trained({"body": PATCH}, {"body": SPAM["solicitation"]}), evidence(body=WIDOW)
+    assert 0 < points(widow, model)["TEXT_SPAM_LIKELY"] < 0.8 * points(widow)["TEXT_SPAM_LIKELY"]
+
+
+def test_a_site_that_knows_only_technical_ham_lets_its_first_receipt_through():
+    page = "<html><body><table><tr><td><b>{}</b></td></tr></table></body></html>"
+    shop = {"sender": "Shop <orders@shop.example>"}
+    offer = shop | {"html": page.format(f"Your order total is $41.00. {SPAM['solicitation']}")}
+    model = trained({"body": PATCH}, offer)
+    hits = points(evidence(**shop, html=page.format(RECEIPT)), model)
+    assert hits["UNFAMILIAR_HAM"] < 0 and sum(hits.values()) < 5
+    assert sum(points(evidence(**offer), model).values()) >= 5
+
+
+@given(st.text(), st.text(), st.text(max_size=3000))
+def test_any_text_can_be_read(name, subject, text):
+    found = terms(name, subject, text)
+    assert np.isfinite(MODEL.read(found).spam)
+    assert len(MODEL.spam_words(found, 5)) <= 5
+
+
+def test_the_examples_are_varied_and_each_language_has_both_sides():
+    examples = read_examples()
+    assert len({it.text for it in examples}) == len(examples) >= 3000
+    assert all(it.category.startswith(HONEST_KINDS + SPAM_KINDS) for it in examples)
+    sides = Counter((it.language, it.spam) for it in examples)
+    assert all(sides[language, not spam] >= count / 2 for (language, spam), count in sides.items())
+    assert len(sides) >= 2 * 12
+
+
+def test_the_shipped_weights_are_those_of_the_examples(tmp_path):
+    build(read_examples(), tmp_path / "model.npz")
+    with np.load(tmp_path / "model.npz") as made, np.load(FILE) as shipped:
+        assert np.array_equal(made["ids"], shipped["ids"])
+        assert abs(made["weights"].astype(int) - shipped["weights"]).max() <= 1
