@@ -69,7 +69,8 @@ learning:
   maildirs: []                      # people's mailboxes, such as [/var/vmail/*/*/Maildir]
   exclude: []                       # mailboxes not to learn from: paths, addresses or spamd:USER
   #addresses:                       # those that `status` has not found; the mailbox's own first
-    #spamd:ann: [ann@example.org, sales@example.org]
+    #ann@example.org: [billing@example.org]
+    #spamd:bob: [bob@example.org, sales@example.org]
   junk_folders: []                  # more names for Junk, beside the usual and translated ones
   trash_folders: []                 # more names for Trash, and other folders to ignore
   sent_folders: []                  # more names for Sent, whose recipients' mail is favoured

@@ -108,11 +108,16 @@ class Site:
             self.publisher.tend()
         return self
 
-    def scanned(self, raw, score, to=()):
-        """Puts a verdict in the history, and returns the message as it is delivered."""
+    def scanned(self, raw, score, to=(), own=None):
+        """Puts a verdict in the history, and returns the message as it is delivered.
+
+        `own` has the scores of the recipients who got another.
+        """
         facts = Facts(Envelope("sender@example.org", tuple(to))) if to else Facts()
         recorder = Recorder(self.state, self.config.history)
-        recorder.record(parse(raw), facts, Verdict(score, 5.0, ()), 0.001)
+        entry = parse(raw), facts, Verdict(score, 5.0, ()), 0.001
+        verdicts = {to: Verdict(its, 5.0, ()) for to, its in (own or {}).items()}
+        recorder.record_copies(*entry, own=verdicts, since=time.time(), first=True)
         recorder.close()
         return received(raw)
 

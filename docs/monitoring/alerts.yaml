@@ -47,6 +47,13 @@ groups:
         annotations:
           summary: "Corrections to {{ $labels.label }} have tripled. The Rules view shows the tests behind them."
 
+      - alert: SpamfilterMailboxDisagrees
+        expr: spamfilter_disagreeing_mailboxes > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A mailbox's moves disagree with everyone else's. Run spamfilter status.
+
       - alert: SpamfilterDegraded
         expr: |
           spamfilter_model_unreadable == 1 or spamfilter_ledger_unreadable == 1

@@ -13,6 +13,7 @@ from spamfilter.message.printable import printable
 if TYPE_CHECKING:
     from spamfilter.cluster.report import ClusterReport
     from spamfilter.store.status import Status
+    from spamfilter.training.mailbox_report import MailboxReport
     from spamfilter.training.maildirs.report import TrainerReport
 
 _FOLDERS_SHOWN = 20
@@ -21,16 +22,18 @@ _FOLDERS_SHOWN = 20
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--sources", is_flag=True, help="Also list how much was learned from each source.")
-@click.option("--folders", is_flag=True, help="List every watched folder, however many.")
+@click.option("--folders", is_flag=True, help="List every folder and mailbox, however many.")
 def command(as_json: bool, sources: bool, folders: bool) -> None:
     """Show what has been learned, and whether learning works."""
     from spamfilter.store.status import read_status
+    from spamfilter.training.mailbox_report import read_mailboxes
     from spamfilter.training.maildirs.report import read_report
 
     config = load_config()
     status = read_status(config.state_dir, config.model, sources=sources)
     report = read_report(config.state_dir, config.learning)
-    status.problems += report.problems
+    mailboxes = read_mailboxes(config.state_dir, config.learning, report.folders)
+    status.problems += report.problems + mailboxes.problems()
     cluster = None
     if config.cluster.redis:
         from spamfilter.cluster.status import survey
@@ -38,11 +41,13 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
         cluster = survey(config)
     if as_json:
         status.problems += cluster.problems if cluster else []
-        both = msgspec.structs.asdict(status) | {"learning": report}
+        both = msgspec.structs.asdict(status) | {"learning": report, "mailboxes": mailboxes}
         both |= {"cluster": cluster} if cluster else {}
         click.echo(json.dumps(msgspec.to_builtins(both)))
         return
-    for title, text in _rows(status, report, folders) + (_cluster_rows(cluster) if cluster else []):
+    rows = _rows(status, report, folders) + _mailbox_rows(mailboxes, folders)
+    rows += [("PROBLEM", problem) for problem in status.problems]
+    for title, text in rows + (_cluster_rows(cluster) if cluster else []):
         click.echo(f"{title:<13}{printable(text)}")
 
 
@@ -62,7 +67,8 @@ def _rows(status: "Status", report: "TrainerReport", every_folder: bool) -> list
     else:
         rows.append(("Last learned", "none. Run `spamfilter train`, or set learning.maildirs."))
     wrong = status.corrections
-    sizes = ", ".join(f"{part} {size / 1e6:,.1f} MB" for part, size in status.size.items())
+    parts = {"model file" if part == "tables" else part: size for part, size in status.size.items()}
+    sizes = ", ".join(f"{part} {size / 1e6:,.1f} MB" for part, size in parts.items())
     rows += [
         ("Corrections", f"{wrong['spam']:,} missed spam, {wrong['ham']:,} ham wrongly flagged"),
         ("Verdicts", f"{status.verdicts:,} in the history"),
@@ -71,7 +77,15 @@ def _rows(status: "Status", report: "TrainerReport", every_folder: bool) -> list
     if report.trainer != "off":
         rows += _trainer_rows(report, every_folder)
     rows += [("Source", f"{name}: {count:,}") for name, count in (status.sources or {}).items()]
-    return rows + [("PROBLEM", problem) for problem in status.problems]
+    return rows
+
+
+def _mailbox_rows(mailboxes: "MailboxReport", every: bool) -> list[tuple[str, str]]:
+    known = {name: ", ".join(own) for name, own in mailboxes.addresses.items()}
+    known |= dict.fromkeys(mailboxes.without_address, "no known address")
+    listed = sorted(known) if every or len(known) <= _FOLDERS_SHOWN else ()
+    rows = [("Mailbox", f"{name}: {known[name]}") for name in listed]
+    return rows + [("Note", advice) for advice in [mailboxes.advice()] if advice]
 
 
 def _cluster_rows(cluster: "ClusterReport") -> list[tuple[str, str]]:
@@ -97,10 +111,10 @@ def _trainer_rows(report: "TrainerReport", every_folder: bool) -> list[tuple[str
         counts = {
             "learned": folder.taught,
             "to read": folder.waiting,
-            "too new": folder.ripening,
+            "too new to learn": folder.ripening,
             "skipped": folder.skipped,
         }
-        counts["unread or our own verdict"] = folder.files - sum(counts.values())
+        counts["not yet read or moved by their owner"] = folder.files - sum(counts.values())
         text = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count > 0)
         rows.append(("", f"{folder.path} ({folder.kind}, {folder.state}): {text or 'empty'}"))
     for reason, skips in report.skipped.items():

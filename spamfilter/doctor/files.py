@@ -5,6 +5,7 @@ import pwd
 import shlex
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from spamfilter.config import Config
@@ -16,6 +17,7 @@ from spamfilter.models.ensemble import needs
 from spamfilter.store import state_files
 from spamfilter.store.status import read_status
 from spamfilter.training import heartbeat
+from spamfilter.training.mailbox_report import read_mailboxes
 from spamfilter.training.maildirs import discovery
 from spamfilter.training.maildirs.report import read_report
 from spamfilter.web.secret import TOKEN, read_password
@@ -118,7 +120,8 @@ def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
             wrong[0] = f"{config.state_dir}: {wrong[0]}"
     else:
         roots, troubles = discovery.find_roots(learning)
-        surveys = [discovery.survey(root, learning, roots) for root in sorted(roots)]
+        used = (it for it in roots if it.setting != "maildirs" or not learning.excludes(it.path))
+        surveys = [discovery.survey(root, learning, roots) for root in sorted(used)]
         for survey in surveys:
             troubles |= survey.troubles
         wrong = [f"{path}: {text}" for path, text in troubles.items()]
@@ -133,6 +136,15 @@ def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
         yield from check_special_use(learning)
     if not wrong:
         yield ok(f"{count:,} folder{'s' * (count != 1)} to learn from")
+
+
+def check_mailboxes(config: Config) -> Iterator[Diagnosis]:
+    with suppress(state_files.StateError):  # which `check_state` reports
+        folders = read_report(config.state_dir, config.learning).folders
+        mailboxes = read_mailboxes(config.state_dir, config.learning, folders)
+        yield from map(problem, mailboxes.problems())
+        if advice := mailboxes.advice():
+            yield note(advice)
 
 
 def _open_to_all(file: Path) -> bool:

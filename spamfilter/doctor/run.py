@@ -29,6 +29,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Next hop": next_hop.check,
         "Postfix": checks.check,
         "Learning": partial(files.check_learning, health is not None),
+        "Mailboxes": files.check_mailboxes,
         "DNS": resolver.check,
         "Cluster": cluster.check,
     }

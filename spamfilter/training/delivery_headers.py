@@ -18,6 +18,7 @@ _DELIVERED = frozenset((b"received", b"delivered-to", b"return-path", b"x-origin
 _FIELD = re.compile(rb"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.M)
 _BY_LMTP = re.compile(rb"\bwith\s+(?:UTF8)?LMTP", re.I)
 _FOR = re.compile(rb"\sfor\s+(<[^<>]{1,400}>)")
+_STATUS = re.compile(rb"^x-spam-status:\s*(yes|no)\b", re.I | re.M)
 _MAX_RECIPIENTS = 100  # more are an announcement's, and no one's correspondents
 
 
@@ -47,6 +48,11 @@ def recipients(head: bytes) -> Recipients:
     named = [plain_address(found.get(name, b"").decode(errors="replace")) for name in names]
     final, by_lmtp = named[0] or named[1], b"received" in found
     return Recipients(tuple(filter(None, named)), final, by_lmtp, delivered)
+
+
+def is_marked_spam(head: bytes) -> bool | None:
+    """What X-Spam-Status says. It is ours only if the history shows that we scanned the message."""
+    return found[1].lower() == b"yes" if (found := _STATUS.search(head)) else None
 
 
 def head_of(raw: bytes) -> bytes:

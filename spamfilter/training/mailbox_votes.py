@@ -121,8 +121,7 @@ class MailboxVoter:
         state = self._follow(sighting, raw, now)
         if state is None:
             return
-        # In a mailbox that has only just been found, a copy may still be newer than its verdict.
-        waited = now - copy.found if copy.found > 0 else abs(self.age(copy, now))
+        waited = self._waited(copy, now)
         if state.verdict is None and waited < HISTORY_TIMEOUT:
             if waited < self.history_lag:
                 copy.due = now + 0.25
@@ -173,6 +172,10 @@ class MailboxVoter:
         """By the mail server's clock, which gave the copy its time."""
         return now - self._clock_lead() - copy.time
 
+    def _waited(self, copy: MessageCopy, now: float) -> float:
+        # In a mailbox that has only just been found, a copy may still be newer than its verdict.
+        return now - copy.found if copy.found > 0 else abs(self.age(copy, now))
+
     def _follow(self, sighting: Sighting, raw: bytes | None, now: float) -> MessageState | None:
         """Saves and gives the message's new state. None if this copy says nothing, or not yet."""
         copy = sighting.copy
@@ -187,12 +190,16 @@ class MailboxVoter:
             else:
                 copy.found = NEVER
         lacking = state is not None and state.verdict is None
-        found = scans.find(self._learner, copy.identity) if raw or lacking else []
-        own = self._note_delivery(sighting, raw or sighting.read(), found) if raw or found else []
-        if state and lacking:
-            own += self._book.addresses(sighting.mailbox)
-            verdict = scans.verdict(self._learner, found, own, before.junk, copy.time)
-            state = structs.replace(state, verdict=verdict)
+        # The history may have some of a new message's recipients before it has the others.
+        fresh = abs(self.age(copy, now)) < _ONE_DELIVERY and self._waited(copy, now) < _HISTORY_LAG
+        found = scans.find(self._learner, copy.identity) if (raw or lacking) and not fresh else []
+        if raw or found:
+            head = delivery_headers.head_of(raw or sighting.read())
+            self._note_delivery(sighting, head, found)
+            if state and lacking:
+                own = self._book.addresses(sighting.mailbox)
+                verdict = scans.verdict(self._learner, found, head, own, before.junk, copy.time)
+                state = structs.replace(state, verdict=verdict)
         self._states.save_state(copy.state_key, state or before)
         return state
 
@@ -212,9 +219,8 @@ class MailboxVoter:
         moved = copy.found if delivered else 0.0
         return MessageState(junk, copy.folder, max(copy.found, 0.0), moved=moved, steered=steered)
 
-    def _note_delivery(self, sighting: Sighting, raw: bytes, found: list[scans.Scan]) -> list[str]:
-        """Tells the address book of it, and gives the addresses that it names."""
-        copy, written = sighting.copy, delivery_headers.recipients(delivery_headers.head_of(raw))
+    def _note_delivery(self, sighting: Sighting, head: bytes, found: list[scans.Scan]) -> None:
+        copy, written = sighting.copy, delivery_headers.recipients(head)
         assert copy.identity is not None
         scanned = found[0].time if found else 0.0
         if sighting.kind != "sent":
@@ -228,7 +234,6 @@ class MailboxVoter:
                     prompt=0 < copy.found < scanned + self._clock_lead() + _LATELY,
                 )
             )
-        return [*written.addresses]
 
 
 def _identify(sighting: Sighting, batch: Batch) -> bytes:

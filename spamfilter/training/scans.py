@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.history.records import SCANS, Record
+from spamfilter.training import delivery_headers
 from spamfilter.training.autolearn import RecordedVerdict
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_names import plain_address
@@ -50,22 +51,31 @@ def envelope(learner: Learner, scans: list[Scan]) -> frozenset[str]:
 def verdict(
     learner: Learner,
     scans: list[Scan],
+    head: bytes,
     addresses: Collection[str],
     in_junk: bool,
     arrived: float = math.inf,
 ) -> RecordedVerdict | None:
-    """The verdict for these addresses on the copy that was first seen in Junk, or outside it."""
+    """The verdict on a mailbox's copy, which has this header. `in_junk` is where it came first."""
+    addresses = {*addresses, *delivery_headers.recipients(head).addresses}
     own = [scan for scan in scans if not scan.recipients.isdisjoint(addresses)]
     if not (scans := own or scans):
         return None
     # Later ones are about copies, which anyone can send.
     before = [scan for scan in scans if scan.time <= arrived + _ROUNDING] or scans[:1]
     together = [scan for scan in before if scan.time >= before[-1].time - _ROUNDING]
-    # Of copies that came together, this may be any, so the most severe verdict counts. But if they
-    # may have been for other people, where this one lies tells best.
-    severe = in_junk or own or len({scan.recipients or scan.time for scan in together}) == 1
-    record = _record(learner, (max if severe else min)(together, key=lambda scan: scan.score))
-    return RecordedVerdict.of(record.detail.verdict) if record else None
+    # Of copies that came together, this may be any, so the most severe verdict counts.
+    chosen = max(together, key=lambda scan: scan.score)
+    if (record := _record(learner, chosen)) is None:
+        return None
+    if own:
+        return RecordedVerdict.of(record.verdict_for(addresses))
+    # We cannot tell which recipient it was, and another node sends only one verdict for all.
+    verdicts = [*map(RecordedVerdict.of, (record.detail.verdict, *record.verdicts.values()))]
+    marked = delivery_headers.is_marked_spam(head)
+    if marked is not None and (record.verdicts or not chosen.recipients):
+        return next((it for it in verdicts if it.spam == marked), RecordedVerdict(marked))
+    return next((it for it in verdicts if it.spam == in_junk), verdicts[0])
 
 
 def _record(learner: Learner, scan: Scan) -> Record | None:

@@ -18,21 +18,22 @@ _MAX_DOMAINS = 20  # in which one login gets mail
 
 def learn(learner: Learner, raw: bytes, spam: bool | None, source: str) -> VoteOutcome:
     """With None for `spam`, takes back the user's own label, and nobody else's."""
-    lists = learner.writer.ledger.read(voting.addresses)
-    identity, known = identify(raw), lists.get(source, ())
+    listed = {it.source: it.addresses for it in learner.writer.ledger.read(voting.address_lists)}
+    identity, known = identify(raw), listed.get(source, ())
     if learner.site.learning.excludes(source, known):
         return VoteOutcome.VOID
     if spam is None:
         return learner.take_back(identity, source)
     found = scans.find(learner, identity)
     # The user can upload any message, so it shows no more than the domain of a bare login.
-    shown = delivery_headers.recipients(delivery_headers.head_of(raw)).addresses
-    taken = {own[0] for name, own in lists.items() if user_of(name) == own[0]}
+    shown = delivery_headers.recipients(head := delivery_headers.head_of(raw)).addresses
+    taken = {user_of(name) for name in listed}
     seen = [it for it in (*shown, *sorted(scans.envelope(learner, found))) if it not in taken]
     own = _addresses(AddressSettings(learner.site.learning.addresses), source, [*known, *seen])
-    if own != known:
+    if own != known or not (own or source in listed):  # an empty list has `status` name it
         learner.set_addresses({source: own})
-    return learner.correct(raw, spam, source, scans.verdict(learner, found, own, in_junk=not spam))
+    told = scans.verdict(learner, found, head, own, in_junk=not spam)
+    return learner.correct(raw, spam, source, told)
 
 
 def follow_settings(learner: Learner) -> None:

@@ -13,8 +13,10 @@ from prometheus_client.registry import Collector
 
 from spamfilter import __version__
 from spamfilter.errors import SpamfilterError
+from spamfilter.message.printable import printable
 from spamfilter.monitoring import metrics
-from spamfilter.store.ledger import learned_counts, mistake_counts
+from spamfilter.store import voting
+from spamfilter.store.ledger import learned_counts, mistake_counts, peek
 from spamfilter.web.views.health import next_hop_is_down
 from spamfilter.web.views.source import WebSettings, cluster_report
 
@@ -63,7 +65,9 @@ class PrometheusExporter(Collector):
         corrections = CounterMetricFamily(
             "spamfilter_corrections", "Verdicts corrected, by the right label.", labels=["label"]
         )
+        disagreeing: list[str] = []
         try:
+            disagreeing = peek(self._site.state_dir, voting.disagreeing) or []
             for label, number in learned_counts(self._site.state_dir).items():
                 learned.add_metric([label], number)
             for label, number in mistake_counts(self._site.state_dir).items():
@@ -72,6 +76,14 @@ class PrometheusExporter(Collector):
             metrics.LEDGER_UNREADABLE.set(True)  # daemon/gauges.py logs it, and clears this
         yield learned
         yield corrections
+        text = "Mailboxes whose corrections go against everyone else's."
+        yield GaugeMetricFamily("spamfilter_disagreeing_mailboxes", text, len(disagreeing))
+        named = GaugeMetricFamily("spamfilter_mailbox_disagrees", text, labels=["mailbox"])
+        # The metrics need no password, so users are named to this machine alone.
+        if self._site.http.listen.is_local and not self._site.http.hosts:
+            for mailbox in disagreeing:
+                named.add_metric([printable(mailbox)], 1)
+        yield named
 
 
 def _family(metric: metrics.Metric) -> Metric:

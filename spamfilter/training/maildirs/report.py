@@ -3,20 +3,22 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections import Counter
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, field
 
 from spamfilter.store import state_files
+from spamfilter.store.ledger import peek
 from spamfilter.training import heartbeat
 from spamfilter.training.maildirs import index
 from spamfilter.training.settings import LearningSettings
 
 _EXAMPLES = 3
 _COUNTS = """
-    SELECT root, folders.name, kind, polled, count(key), total(taught),
+    SELECT root, folders.name, kind, polled, id, count(key), total(taught),
         total(due <= ?1), total(due > ?1), count(skipped)
     FROM folders LEFT JOIN files ON folder = id AND files.gone IS NULL
     WHERE folders.gone IS NULL GROUP BY id ORDER BY root, folders.name
@@ -28,7 +30,7 @@ _SKIPPED = """
 
 
 class FolderReport(Struct, frozen=True):
-    """The files that are in none of the counts are unread, or are our own verdicts."""
+    """The files that are in none of the counts wait for their owner to read or move them."""
 
     path: str
     source: str  # the mailbox or training folder that it belongs to
@@ -67,18 +69,31 @@ def read_report(state_dir: Path, settings: LearningSettings) -> TrainerReport:
         with state_files.explained(state_dir / index.NAME):
             if database := index.existing(state_dir):
                 with closing(database), state_files.transaction(database, write=False):
-                    _read_index(report, database)
+                    _read_index(report, database, _trained_early(state_dir, database))
     except state_files.StateError as error:
         report.problems.append(str(error))
     _read_heartbeat(report, state_dir, settings)
     return report
 
 
-def _read_index(report: TrainerReport, database: sqlite3.Connection) -> None:
-    for root, name, kind, polled, *counts in database.execute(_COUNTS, (time.time(),)):
+def _trained_early(state_dir: Path, database: sqlite3.Connection) -> Counter[int]:
+    """By folder, the files that are too new to learn from, but whose message is learned already."""
+    new = database.execute(
+        "SELECT folder, identity FROM files WHERE lane IN (0, 1, 2) AND due > ? AND gone IS NULL",
+        (time.time(),),
+    ).fetchall()
+    with suppress(state_files.StateError):  # which the ledger's own status reports
+        return Counter(peek(state_dir, lambda it: [f for f, key in new if it.learned(key)]))
+    return Counter()
+
+
+def _read_index(report: TrainerReport, database: sqlite3.Connection, early: Counter[int]) -> None:
+    for root, name, kind, polled, row, *counts in database.execute(_COUNTS, (time.time(),)):
+        files, learned, waiting, new, skipped = map(int, counts)
+        counts = [files, learned + min(early[row], new), waiting, max(0, new - early[row]), skipped]
         state: Literal["watched", "polled"] = "polled" if polled else "watched"
         path, source = _path(root, name), os.fsdecode(root)
-        report.folders.append(FolderReport(path, source, kind, state, *map(int, counts)))
+        report.folders.append(FolderReport(path, source, kind, state, *counts))
     report.waiting = sum(found.waiting for found in report.folders)
     for reason, *parts in database.execute(_SKIPPED):
         skips = report.skipped.setdefault(reason, Skips())

@@ -2,6 +2,7 @@
 
 from spamfilter.store.ledger import Ledger, learned_counts, peek
 from spamfilter.store.status import read_status
+from spamfilter.training.mailbox_report import read_mailboxes
 from spamfilter.training.maildirs.report import TrainerReport, read_report
 from spamfilter.web.views.source import Json, Source, cluster_report
 
@@ -24,13 +25,16 @@ def learning(source: Source) -> Json:
     status = read_status(source.site.state_dir, source.site.model)
     report = read_report(source.site.state_dir, source.site.learning)
     cluster = cluster_report(source.site)
+    mailboxes = read_mailboxes(source.site.state_dir, source.site.learning, report.folders)
     problems = [*(cluster.problems if cluster else ()), *status.problems, *report.problems]
+    problems += mailboxes.problems()
     return {
         **summary(source),
         **_folders(report),
         "in_use": status.in_use,
         "corrections": status.corrections,
         "problems": problems[:MAX_PROBLEMS],
+        "advice": mailboxes.advice(),
         "size": status.size,
         "lessons": peek(source.site.state_dir, lambda ledger: _latest(source, ledger)) or [],
         "nodes": cluster.nodes if cluster else [],

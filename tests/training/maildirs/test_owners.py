@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 from spamfilter.training.delivery_headers import recipients
+from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_names import user_of
 from spamfilter.training.maildirs import owners
 from testkit.lessons import mail
@@ -189,10 +190,19 @@ def test_mailboxes_in_an_index_of_the_first_format_get_their_addresses(site, mon
     assert site.votes(raw) == {("ann", True, "CORRECTION")}
 
 
-def test_a_move_is_judged_against_the_mailboxs_own_verdict(site):
-    raw = mail(1)
-    deliver(site.box("Junk"), site.scanned(raw, 9.0, [ANN]))
-    file = deliver(site.box(user="bob"), site.scanned(raw, 1.0, [BOB]))
+@pytest.mark.parametrize(
+    "scans",
+    [
+        [(9.0, [ANN]), (1.0, [BOB])],
+        [(1.0, [ANN, BOB], {ANN: 9.0})],
+        [(9.0, [ANN, BOB], {BOB: 1.0})],
+        [(1.0, [SALES, "it@example.net"], {SALES: 9.0})],
+    ],
+)
+def test_a_move_is_judged_against_the_mailboxs_own_verdict(site, scans):
+    raw = [site.scanned(mail(1), *scan) for scan in scans][-1]
+    deliver(site.box("Junk"), f"Delivered-To: {ANN}\n".encode() + raw)
+    file = deliver(site.box(user="bob"), f"Delivered-To: {BOB}\n".encode() + raw)
     assert site.settle().votes(raw) == set()
     move(file, site.box("Junk", "bob"))
     assert site.settle().votes(raw) == {("bob", True, "CORRECTION")}
@@ -205,6 +215,14 @@ def test_those_who_read_and_kept_a_message_are_counted_beside_one_who_junked_it(
         deliver(site.box(user=user), raw, flags)
     kept = {("bob", False, "PASSIVE"), ("carol", False, "PASSIVE")}
     assert site.settle().settle(days=1).votes(raw) == {("ann", True, "CORRECTION"), *kept}
+
+
+def test_mail_that_was_trained_by_hand_is_not_reported_as_too_new(site):
+    files = [deliver(site.box(), mail(number), "S") for number in range(3)]
+    site.settle()
+    with Learner(site.config) as learner:
+        learner.teach(files[0].read_bytes(), False, "train")
+    assert [(it.taught, it.ripening) for it in site.report.folders if it.files] == [(1, 2)]
 
 
 @pytest.mark.parametrize("entry", ["{}/mail/u2", "{}/*/u[2-3]/Maildir", BOB, "B*@example.net"])

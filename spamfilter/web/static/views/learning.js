@@ -16,7 +16,7 @@ export default async function learning(root, page) {
   async function refresh() {
     data = await page.get("learning");
     const problems = data.problems.map((problem) => notice("warning", "Learning needs attention", problem));
-    refill(parts[0], problems, learningNotice(data), trainer(data));
+    refill(parts[0], problems, learningNotice(data), trainer(data), data.advice ? notice("info", "Mailboxes without an address", data.advice) : null);
     refill(parts[1], totals(data));
     refill(list, folders(data, words));
     narrow.hidden = data.folder_count <= FOLDERS;
