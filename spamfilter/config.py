@@ -87,7 +87,7 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
         )
 
     def mailbox(name: str) -> str:
-        is_user = name.startswith(TELL) or ("@" in name and "/" not in name)
+        is_user = name.startswith(TELL) or "/" not in name
         return name if is_user else str(anchor(Path(name)))
 
     learning = config.learning

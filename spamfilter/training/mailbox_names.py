@@ -92,7 +92,7 @@ class AddressSettings:
         names = [mailbox.lower()] if mailbox.startswith(TELL) else [mailbox, _home(mailbox)]
         if user in self._entries and "@" in user:
             own = [user, *own]
-        given = [it for name in (*names, *own[:1]) for it in self._entries.get(name, ())]
+        given = [it for name in (*names, user, *own[:1]) for it in self._entries.get(name, ())]
         own = [it for it in own if it in given or it not in self.all or is_named_for(mailbox, it)]
         return tuple(dict.fromkeys([*own, *given, *(it for it in aliases if it not in self.all)]))
 

@@ -84,7 +84,7 @@ class MailSite:
         wait_until(lambda: sum(map(len, self.addresses().values())) == 6, "the addresses")
 
     def addresses(self):
-        return peek(self.daemons[-1].folder / "state", voting.addresses) or {}
+        return peek(self.daemons[0].folder / "state", voting.addresses) or {}
 
     def send(self, raw, *to):
         """Gives the users who got it in Junk."""

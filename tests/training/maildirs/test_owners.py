@@ -225,7 +225,9 @@ def test_mail_that_was_trained_by_hand_is_not_reported_as_too_new(site):
     assert [(it.taught, it.ripening) for it in site.report.folders if it.files] == [(1, 2)]
 
 
-@pytest.mark.parametrize("entry", ["{}/mail/u2", "{}/*/u[2-3]/Maildir", BOB, "B*@example.net"])
+@pytest.mark.parametrize(
+    "entry", ["{}/mail/u2", "{}/*/u[2-3]/Maildir", BOB, "B*@example.net", "u2"]
+)
 def test_an_excluded_mailbox_is_not_read(make_site, tmp_path, entry):
     site = make_site(exclude=(entry.format(tmp_path),)).start()
     files = [arrive(site, user, to) for user, to in (("ann", ANN), ("u2", BOB))]
