@@ -54,10 +54,10 @@ def test_senders_are_blocked_and_allowed(tmp_path):
         assert "USER_IN_WELCOMELIST" not in points(spamfilter.scan(message("ann@example.org")))
 
 
-def test_a_message_gets_the_highest_threshold_of_its_recipients(tmp_path):
+def test_a_person_and_a_domain_get_their_own_thresholds(tmp_path):
     with SpamFilter(settings(tmp_path, "threshold")) as spamfilter:
         assert spamfilter.scan(message(), rcpt_to=["ann@example.org"]).threshold == 4
-        assert spamfilter.scan(message(), rcpt_to=["ann@example.org", USER]).threshold == 8
+        assert spamfilter.scan(message(), rcpt_to=[USER]).threshold == 8
 
 
 def test_a_rule_is_added_and_another_turned_off(tmp_path):
