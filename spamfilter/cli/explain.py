@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from spamfilter.store.history.records import History, Record
 
 MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
-_CORRECTIONS = ("CORRECTED_HAM", "CORRECTED_SPAM", "REPORTED_SPAM")
+_CORRECTIONS = (
+    *("CORRECTED_HAM", "CORRECTED_SPAM", "REPORTED_SPAM"),
+    *("SENDER_JUNKED", "SENDER_RESCUED", "TASTE_HAM", "TASTE_SPAM"),
+)
 _SHARED = "all of them, where they share one copy"
 
 

@@ -1,8 +1,9 @@
 """The points that follow, for each recipient, from what people have said of like mail."""
 
-import time
 from collections.abc import Sequence
 from functools import cached_property
+
+from msgspec import structs
 
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, sender_keys
@@ -13,13 +14,13 @@ from spamfilter.models.agreement import agreed
 from spamfilter.models.corrections import SITE, Correction
 from spamfilter.models.mailboxes import OPERATOR, QUORUM
 from spamfilter.models.people import People
+from spamfilter.models.sample import date_of
 from spamfilter.verdict import Hit, Verdict
 
 CORRECTION_MARGIN = 3.0  # points by which a correction takes a message past the threshold
 DECISIVE_POINTS = 100.0
 # As shares of the threshold: from where a message is doubtful, and what each report then adds.
 _DOUBTFUL, _REPORT = 0.5, 0.3
-_LAST_TIME = 1e11  # that can be written as a date
 
 
 class Personaliser:
@@ -46,19 +47,22 @@ class Personaliser:
                 if taste := people.tastes.hit(
                     mailbox, keys, self._ids, verdict.score, rules, threshold
                 ):
-                    verdict = _with(verdict, taste)
+                    verdict = _with(verdict, self._owned(taste, mailbox))
                     break
             for mailbox in own:
-                sender = sender or people.senders.hit(
-                    mailbox, keys, verdict.score, rules, threshold
-                )
-            verdict = _with(verdict, sender)
+                if sender := people.senders.hit(mailbox, keys, verdict.score, rules, threshold):
+                    verdict = _with(verdict, self._owned(sender, mailbox))
+                    break
         if not self._opening:
             return verdict
         hit = self._correction(own, verdict.score, threshold)
         if not (hit or sender):  # whoever has ruled on the sender has said otherwise
             hit = self._reports(recipient, verdict.score, threshold, plain.score)
         return _with(verdict, hit)
+
+    def _owned(self, hit: Hit, mailbox: int) -> Hit:
+        name = self._people.mailboxes.name(mailbox)
+        return structs.replace(hit, excerpt=f"by {name}, {hit.excerpt}")
 
     def _correction(self, mailboxes: Sequence[int], score: float, threshold: float) -> Hit | None:
         """The operator's, unless one of these mailboxes has a later one."""
@@ -154,5 +158,4 @@ def _corrected(correction: Correction, who: str, score: float, threshold: float)
 
 
 def _excerpt(correction: Correction, who: str) -> str:
-    when = time.strftime("%Y-%m-%d %H:%M", time.gmtime(min(max(correction.time, 0), _LAST_TIME)))
-    return f"by {who} on {when} UTC, message {correction.identity.hex()}"
+    return f"by {who} on {date_of(correction.time)}, message {correction.identity.hex()}"

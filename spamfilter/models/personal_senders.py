@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from spamfilter.features.sender_keys import LOCATED, PROVEN, SenderKeys, unpack
 from spamfilter.models.records import Records
-from spamfilter.models.sample import Sample
+from spamfilter.models.sample import Sample, date_of
 from spamfilter.verdict import Hit
 
 MAX_MOVES = 500  # for each mailbox, which is 11 KB
@@ -66,9 +66,10 @@ class PersonalSenders:
             at += _MOVE.size
         if not moves:
             return None
+        basis = f"last in mail that arrived on {date_of(moves[-1].time)}"
         if sum(move.spam for move in moves[-_JUNKED:]) == _JUNKED:
             points = max(threshold + _MARGIN - score, 0.0)
-            return Hit("SENDER_JUNKED", points, "You marked this sender's mail as spam")
+            return Hit("SENDER_JUNKED", points, "You marked this sender's mail as spam", basis)
         if moves[-1].spam or not keys.flags & (PROVEN | LOCATED):
             return None
         if rule_points > max(move.rule_points for move in moves if not move.spam) + _WORSE:
@@ -76,7 +77,7 @@ class PersonalSenders:
         points = min(threshold - _MARGIN - score, 0.0)
         if not keys.flags & PROVEN:
             points = max(points, -_UNPROVEN_POINTS)
-        return Hit("SENDER_RESCUED", points, "You marked this sender's mail as not spam")
+        return Hit("SENDER_RESCUED", points, "You marked this sender's mail as not spam", basis)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return self._mailboxes.arrays()

@@ -1,5 +1,7 @@
 """What is learned from one message. It holds no text of the message."""
 
+from time import gmtime, strftime
+
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
@@ -56,3 +58,8 @@ class Sample(Struct, frozen=True):
     def key(self) -> int:
         """The identity in 64 bits, never 0."""
         return xxh3_64_intdigest(self.identity) or 1
+
+
+def date_of(seconds: float) -> str:
+    """A sample's or a label's time, as a verdict's reasons give it."""
+    return strftime("%Y-%m-%d %H:%M UTC", gmtime(min(max(seconds, 0), 1e11)))

@@ -27,6 +27,8 @@ MAX_POINTS, MAX_CREDIT = 15.0, 5.0
 # These two were chosen with benchmarks.tastes.
 _POINTS = 40.0  # for a margin of 1
 _NOISE = 0.3  # a margin that unrelated mail reaches by chance
+# A few moves cannot tell a taste from what all bulk mail shares, least of all on a new site.
+_PER_MOVE = 1.5  # points against a message, at most
 _FURTHEST = 3.0  # points past the threshold, so that a taste files mail and does not refuse it
 _SUSPECT = 10.0  # points from rules, at which no liking speaks for a message
 
@@ -100,19 +102,20 @@ class Tastes:
         cut, end = ids.searchsorted(_ENDS).tolist()
         if not 0 < cut < end:
             return None
-        scale, bias, _ = _HEAD.unpack_from(record)
+        scale, bias, moves = _HEAD.unpack_from(record)
         weights = np.frombuffer(record, np.int8, _BUCKETS, _HEAD.size).take(ids[:end] >> _SHIFT)
         head, body = np.add.reduceat(weights, (0, cut), dtype=np.int32).tolist()
         margin = scale * (head / math.sqrt(cut) + body / math.sqrt(end - cut)) + bias
-        limit = min(MAX_POINTS, threshold + _FURTHEST - score) if margin > 0 else MAX_CREDIT
-        points = min((abs(margin) - _NOISE) * _POINTS, limit)
+        most = min(MAX_POINTS, _PER_MOVE * moves, threshold + _FURTHEST - score)
+        points = min((abs(margin) - _NOISE) * _POINTS, most if margin > 0 else MAX_CREDIT)
         if points <= 0:
             return None
+        basis = f"in {moves} of their bulk messages"
         if margin > 0:
-            return Hit("TASTE_SPAM", points, "Resembles bulk mail that you marked as spam")
+            return Hit("TASTE_SPAM", points, "Resembles bulk mail that you marked as spam", basis)
         if rule_points >= _SUSPECT:
             return None
-        return Hit("TASTE_HAM", -points, "Resembles bulk mail that you wanted")
+        return Hit("TASTE_HAM", -points, "Resembles bulk mail that you wanted", basis)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return self._mailboxes.arrays() | {"usual": self._usual, "seen": np.array([self._seen])}

@@ -167,6 +167,13 @@ def test_taste_carries_over_to_new_senders_of_bulk_mail_only():
     assert taste_points(layer, sender="cy@gmail.com") == 0
 
 
+@pytest.mark.parametrize("moves", [1, 2, 3])
+def test_ending_one_newsletter_does_not_flag_other_lists_on_a_new_site(moves):
+    layer = learned(Tastes(), JUNK, range(moves))
+    assert taste_points(layer, score=0, topic="chess") < 5
+    assert taste_points(learned(layer, JUNK, range(moves, 9)), score=0) >= 5
+
+
 def test_a_taste_stays_small_and_goes_with_its_moves():
     layer = learned(Tastes(), JUNK, range(60))
     assert len(layer.arrays()["data"]) < 2400

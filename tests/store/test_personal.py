@@ -253,6 +253,15 @@ def test_junking_two_issues_ends_a_newsletter_for_that_person(site):
     assert flags(site, issue(3), "ann", "bob") == [True, False]
 
 
+@pytest.mark.parametrize(("spam", "test"), [(SPAM, "SENDER_JUNKED"), (HAM, "SENDER_RESCUED")])
+def test_a_senders_verdict_says_whose_it_is_and_from_which_mail(site, spam, test):
+    for day in (1, 2):
+        tells(site, "/ann", issue(day), spam, Rank.CORRECTION, day)
+    (verdict,) = scan.weigh_each(issue(3), site.writer.model(), {"ann@example.net": 5}).values()
+    excerpts = {hit.name: hit.excerpt for hit in verdict.hits}
+    assert excerpts[test] == "by /ann, last in mail that arrived on 1970-01-03 00:00 UTC"
+
+
 def test_a_proven_sender_with_a_good_history_needs_a_tenth_of_its_recipients(site):
     for day in range(0, 50, 10):
         evidence = issue(day)
