@@ -144,7 +144,7 @@ SCAN_SECONDS = Histogram(
 )
 DELIVERIES = Counter(
     "deliveries",
-    "Scanned messages, by the reply that the client got.",
+    "Copies of scanned messages, by the reply that the client got.",
     "result",
     ("accepted", "deferred", "refused"),
 )
