@@ -36,9 +36,16 @@ async def with_gauges(
 async def _watch(config: Config, model: ModelReader) -> None:
     started = time.time()
     logged: list[str] = []
+    failing = False
     while True:
-        # In a thread, since the ledger may be busy and /healthz must still answer.
-        troubles = await asyncio.to_thread(_set_gauges, config, started, model)
+        try:
+            # In a thread, since the ledger may be busy and /healthz must still answer.
+            troubles = await asyncio.to_thread(_set_gauges, config, started, model)
+            failing = False
+        except Exception:  # or the task would end unseen, and the gauges stand still for good
+            if not failing:
+                log.exception("fault in keeping the gauges")
+            troubles, failing = logged, True
         if troubles and not logged:
             log.warning("%s", " ".join(troubles))
         elif logged and not troubles:

@@ -12,6 +12,7 @@ A command needs no policy: it writes the file when it is done.
 
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -57,15 +58,18 @@ class Publisher:
         self._rebuild: Future[None] | None = None
         self._closing = False
         self._first = True  # the file may be that of other settings
+        self._counting = threading.Lock()  # for changes to the next two
         self._unwritten = 0  # messages that this process has learned
         self._wanted = False  # whether they are to be written as soon as no import is under way
+        self._unreviewed = False  # whether it is still open if they call for a rebuild
         self._behind_since = math.inf
         self._not_before = self._pause = 0.0
 
     def learned(self, count: int, *, by_hand: bool) -> None:
         """Notes that this process has put so many messages into the ledger."""
-        self._unwritten += count
-        self._wanted |= by_hand
+        with self._counting:
+            self._unwritten += count
+            self._wanted |= by_hand
         self.wake()
 
     def tend(self) -> float:
@@ -111,7 +115,8 @@ class Publisher:
         if not (lag.rebuilding or self._rebuild):
             if self._first or lag.rebuild_due or local.needs_compaction():
                 return 0.0
-            if not self.importing and (self._wanted or self._unwritten > _NOTABLE * lag.learned):
+            notable = self._unwritten > _NOTABLE * lag.learned
+            if not self.importing and (self._wanted or self._unreviewed or notable):
                 return 0.0
         delay = IMPORT_DELAY if self.importing else PASSIVE_DELAY
         return max(0.0, self._behind_since + delay - now)
@@ -129,15 +134,18 @@ class Publisher:
         if self.error and (full := status.lack_of_room(local.state_dir, local.settings)):
             raise state_files.StateError(full)
         # Only the process that learned asks for a rebuild, as only it knows whether more is coming.
-        ours = bool(self._first or self._wanted or self._unwritten)
-        self._unwritten, self._wanted = 0, ours
+        with self._counting:
+            count, self._wanted = self._unwritten, False
+        ours = self._unreviewed = bool(self._first or self._unreviewed or count)
         model = self.store.update()
+        with self._counting:
+            self._unwritten -= count
         self._not_before, self._behind_since = time.monotonic() + GAP, math.inf
         lag = local.lag()
         if lag.rebuilding or self._rebuild:
             return
         review = ours and not self.importing
-        self._first, self._wanted = False, ours and not review
+        self._first, self._unreviewed = False, ours and not review
         reorder = bool(review and model and model.wants_rebuild)
         if not model or reorder or lag.rebuild_due or (ours and model.settings != local.settings):
             self._rebuild = self._pool.submit(self._run_rebuild, "order" if reorder else "")

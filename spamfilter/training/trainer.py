@@ -76,10 +76,10 @@ class Trainer:
 
     def _follow_settings(self, learner: Learner) -> None:
         """Applies `learning.exclude` and `learning.addresses` to what the ledger has already."""
-        ledger = state_files.inode(self._site.state_dir / state_files.LEDGER)
-        if ledger and ledger != self._followed:
-            # The publisher reports trouble with the state, and this is tried again.
-            with suppress(SpamfilterError):
+        # The publisher reports trouble with the state, and this is tried again.
+        with suppress(SpamfilterError):
+            ledger = state_files.inode(self._site.state_dir / state_files.LEDGER)
+            if ledger and ledger != self._followed:
                 tell.follow_settings(learner)
                 for mailbox in learner.withdraw_excluded():
                     log.info("forgot what was learned from %s", printable(mailbox))

@@ -125,3 +125,30 @@ def test_a_stop_abandons_a_rebuild_and_writes_what_was_learned(other, monkeypatc
         other.apply([vote(301, rank=Rank.PASSIVE)])
         publisher.learned(1, by_hand=False)
     assert published(other.state_dir).spam == 101 and other.lag().rebuild_due
+
+
+def test_what_is_learned_by_hand_during_a_write_gets_a_write_of_its_own(
+    publisher, other, monkeypatch
+):
+    update = publisher.store.update
+
+    def update_and_meanwhile_learn():
+        model = update()
+        other.apply([vote(303, rank=Rank.PASSIVE)])  # no more urgent than a bulk move
+        publisher.learned(1, by_hand=True)
+        return model
+
+    monkeypatch.setattr(publisher.store, "update", update_and_meanwhile_learn)
+    other.apply([vote(301)])
+    publisher.tend()
+    assert publisher.due_in() == 0
+
+
+def test_a_stop_writes_what_a_failed_write_left(other):
+    with start(other.state_dir) as publisher:
+        (obstacle := other.state_dir / "tables.new").mkdir()
+        other.apply([vote(301)])
+        publisher.learned(1, by_hand=True)
+        publisher.tend()
+        obstacle.rmdir()
+    assert published(other.state_dir).spam == 101
