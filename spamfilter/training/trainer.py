@@ -15,6 +15,7 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import replay, state_files
+from spamfilter.store.ledger import Ledger
 from spamfilter.store.writer import Store
 from spamfilter.training import service, tell
 from spamfilter.training.learner import Learner
@@ -42,7 +43,7 @@ class Trainer:
         self._site, self._ruleset = site, ruleset
         self._wakeup, self._waker = socket.socketpair(type=socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
         self._stopping = False
-        self._followed = 0  # the inode of the ledger that has had the settings applied
+        self._followed = ""  # the lineage of the ledger that has had the settings applied
         self.publisher = Publisher(open_store, self._wake)
         self.folders = None
         if watch_folders:
@@ -78,12 +79,14 @@ class Trainer:
         """Applies `learning.exclude` and `learning.addresses` to what the ledger has already."""
         # The publisher reports trouble with the state, and this is tried again.
         with suppress(SpamfilterError):
-            ledger = state_files.inode(self._site.state_dir / state_files.LEDGER)
-            if ledger and ledger != self._followed:
+            if not state_files.inode(self._site.state_dir / state_files.LEDGER):
+                return
+            lineage = learner.writer.ledger.read(Ledger.lineage)
+            if lineage != self._followed:
                 tell.follow_settings(learner)
                 for mailbox in learner.withdraw_excluded():
                     log.info("forgot what was learned from %s", printable(mailbox))
-                self._followed = ledger
+                self._followed = lineage
 
     def _wake(self) -> None:
         with suppress(OSError):  # it has been woken already, or has ended
