@@ -38,7 +38,10 @@ TEXT_SPAM_PLAIN:
   miss: *honest
 
 # The site's models may add only so much to such mail, until they have learned ham of its kind.
+# Anyone can paste in an honest text or add an unsubscribe header, so neither is enough by itself.
 __LOOKS_HONEST:
   when: >
-    (text:honest or (not text:spam and (__WELL_KEPT or __OWN_NEWSLETTER or (header:sender_is_brand
-    and not __UNKNOWN_SENDER)))) and not __BLATANT and not __DOUBTFUL_SENDER
+    ((text:honest and (__SIGNED or __AUTHENTICATED or formatting:link_to_sender or
+    header:sender_is_brand)) or (not text:spam and (__WELL_KEPT or (header:sender_is_brand and not
+    __UNKNOWN_SENDER)))) and not (__BLATANT or __DOUBTFUL_SENDER or __DISGUISED or
+    __THROWAWAY_SENDER or __FORGED_HEADERS or __RISKY_FILE)

@@ -83,9 +83,26 @@ def test_a_site_that_knows_only_technical_ham_lets_its_first_receipt_through():
     shop = {"sender": "Shop <orders@shop.example>"}
     offer = shop | {"html": page.format(f"Your order total is $41.00. {SPAM['solicitation']}")}
     model = trained({"body": PATCH}, offer)
-    hits = points(evidence(**shop, html=page.format(RECEIPT)), model)
+    link = ' <a href="https://shop.example/orders">Your orders</a>'
+    hits = points(evidence(**shop, html=page.format(RECEIPT + link)), model)
     assert hits["UNFAMILIAR_HAM"] < 0 and sum(hits.values()) < 5
     assert sum(points(evidence(**offer), model).values()) >= 5
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        {"body": f"{RECEIPT * 13} {WIDOW}"},
+        {"body": f"{RECEIPT} https://shop.example/a", "headers": {"Date": "soon"}},
+        {
+            "body": "Please see https://shop.example/a",
+            "headers": {"List-Unsubscribe": "<https://shop.example/u>"},
+        },
+    ],
+    ids=["padding", "forged header", "unsigned newsletter"],
+)
+def test_a_cheap_disguise_does_not_hold_back_the_sites_models(disguise):
+    assert not evidence(sender="Shop <orders@shop.example>", **disguise).looks_honest
 
 
 @given(st.text(), st.text(), st.text(max_size=3000))
