@@ -8,6 +8,7 @@ from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
 from spamfilter.features.extract import Features, with_signals
 from spamfilter.features.sender_keys import sender_keys
+from spamfilter.features.signals.content import has_spam_window
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message.types import Message
@@ -26,6 +27,7 @@ CLUES = 6  # how many features a verdict lists, unless the caller asks for anoth
 PLAINLY_SPAM, PLAINLY_HAM = 3.0, -2.0
 SURELY_SPAM = 10.0  # nor are they scored in a message that has so many points already
 WINDOW_DISCOUNT = 1.5  # points, since the worst of several windows looks bad by chance alone
+SUSPECT = 2.5  # points from the rules, with which mail no longer looks honest to the models
 
 
 class Evidence(Struct, frozen=True):
@@ -129,10 +131,10 @@ def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: flo
     points = sum([hit.points for hit in hits], 0.0)
     if window := _spam_window(evidence.message, model, whole, others + points):
         return [*hits, window]  # in full, since padding is what makes such a text look honest
-    ids = evidence.features.ids
-    if evidence.looks_honest and (discount := experience.discount(model.bayes, ids, points)):
-        hits.append(discount)
-    return hits
+    if not evidence.looks_honest or others >= SUSPECT:
+        return hits
+    discount = experience.discount(model.bayes, evidence.features.ids, points)
+    return [*hits, discount] if discount and not has_spam_window(evidence.message) else hits
 
 
 def _spam_window(message: Message, model: Model, whole: Prediction, score: float) -> Hit | None:

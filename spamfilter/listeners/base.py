@@ -1,6 +1,6 @@
 """What every listener needs: who is served, how many at once, in how much memory, and draining.
 
-A protocol subclasses `Client` and calls `Listener.start`. The budgets belong to the process,
+A protocol subclasses `ServedClient` and calls `Listener.start`. The budgets belong to the process,
 so all of a worker's listeners share them.
 """
 
@@ -45,7 +45,7 @@ class Budget:
         self.connections = 0
         self.max_connections = MAX_CONNECTIONS
         # Since when each has been waiting for a request, the longest first.
-        self.waiting: dict[Client, float] = {}
+        self.waiting: dict[ServedClient, float] = {}
 
     def make_room(self) -> bool:
         """Times out the client that has been idle the longest, if that is long enough."""
@@ -82,7 +82,7 @@ class Listener:
         self.name = name  # its section in the settings
         self.allow = allow
         self.draining = False
-        self.tasks: dict[Client, asyncio.Task[None]] = {}
+        self.tasks: dict[ServedClient, asyncio.Task[None]] = {}
         self._servers: list[asyncio.Server] = []
         self._sockets: list[socket.socket] = []
         self._reopening: asyncio.Task[None] | None = None
@@ -166,7 +166,7 @@ class Listener:
             log.warning("%s: %s", self.name, text)
 
 
-class Client(BufferQuota):
+class ServedClient(BufferQuota):
     """One client's share of the limits. Subclasses give the I/O and the closing replies."""
 
     NAME: str  # the protocol's section in the settings
@@ -269,12 +269,12 @@ class Client(BufferQuota):
             self.close()
 
 
-class Connection(Stream, Client):
+class Connection(Stream, ServedClient):
     """A client of a protocol that no library serves."""
 
     def __init__(self, listener: Listener) -> None:
         Stream.__init__(self)
-        Client.__init__(self, listener)
+        ServedClient.__init__(self, listener)
 
     @classmethod
     async def serve(
@@ -299,7 +299,7 @@ class Connection(Stream, Client):
 class MessageBuffer:
     """Gathers one message in memory. Past `limit` or the budget it only counts the bytes."""
 
-    def __init__(self, connection: Client, limit: int) -> None:
+    def __init__(self, connection: ServedClient, limit: int) -> None:
         self.size = 0
         self._connection = connection
         self._limit = limit

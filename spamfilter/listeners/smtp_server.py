@@ -17,7 +17,7 @@ from typing import Any, AnyStr, TypeVar, cast
 import aiosmtpd.smtp
 from aiosmtpd.smtp import SMTP
 
-from spamfilter.listeners.base import Client, Listener
+from spamfilter.listeners.base import Listener, ServedClient
 from spamfilter.relay.client import HOSTNAME
 
 MAX_UNKNOWN_COMMANDS = 20  # Postfix's smtpd_hard_error_limit
@@ -56,7 +56,7 @@ class _NoHooks:
         return []
 
 
-class SmtpServer(SMTP, Client):
+class SmtpServer(SMTP, ServedClient):
     FORBIDDEN = b"421 4.7.1 This host may not send mail here\r\n"
     BUSY = b"421 4.3.2 Too many connections, try again later\r\n"
     TIMED_OUT = b"421 4.4.2 Timed out waiting for you\r\n"
@@ -70,7 +70,7 @@ class SmtpServer(SMTP, Client):
     line_length_limit = command_size_limit = 16384
 
     def __init__(self, listener: Listener, timeout: float, tls: ssl.SSLContext | None) -> None:
-        Client.__init__(self, listener)
+        ServedClient.__init__(self, listener)
         self.encrypted = self.closing = self.in_transaction = self._busy = self._in_data = False
         self.has_sent_mail = False  # a client that has not may still send a message while we drain
         self._unknown = 0

@@ -11,6 +11,7 @@ from examples.build import build, read_examples
 from spamfilter import scan
 from spamfilter.facts import Facts
 from spamfilter.features.builtin_model import FILE, HONEST_KINDS, SPAM_KINDS, BuiltinModel, terms
+from spamfilter.features.signals.content import has_spam_window
 from spamfilter.message.parse import parse
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
@@ -87,6 +88,12 @@ def test_a_site_that_knows_only_technical_ham_lets_its_first_receipt_through():
     hits = points(evidence(**shop, html=page.format(RECEIPT + link)), model)
     assert hits["UNFAMILIAR_HAM"] < 0 and sum(hits.values()) < 5
     assert sum(points(evidence(**offer), model).values()) >= 5
+
+
+def test_a_lure_is_found_behind_a_pasted_receipt():
+    pasted = f"{RECEIPT} " * 15
+    assert has_spam_window(evidence(body=pasted + f"{WIDOW} " * 4).message)
+    assert not has_spam_window(evidence(body=pasted).message)
 
 
 @pytest.mark.parametrize(

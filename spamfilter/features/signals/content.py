@@ -10,6 +10,7 @@ _LEVELS = {"text:spam_likely": 0.5, "text:spam": 1.0, "text:spam_plain": 2.0}
 _HONEST = -1.5  # the score below which a text is plainly honest
 # Spam that is written to pass for honest mail. Of other spam, the text alone is evidence.
 _IMITATIONS = ("phishing", "fraud/callback")
+_WINDOW, _WINDOWS_END = 500, 5000  # characters
 KINDS = [f"body:like_{kind}" for kind in builtin_model.HONEST_KINDS]
 NAMES = " ".join([*_LEVELS, *KINDS, "text:honest", "text:unsolicited"])
 
@@ -25,3 +26,11 @@ def find(message: Message, signals: dict[str, str]) -> None:
         signals.update(dict.fromkeys(reached, excerpt))
         if not reading.category.startswith(builtin_model.HONEST_KINDS + _IMITATIONS):
             signals["text:unsolicited"] = reading.category
+
+
+def has_spam_window(message: Message) -> bool:
+    """Whether a stretch of the text plainly reads as spam, whatever has been put before it."""
+    name, subject, text = message.sender.name, message.subject, message.text[:_WINDOWS_END]
+    windows = (text[at : at + _WINDOW] for at in range(0, len(text), _WINDOW // 2))
+    scores = (_MODEL.read(builtin_model.terms(name, subject, each)).spam for each in windows)
+    return any(score >= _LEVELS["text:spam_plain"] for score in scores)
