@@ -57,9 +57,12 @@ def mailboxes():
 
 
 def deliver(server, mailboxes, raw, **envelope):
-    count = len(mailboxes.deliveries)
+    """Waits for every recipient's copy, and returns the last recipient's."""
+    count, to = len(mailboxes.deliveries), envelope.get("to", [""])
     server.send(raw, **envelope)
-    return mailboxes.wait_for(count + 1)[count].content
+    wait_until(lambda: sum(len(it.recipients) for it in mailboxes.deliveries[count:]) >= len(to))
+    last, copies = to[-1].encode(), mailboxes.deliveries[count:]
+    return next(it.content for it in copies if last in b"".join(it.recipients))
 
 
 def check_verdicts(server, mailboxes):

@@ -220,10 +220,12 @@ def test_the_hop_to_the_filter_inherits_no_outbound_setting(protocol, problems):
             assert not problems(postfix, settings)
             for _ in range(2):
                 postfix.send(MAIL, to=users)
-                (delivery,) = arrived(postfix, hop)
-                assert delivery.content.endswith(MAIL) and len(delivery.recipients) == 2
-                assert STRANGER.encode() in b"".join(delivery.xforward)
-                assert b"<ann@example.org>" in delivery.mail
+                deliveries = arrived(postfix, hop)
+                assert [len(it.recipients) for it in deliveries] == ([2] if lmtp else [1, 1])
+                for delivery in deliveries:
+                    assert delivery.content.endswith(MAIL)
+                    assert STRANGER.encode() in b"".join(delivery.xforward)
+                    assert b"<ann@example.org>" in delivery.mail
             hop.on("CONNECT", "421 4.3.2 Stopping")
             hop.drop_connections()
             postfix.send(MAIL)
@@ -246,8 +248,8 @@ def test_the_way_back_in_inherits_nothing_meant_for_strangers(way, monkeypatch, 
             assert not problems(postfix, ours.settings)
             for _ in range(2):
                 postfix.send(b"Received: by relay.example.org\r\n" + MAIL, to=users)
-                (delivery,) = arrived(postfix, mailboxes)
-                assert len(delivery.recipients) == 2
+                copies = [len(it.recipients) for it in arrived(postfix, mailboxes)]
+                assert copies == ([1, 1] if way == "after-queue" else [2])
 
 
 class Signer(PrivateServer):

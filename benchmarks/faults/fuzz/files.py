@@ -119,7 +119,7 @@ def _small_tables() -> bytes:
 @target(_small_tables(), refusals=CLEARLY)
 def tables(data: bytes) -> None:
     # With the checksum put right, or nothing beyond it would be reached.
-    checksum = xxhash.xxh3_64_intdigest(data[24:]).to_bytes(8, "little")
+    checksum = xxhash.xxh3_64_intdigest(data[24:], seed=model_file.FORMAT - 1).to_bytes(8, "little")
     model_file.parse(data[:16] + checksum + data[24:], scratch())
 
 
