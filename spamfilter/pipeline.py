@@ -59,7 +59,8 @@ class ScanOutcome(Struct):
     fields: headers.Fields = ()
     seconds: float = 0.0  # spent on parsing, lookups and scoring
     subject_tag: str = ""  # to be put before the subject, as it is to be written
-    reject: bool = False  # whether to refuse it as a whole, if the sender is still connected
+    action: Action = Action.DELIVER
+    reply: bytes = b""  # the SMTP reply that goes with REJECT or DEFER
     decisions: dict[str, Decision] = {}  # by recipient; the fields above are for one copy to all
     # Where recipients can have copies of their own, and these differ: each copy, after its
     # recipients' places in the envelope.
@@ -70,6 +71,16 @@ class ScanOutcome(Struct):
     def stamped(self) -> bytes:
         """The message to hand on. Each use makes it anew."""
         return headers.stamp(self.raw, self.fields, self.subject_tag)
+
+    @property
+    def reject(self) -> bool:
+        """Whether to refuse it as a whole, if the sender is still connected."""
+        return self.action is Action.REJECT
+
+    @property
+    def deferral(self) -> str:
+        """Why the client must try again later, without SMTP's codes. Empty if it need not."""
+        return self.reply.decode().split(" ", 2)[2] if self.action is Action.DEFER else ""
 
     @property
     def label(self) -> str:
@@ -179,7 +190,8 @@ class Pipeline:
             cause = "timeout" if isinstance(error, _Overdue) else "error"
             outcome.fields = headers.unscanned_fields(cause, self._host)
             outcome.verdict, outcome.failure, label = None, _describe(error), "unscanned"
-            outcome.threshold, outcome.subject_tag, outcome.reject = self.threshold, "", False
+            outcome.threshold, outcome.subject_tag = self.threshold, ""
+            outcome.action, outcome.reply = Action.DELIVER, b""
             outcome.decisions, outcome.copies = {}, []
             if counter:
                 metrics.UNSCANNED.add(cause)
@@ -260,7 +272,8 @@ class Pipeline:
     def _apply(self, decision: Decision, outcome: ScanOutcome) -> ScanOutcome:
         assert outcome.message
         verdict = outcome.verdict = decision.verdict
-        outcome.threshold, outcome.reject = verdict.threshold, decision.action is Action.REJECT
+        outcome.threshold = verdict.threshold
+        outcome.action, outcome.reply = decision.action, decision.reply
         tag_fields, outcome.subject_tag = headers.tagging(outcome.message, decision.tag)
         outcome.fields = headers.verdict_fields(verdict, self._host) + tag_fields
         return outcome
@@ -268,12 +281,13 @@ class Pipeline:
     def _split(self, outcome: ScanOutcome) -> dict[str, Verdict]:
         """Gives each recipient their own verdict, in `copies` if those differ, and returns them."""
         decisions = [outcome.decisions[to] for to in outcome.envelope.recipients]
-        if len(distinct := {(d.verdict, d.tag): d for d in decisions}) > 1:
+        if len(distinct := {_treatment(d): d for d in decisions}) > 1:
             marked = {key: self._apply(d, structs.replace(outcome)) for key, d in distinct.items()}
             copies: dict[object, tuple[list[int], ScanOutcome]] = {}
             for place, decision in enumerate(decisions):
-                copy = marked[decision.verdict, decision.tag]
-                copies.setdefault((copy.fields, copy.subject_tag), ([], copy))[0].append(place)
+                copy = marked[_treatment(decision)]
+                alike = copy.fields, copy.subject_tag, copy.deferral
+                copies.setdefault(alike, ([], copy))[0].append(place)
             if len(copies) > 1:
                 outcome.copies = list(copies.values())
                 for places, copy in outcome.copies:
@@ -327,6 +341,10 @@ class Pipeline:
         line = log_line(outcome, result)[: logs.MAX_LINE - 1] + "\n"
         # Not through `logging`, which costs 20 us a call.
         logs.write(line.encode("ascii", "replace"))
+
+
+def _treatment(decision: Decision) -> tuple[Verdict, str, Action]:
+    return decision.verdict, decision.tag, decision.action
 
 
 def _record(

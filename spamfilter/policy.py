@@ -86,6 +86,11 @@ class PolicySettings(Struct, frozen=True, dict=True):
 class Action(Enum):
     DELIVER = "deliver"
     REJECT = "reject"  # to be obeyed only while the sender is still connected
+    DEFER = "defer"  # the client keeps the message and tries again, so it is safe everywhere
+
+
+# Of the actions that its recipients want, one copy to all gets the first.
+_PRECEDENCE = (Action.DEFER, Action.DELIVER, Action.REJECT)
 
 
 class Decision(NamedTuple):
@@ -95,6 +100,7 @@ class Decision(NamedTuple):
     verdict: Verdict
     spam_tag: str  # what the subject gets if the copy is marked as spam
     action: Action
+    reply: bytes = b""  # for REJECT and DEFER: one SMTP reply in ASCII, without its line end
 
     @property
     def tag(self) -> str:
@@ -111,8 +117,9 @@ class RecipientPolicy(NamedTuple):
     entries: tuple[ListEntry, ...] = ()  # those that it is made of, the widest first
 
     def decide(self, facts: Facts, verdict: Verdict, may_reject: bool) -> Decision:
-        reject = may_reject and verdict.spam and verdict.score > self.reject_above
-        return Decision(facts, verdict, self.tag, Action.REJECT if reject else Action.DELIVER)
+        if may_reject and verdict.spam and verdict.score > self.reject_above:
+            return Decision(facts, verdict, self.tag, Action.REJECT, REFUSAL)
+        return Decision(facts, verdict, self.tag, Action.DELIVER)
 
 
 class Policy:
@@ -176,7 +183,7 @@ def for_one_copy(decisions: Mapping[str, Decision]) -> Decision:
     """The decision on a copy that all recipients get, whatever their order.
 
     What they all agree on holds. Where they differ, SITE's verdict or tag applies. The
-    message is refused only if every one of them would refuse it.
+    message is refused only if every one of them would refuse it, and deferred if any defers it.
     """
     if len(decisions) == 1:
         return next(iter(decisions.values()))
@@ -186,8 +193,9 @@ def for_one_copy(decisions: Mapping[str, Decision]) -> Decision:
     if len(verdicts) == 1 or all(verdict.spam != site.verdict.spam for verdict in verdicts):
         # The mildest, as people's rules may also act on the number of stars.
         chosen = min(own, key=lambda d: abs(d.verdict.score - d.verdict.threshold))
-    action = Action.REJECT if all(d.action is Action.REJECT for d in own) else Action.DELIVER
-    return chosen._replace(spam_tag=tags.pop() if len(tags) == 1 else site.spam_tag, action=action)
+    acting = min(own, key=lambda d: _PRECEDENCE.index(d.action))
+    tag = tags.pop() if len(tags) == 1 else site.spam_tag
+    return chosen._replace(spam_tag=tag, action=acting.action, reply=acting.reply)
 
 
 def _narrowed(wider: RecipientPolicy, entry: ListEntry, own: RecipientSettings) -> RecipientPolicy:

@@ -12,6 +12,7 @@ import uvloop
 
 from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
+from spamfilter.policy import REFUSAL
 from spamfilter.settings.address import Address
 from testkit.daemon import PATIENCE
 
@@ -53,6 +54,7 @@ class InProcess:
         self.during_scan()
         outcome = SimpleNamespace(raw=raw, envelope=envelope, via=via, stamped=STAMP + raw)
         outcome.reject, outcome.copies = self.reject, []
+        outcome.reply, outcome.deferral = REFUSAL if self.reject else b"", ""
         self.scanned.append(outcome)
         return outcome
 

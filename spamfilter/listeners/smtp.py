@@ -11,7 +11,6 @@ from time import monotonic
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
-from spamfilter import policy
 from spamfilter.listeners import envelope
 from spamfilter.listeners.base import Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
@@ -268,8 +267,8 @@ class SmtpSession(SmtpServer):
         replies: list[bytes] = []
         try:
             # After the queue a refusal would bounce to a sender who is likely forged.
-            if proxy.before_queue and outcome.reject:
-                replies = [policy.REFUSAL + b"\r\n"]
+            if outcome.deferral or (proxy.before_queue and outcome.reject):
+                replies = [outcome.reply + b"\r\n"] * transaction.replies_due
                 return replies
             stamped = outcome.stamped
             replies = await transaction.deliver(stamped, self.hung_up, proxy.delivery_timeout)

@@ -31,6 +31,9 @@ def routes(pipeline: Pipeline, teach: Learn) -> list[web.RouteDef]:
     async def scan(request: web.Request) -> web.Response:
         envelope = _envelope(request)
         outcome = await pipeline.process(await read_message(request), envelope, "http")
+        if outcome.deferral:
+            pipeline.log(outcome, outcome.reply.decode())
+            raise web.HTTPServiceUnavailable(**_error(outcome.deferral))
         pipeline.log(outcome, "answered")
         return web.json_response(outcome.answer())
 

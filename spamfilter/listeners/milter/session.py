@@ -14,7 +14,6 @@ from spamfilter.listeners.milter import codec, mail
 from spamfilter.listeners.milter.codec import BadPacket
 from spamfilter.listeners.milter.settings import MilterSettings
 from spamfilter.pipeline import Pipeline
-from spamfilter.policy import REFUSAL
 
 # Each becomes objects of some 200 bytes. Real mail has under 200 fields, and Postfix takes 1,000
 # recipients.
@@ -164,8 +163,8 @@ class MilterSession(Connection):
         received = mail.received(envelope, macros, time.time())
         raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
         outcome = await self._pipeline.process(raw, envelope, "milter")
-        if outcome.reject or (edits := header.edits(outcome)) is None:
-            reply = REFUSAL if outcome.reject else mail.FORGERIES
+        if outcome.reply or (edits := header.edits(outcome)) is None:
+            reply = outcome.reply or mail.FORGERIES
             self._pipeline.log(outcome, reply.decode())
             return codec.refusal(reply)
         self._pipeline.log(outcome, "250 passed on")

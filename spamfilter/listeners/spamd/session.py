@@ -74,6 +74,9 @@ class SpamdSession(Connection):
         if user and "@" not in user:
             user = self._logins.address(user) if self._logins else ""
         outcome = await self._pipeline.process(raw, codec.envelope(request, raw, user), "spamd")
+        if outcome.deferral:
+            self._pipeline.log(outcome, outcome.reply.decode())
+            return await self._answer(Refusal(codec.TEMPFAIL, outcome.deferral).reply)
         self._pipeline.log(outcome, f"answered {request.verb}")
         await self._answer(*codec.scan_reply(request, outcome))
 
