@@ -2,6 +2,12 @@
 
 from msgspec import Struct
 
+_DMARC_FAILURES = frozenset(("DMARC_REJECT", "DMARC_QUAR", "DMARC_FORGED", "DMARC_FORWARDED"))
+# With those of which a DMARC failure consists.
+_FAILURES = _DMARC_FAILURES.union(
+    ("SPF_FAIL", "SPF_SOFTFAIL", "SPF_HELO_FAIL", "SPF_HELO_SOFTFAIL", "DKIM_INVALID")
+)
+
 
 class Hit(Struct, frozen=True):
     """A named test that applies to the message."""
@@ -30,3 +36,14 @@ class Verdict(Struct, frozen=True):
     @property
     def spam(self) -> bool:
         return self.score >= self.threshold
+
+    @property
+    def action_score(self) -> float:
+        """The score that counts for refusing a message or holding it in the quarantine.
+
+        Good mail fails DMARC too, so mail that does must be spam without that, or this is 0.
+        """
+        if not any(hit.name in _DMARC_FAILURES for hit in self.hits):
+            return self.score
+        rest = self.score - sum(hit.points for hit in self.hits if hit.name in _FAILURES)
+        return rest if rest >= self.threshold else 0.0
