@@ -1,0 +1,1 @@
+"""Reads attachments and pictures as the recipient would open them, in a helper process."""
