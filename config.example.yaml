@@ -123,6 +123,15 @@ dns:
           #test: OFFICE_BL          # its name in X-Spam-Status
           #description: Listed by the office
 
+# Viruses: docs/viruses.md
+antivirus:
+  #clamd: /run/clamav/clamd.ctl     # or HOST:PORT; unset, nothing is checked for viruses
+  on_virus: flag                    # or reject, which needs the milter or SMTP before the queue
+  on_failure: defer                 # mail waits while clamd is away; mark lets it pass unchecked
+  on_too_large: mark                # or flag, or reject: for mail over clamd's limits
+  max_size_mb: 25                   # the lowest size limit in clamd.conf
+  timeout: 60                       # seconds to wait for clamd's answer
+
 # Your own rules: docs/rules.md
 rules:
   #local: /etc/spamfilter/rules     # your rules and points; default: `rules` beside this file

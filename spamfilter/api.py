@@ -67,6 +67,8 @@ class SpamFilter:
             raise SpamfilterError(str(error)) from None
         with self._turn:
             outcome = self._scan(_checked(message), described, "python")
+        if outcome.deferral:
+            raise SpamfilterError(f"{outcome.deferral}: {outcome.failure}")
         verdict = outcome.verdict
         return Result(
             verdict.score if verdict else None,

@@ -6,6 +6,7 @@ from typing import Annotated, Any, cast
 
 from msgspec import Meta, Struct, field, structs
 
+from spamfilter.checks.antivirus.settings import AntivirusSettings
 from spamfilter.checks.settings import DnsSettings, SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.milter.settings import MilterSettings
@@ -44,6 +45,7 @@ class Config(Struct, frozen=True):
     milter: MilterSettings | None = None
     http: HttpSettings = HttpSettings()
     policy: PolicySettings = field(default_factory=PolicySettings)
+    antivirus: AntivirusSettings = AntivirusSettings()
     rules: RuleSettings = RuleSettings()
     model: ModelSettings = ModelSettings()
     learning: LearningSettings = LearningSettings()

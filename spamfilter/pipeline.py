@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from msgspec import Struct, structs
 
 from spamfilter import headers
+from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL, Report
 from spamfilter.checks.origin import is_relayed, is_user, return_path
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
@@ -31,6 +32,7 @@ from spamfilter.store.shared_scans import SharedScans, SharedWork
 from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
+    from spamfilter.checks.antivirus.check import VirusCheck
     from spamfilter.store.history.records import Recorder
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
@@ -56,6 +58,7 @@ class ScanOutcome(Struct):
     facts: Facts | None = None
     verdict: Verdict | None = None
     failure: str = ""
+    virus_report: Report = CLEAR
     fields: headers.Fields = ()
     seconds: float = 0.0  # spent on parsing, lookups and scoring
     subject_tag: str = ""  # to be put before the subject, as it is to be written
@@ -84,6 +87,8 @@ class ScanOutcome(Struct):
 
     @property
     def label(self) -> str:
+        if self.verdict is None and self.action is Action.DEFER:
+            return "deferred"
         if self.verdict is None:
             return "skipped" if self.failure == SKIPPED else "unscanned"
         return "spam" if self.verdict.spam else "ham"
@@ -131,6 +136,7 @@ class Pipeline:
         senders: SenderSettings,
         *,
         lookup: Lookup | None = None,
+        virus_check: "VirusCheck | None" = None,
         recorder: "Recorder | None" = None,
         clues: int = CLUES,
         make_room: Callable[[int], None] | None = None,
@@ -143,7 +149,7 @@ class Pipeline:
         }
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
         self._senders, self._clues, self._make_room = senders, clues, make_room
-        self._shared = shared
+        self._shared, self._virus_check = shared, virus_check
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -156,20 +162,29 @@ class Pipeline:
         scan_key: bytes = b"",
         *,
         trial: bool = False,
+        whole: bool = True,
     ) -> ScanOutcome:
         """Never raises: a message that cannot be scanned comes back marked as unscanned.
 
         `own_copies` says that the caller can give each recipient another copy. Copies that come
         separately with one `scan_key` are examined and counted once. A `trial` is neither recorded
-        nor counted, and its verdict has more clues.
+        nor counted, and its verdict has more clues. Unless `whole`, `raw` lacks the message's end.
         """
         recorder = None if trial else self._recorder
         outcome = ScanOutcome(raw, envelope, via, self.threshold)
+        report = CLEAR
+        if self._virus_check:  # first, so that nothing that follows can let a message by unchecked
+            report = outcome.virus_report = await self._virus_check.run(raw, whole, bool(recorder))
+            if report.failure and not trial:  # it will be scanned and counted when it comes again
+                outcome.action, outcome.reply = Action.DEFER, DEFERRAL
+                outcome.failure = report.failure
+                return outcome
         work = SharedWork(self._shared, scan_key) if scan_key and self._shared else None
         outcome.further = bool(work and not work.first)
         counter = None if outcome.further else recorder
-        if self.policy.settings.skip_authenticated and is_user(envelope, self._senders):
-            outcome.failure = SKIPPED
+        may_skip = self.policy.settings.skip_authenticated and not report.danger
+        if may_skip and is_user(envelope, self._senders):
+            outcome.failure, outcome.fields = SKIPPED, report.fields
             if counter:
                 metrics.SKIPPED.add()
             return outcome
@@ -188,11 +203,13 @@ class Pipeline:
             label = "spam" if overall.verdict.spam else "ham"
         except (Exception, _Overdue) as error:
             cause = "timeout" if isinstance(error, _Overdue) else "error"
-            outcome.fields = headers.unscanned_fields(cause, self._host)
+            outcome.fields = headers.unscanned_fields(cause, self._host) + report.fields
             outcome.verdict, outcome.failure, label = None, _describe(error), "unscanned"
             outcome.threshold, outcome.subject_tag = self.threshold, ""
             outcome.action, outcome.reply = Action.DELIVER, b""
             outcome.decisions, outcome.copies = {}, []
+            if report.danger:
+                self._flag_unscanned(outcome)
             if counter:
                 metrics.UNSCANNED.add(cause)
                 counter.record_unscanned()
@@ -264,18 +281,30 @@ class Pipeline:
                 message, known, self.ruleset, model, thresholds, clues
             )
             for to, verdict in verdicts.items():
-                outcome.decisions[to] = policies[to].decide(known, verdict, may_reject)
+                outcome.decisions[to] = outcome.virus_report.decide(
+                    policies[to], known, verdict, may_reject
+                )
         decision = for_one_copy(outcome.decisions)
         self._apply(decision, outcome)
         return outcome.decisions[SITE] if work else decision
 
+    def _flag_unscanned(self, outcome: ScanOutcome) -> None:
+        """Decides by the virus check alone, on a message that our own scan has failed on."""
+        facts = outcome.facts or Facts(outcome.envelope)
+        may_reject = bool(outcome.facts) and not is_relayed(facts)
+        for to, policy in self.policy.for_each(outcome.envelope.recipients, partial=False).items():
+            nothing = Verdict(0.0, policy.threshold, ())
+            outcome.decisions[to] = outcome.virus_report.decide(policy, facts, nothing, may_reject)
+        self._apply(for_one_copy(outcome.decisions), outcome)
+
     def _apply(self, decision: Decision, outcome: ScanOutcome) -> ScanOutcome:
-        assert outcome.message
         verdict = outcome.verdict = decision.verdict
         outcome.threshold = verdict.threshold
         outcome.action, outcome.reply = decision.action, decision.reply
-        tag_fields, outcome.subject_tag = headers.tagging(outcome.message, decision.tag)
-        outcome.fields = headers.verdict_fields(verdict, self._host) + tag_fields
+        outcome.fields = headers.verdict_fields(verdict, self._host) + outcome.virus_report.fields
+        if outcome.message:
+            tag_fields, outcome.subject_tag = headers.tagging(outcome.message, decision.tag)
+            outcome.fields += tag_fields
         return outcome
 
     def _split(self, outcome: ScanOutcome) -> dict[str, Verdict]:

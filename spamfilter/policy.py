@@ -101,6 +101,7 @@ class Decision(NamedTuple):
     spam_tag: str  # what the subject gets if the copy is marked as spam
     action: Action
     reply: bytes = b""  # for REJECT and DEFER: one SMTP reply in ASCII, without its line end
+    virus: str = ""  # its name, or why else the message is dangerous, such as a refused file type
 
     @property
     def tag(self) -> str:

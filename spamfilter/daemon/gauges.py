@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
+from spamfilter.checks.antivirus.check import watch_clamd
 from spamfilter.config import Config
 from spamfilter.monitoring import metrics
 from spamfilter.store import state_files, status
@@ -29,8 +30,10 @@ async def with_gauges(
     """Runs while `service` does."""
     async with service() as model:
         task = asyncio.create_task(_watch(config, model))
+        clamd = asyncio.create_task(watch_clamd(config.antivirus))
         yield
         task.cancel()
+        clamd.cancel()
 
 
 async def _watch(config: Config, model: ModelReader) -> None:

@@ -17,6 +17,7 @@ from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.model_reader import ModelReader
 
 if TYPE_CHECKING:
+    from spamfilter.checks.antivirus.check import VirusCheck
     from spamfilter.checks.runner import Checker
 
 Process: TypeAlias = Callable[[bytes, Envelope, str], ScanOutcome]
@@ -31,6 +32,14 @@ def make_checker(config: Config) -> "Checker":
     from spamfilter.checks.runner import Checker  # asyncio is slow to import
 
     return Checker(config.dns, config.senders, written_to(config))
+
+
+def make_virus_check(config: Config, blocking: bool = False) -> "VirusCheck | None":
+    if not config.antivirus.clamd:
+        return None
+    from spamfilter.checks.antivirus.check import VirusCheck  # asyncio is slow to import
+
+    return VirusCheck(config.antivirus, blocking)
 
 
 def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
@@ -50,7 +59,10 @@ def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pi
     """A pipeline that records nothing, and its `process` for code with no event loop."""
     if dns and not config.dns.enabled:
         raise SpamfilterError("lookups are off. Set dns.enabled to true, or leave out --dns.")
-    assemble = partial(make_pipeline, config, load_ruleset(config), clues=clues)
+    viruses = make_virus_check(config, blocking=True)
+    assemble = partial(
+        make_pipeline, config, load_ruleset(config), clues=clues, virus_check=viruses
+    )
     if not dns:
         pipeline = assemble()
         yield pipeline, pipeline.process_offline

@@ -15,7 +15,7 @@ from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc
 from spamfilter.daemon.child import GRACE_SECONDS
-from spamfilter.daemon.wiring import make_checker, make_pipeline
+from spamfilter.daemon.wiring import make_checker, make_pipeline, make_virus_check
 from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.base import BUDGET
 from spamfilter.listeners.milter import session as milter
@@ -102,6 +102,7 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
             config,
             ruleset,
             lookup=lookup,
+            virus_check=make_virus_check(config),
             recorder=recorder,
             make_room=malloc.make_room,
             shared=SHARED_SCANS,

@@ -174,6 +174,14 @@ DISK_FULL = Gauge("disk_full", "1 while the state's disk has no room for a new m
 DNS_LOOKUPS = Counter("dns_lookups", "DNS queries.", "result", ("answered", "failed", "cached"))
 DNS_LATE = Counter("dns_deadlines", "Messages whose lookups ran into the deadline.")
 DNS_LIST_SUSPENDED = Gauge("dns_list_suspended", "1 while a list fails its probe.", "list", ())
+VIRUS_SCANS = Counter(
+    "virus_scans",
+    "Copies of messages that clamd was asked about.",
+    "result",
+    ("clean", "found", "too_large", "failed"),
+)
+VIRUS_SCAN_SECONDS = Counter("virus_scan_seconds", "Time spent waiting for clamd.")
+CLAMD_DOWN = Gauge("clamd_down", "1 while clamd does not check a test message.")
 RELOADS = Counter("reloads", "Reloads of settings and rules.", "result", ("done", "failed"))
 RELOAD_FAILED = Gauge("last_reload_failed", "1 while the files on disk are not the ones in force.")
 RESTARTS = Counter("process_restarts", "Processes that died and were replaced.", "role", ())
@@ -193,5 +201,6 @@ TROUBLES = (
     MODEL_OUTDATED,
     HISTORY_FAILING,
     DNS_LIST_SUSPENDED,
+    CLAMD_DOWN,
     RELOAD_FAILED,
 )

@@ -45,6 +45,7 @@ class MilterSession(Connection):
         self._helo = ""
         self._sender: str | None = None
         self._macros: dict[int, bytes] = {}
+        self._whole = True  # whether the message has stayed within the size limit
         self._begin_message()
 
     def data_received(self, data: bytes) -> None:
@@ -104,7 +105,8 @@ class MilterSession(Connection):
             if data and data[0] in _WITH_MACROS:
                 self._macros[data[0]] = data
         elif command in (codec.BODY, codec.END):
-            data = data[: max(self._limit - len(self._header) - self._body.tell(), 0)]
+            room = max(self._limit - len(self._header) - self._body.tell(), 0)
+            data, self._whole = data[:room], self._whole and len(data) <= room
             if self._keeps(len(data)):
                 self._body.write(data)
         else:
@@ -135,7 +137,7 @@ class MilterSession(Connection):
     def _begin_message(self) -> None:
         self._sender = None
         self._recipients: list[str] = []
-        self._fields = 0
+        self._fields, self._whole = 0, True
         self._refuse(b"")
 
     def _forget_message(self) -> None:
@@ -162,7 +164,7 @@ class MilterSession(Connection):
         header = mail.MilterHeader(bytes(self._header), self._negotiated.leading_space)
         received = mail.received(envelope, macros, time.time())
         raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
-        outcome = await self._pipeline.process(raw, envelope, "milter")
+        outcome = await self._pipeline.process(raw, envelope, "milter", whole=self._whole)
         if outcome.reply or (edits := header.edits(outcome)) is None:
             reply = outcome.reply or mail.FORGERIES
             self._pipeline.log(outcome, reply.decode())

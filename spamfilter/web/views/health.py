@@ -45,6 +45,10 @@ _TROUBLES = {
         "A DNS list is suspended",
         "It fails its test and scores nothing. `spamfilter doctor` names the cure.",
     ),
+    "clamd_down": (
+        "The virus scanner is not answering",
+        "Mail waits, or passes marked as unchecked if you chose that. Run `spamfilter doctor`.",
+    ),
     "last_reload_failed": (
         "The last reload failed",
         "The old settings and rules are still in force. `spamfilter doctor` names the line.",
@@ -99,4 +103,5 @@ def _of_gauges() -> Iterator[Trouble]:
     for gauge in metrics.TROUBLES:
         if raised := [value for value in gauge.slots if gauge.read(value)]:
             title, advice = _TROUBLES[gauge.name.removeprefix("spamfilter_")]
-            yield Trouble("warning", ": ".join(filter(None, [title, ", ".join(raised)])), advice)
+            title = ": ".join(filter(None, [title, ", ".join(raised)]))
+            yield Trouble("fault" if gauge is metrics.CLAMD_DOWN else "warning", title, advice)

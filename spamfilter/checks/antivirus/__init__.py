@@ -1,0 +1,1 @@
+"""Viruses, and attachment types that the operator refuses."""
