@@ -16,6 +16,19 @@ groups:
         annotations:
           summary: The next hop takes no mail. Run spamfilter doctor.
 
+      - alert: SpamfilterClamdDown
+        expr: spamfilter_clamd_down == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: clamd does not answer, so mail waits or passes unchecked. Run spamfilter doctor.
+
+      - alert: SpamfilterVirusCheckFailing
+        expr: sum without (result) (increase(spamfilter_virus_scans_total{result="failed"}[30m])) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: clamd has failed on some mail. Search the log for clamd.
+
       - alert: SpamfilterUnscannedMail
         expr: sum without (verdict) (increase(spamfilter_messages_total{verdict="unscanned"}[30m])) > 0
         labels: {severity: warning}

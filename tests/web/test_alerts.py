@@ -21,6 +21,14 @@ CASES = [
     ("Down", "spamfilter_ready", "1x60", "1x50 0x9", {}),
     ("ClusterUnreachable", "spamfilter_cluster_reachable", "1x58 0 0", "1x19 0x40", {}),
     ("NextHopDown", "spamfilter_next_hop_down", BLIP, LASTING, {}),
+    ("ClamdDown", "spamfilter_clamd_down", BLIP, LASTING, {}),
+    (
+        "VirusCheckFailing",
+        'spamfilter_virus_scans_total{result="failed"}',
+        "0x49 1x10",
+        "0+1x60",
+        {},
+    ),
     ("MailboxDisagrees", "spamfilter_disagreeing_mailboxes", BLIP, LASTING, {}),
     ("UnscannedMail", UNSCANNED, "0x9 1x50", "0x49 1x10", {}),
     ("UnscannedMail", UNSCANNED, "7x49 0x10", "7x39 0x9 1x10", {}),  # a restart
