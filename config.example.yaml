@@ -100,6 +100,9 @@ senders:
   trusted_verifiers: []             # your servers whose Authentication-Results are believed
   verifiers_remove_forgeries: false # true only if they delete incoming headers with their name
   trusted_sealers: []               # forwarders and lists whose ARC seals are believed
+  honour_dmarc: true                # false: failing p=reject or p=quarantine flags nothing
+  own_domains: []                   # default: those that you are seen to receive mail for
+  protected_names: []               # such as Carol Diaz, or Carol Diaz <her.own@example.org>
 
 # SPF, DKIM, DMARC and DNS lists: docs/dns.md
 dns:

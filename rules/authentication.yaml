@@ -2,6 +2,7 @@
 #
 # Spammers pass all of these, so a pass earns next to nothing. Forwarding and mailing lists make good
 # mail fail them, so the failures come to 2.5 at most, and tuning may not raise them.
+# spamfilter/models/dmarc_points.py adds what a policy of quarantine or reject asks for.
 
 SPF_PASS:
   points: -0.001

@@ -99,7 +99,7 @@ FROM_YOUR_DOMAIN_OUTSIDE:
   description: From the recipient's own domain, yet handed in by a stranger's server
   when: >
     header:own_domain_from_outside and not __AUTHENTICATED and not __BOUNCE and not
-    __REWRITTEN_BY_LIST and (not __LIST_POST or FROM_IS_RECIPIENT)
+    __REWRITTEN_BY_LIST and (not __LIST_POST or FROM_IS_RECIPIENT) and not route:invitation
   hit:
     - from: it@example.net
       headers: &outside

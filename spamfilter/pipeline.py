@@ -17,6 +17,7 @@ from msgspec import Struct, structs
 from spamfilter import headers
 from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL, Report
 from spamfilter.checks.origin import is_relayed, is_user, return_path
+from spamfilter.checks.own_names import OwnNames
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope, Facts
@@ -28,6 +29,7 @@ from spamfilter.policy import SITE, Action, Decision, Policy, for_one_copy
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.scan import CLUES, scan
 from spamfilter.store.model_reader import ModelReader
+from spamfilter.store.own_domains import OwnDomains
 from spamfilter.store.shared_scans import SharedScans, SharedWork
 from spamfilter.verdict import Verdict
 
@@ -141,6 +143,7 @@ class Pipeline:
         clues: int = CLUES,
         make_room: Callable[[int], None] | None = None,
         shared: SharedScans | None = None,
+        own_domains: OwnDomains | None = None,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
         self.threshold = policy.default.threshold
@@ -150,6 +153,7 @@ class Pipeline:
         self._offline, self._lookup, self._recorder = offline, lookup, recorder
         self._senders, self._clues, self._make_room = senders, clues, make_room
         self._shared, self._virus_check = shared, virus_check
+        self._own_names = OwnNames(senders, own_domains)
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -271,6 +275,8 @@ class Pipeline:
         work: SharedWork | None,
     ) -> Decision:
         facts = outcome.facts = outcome.facts or self._offline(message, outcome.envelope)
+        self._own_names.note_recipients(message, facts, outcome.via)
+        facts = self._own_names.checked(message, facts)
         bounces_to = self.policy.settings.recipients and return_path(message, facts.envelope)
         may_reject = not is_relayed(facts)  # a relay of ours could only bounce the message
         everyone = self.policy.for_each(facts.envelope.recipients, partial=bool(work))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
@@ -11,8 +11,9 @@ from spamfilter.features.sender_keys import sender_keys
 from spamfilter.features.signals.content import has_spam_window
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
+from spamfilter.message import returned
 from spamfilter.message.types import Message
-from spamfilter.models import experience
+from spamfilter.models import bounce_points, dmarc_points, experience
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
@@ -39,6 +40,9 @@ class Evidence(Struct, frozen=True):
     hits: list[Hit]  # with authored points, or the operator's
     fixed: frozenset[str]  # the hits that tuning must leave alone
     looks_honest: bool = False
+    tips_dmarc: bool = False
+    bounce: bounce_points.Notice | None = None
+    returned: "Evidence | None" = None  # of the message that a bounce returns
 
 
 def scan(
@@ -68,9 +72,23 @@ def weigh_each(
 
 def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     """Finds the message's features, and the rules that match."""
+    evidence = _examine(message, facts, ruleset)
+    if not any(hit.name == bounce_points.RULE for hit in evidence.hits):
+        return evidence
+    own, sent = returned.split(message)
+    points = sum([hit.points for hit in ruleset.match(own, find_signals(own))])
+    return structs.replace(
+        evidence,
+        bounce=bounce_points.notice(message, own, points, sent),
+        returned=sent and _examine(sent, Facts(), ruleset),
+    )
+
+
+def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     results = {f.name: f.detail for f in facts.findings if f.points is None}
     signals = find_signals(message)
-    features = with_signals(message, signals, [*results])
+    # The site's own names change with its settings, so the models do not learn from them.
+    features = with_signals(message, signals, [x for x in results if not x.startswith("own:")])
     matches = ruleset.matches(message, signals | results)
     tests = [
         Hit(f.name, f.points, f.description, f.detail)
@@ -79,7 +97,8 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     ]
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
     hits = ruleset.hits(matches) + tests
-    return Evidence(message, facts, features, hits, fixed, experience.LOOKS_HONEST in matches)
+    honest, lure = experience.LOOKS_HONEST in matches, dmarc_points.LURE in matches
+    return Evidence(message, facts, features, hits, fixed, honest, lure)
 
 
 def weigh(
@@ -90,6 +109,8 @@ def weigh(
     prediction = model.predict(evidence.features.ids)
     if prediction:
         hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
+    if last := _bounce_or_dmarc(evidence, model, hits, threshold):
+        hits.append(last)
     score = sum([hit.points for hit in hits], 0.0)
     found = _clues(prediction, evidence.features, clues) if prediction and clues else ()
     verdict = Verdict(score, threshold, tuple(hits), found)
@@ -112,6 +133,22 @@ def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False
         fingerprint=fingerprint.fingerprint(evidence.message, findings),
         sender=sender_keys(evidence.message, evidence.facts),
     )
+
+
+def _bounce_or_dmarc(
+    evidence: Evidence, model: Model, hits: list[Hit], threshold: float
+) -> Hit | None:
+    """The test that settles a bounce or a DMARC failure, given all other `hits`."""
+    if bounce := evidence.bounce:
+        sent = evidence.returned
+        verdict = (
+            weigh(sent, model, threshold, 0, plain=True) if sent and sent.message.text else None
+        )
+        hit = bounce_points.hit(bounce, verdict, hits, threshold)
+        if hit or bounce.plain:  # many servers sign no bounces, and so fail DMARC
+            return hit
+    message, facts, history = evidence.message, evidence.facts, model.people.history
+    return dmarc_points.hit(message, facts, hits, evidence.tips_dmarc, history, threshold)
 
 
 def _results(evidence: Evidence) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ def test_on_modern_mail(tmp_path):
             lmtp={"listen": free_address(), "next_hop": store.address},
             spamd={"listen": free_address()},
             milter={"listen": free_address()},
+            senders={"own_domains": [RECIPIENT.partition("@")[2]]},
         )
         assert daemon.run("train", "--index", tmp_path / "index").returncode == 0
         envelope = ("--mail-from", SENDER, "--rcpt-to", RECIPIENT)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from spamfilter.checks.auth import failure
 from spamfilter.checks.auth.authres import trusted_results
 from spamfilter.checks.auth.results import AuthResults, describe, is_authenticated
 from spamfilter.checks.origin import Origin, find_origin, return_path
@@ -42,6 +43,10 @@ def sender_findings(
         found.append(Finding("sender:authenticated", author))
         if written_to and written_to(author):
             found.append(Finding("sender:correspondent", author))
+    elif failure.is_signed_invitation(auth, message):
+        found.append(Finding("route:invitation", author))
+    elif senders.honour_dmarc:
+        found += failure.explain(auth, message, envelope, origin)
     if senders.lists:
         client = origin.client.address if origin.client else ""
         bounces_to = return_path(message, envelope) or ""

@@ -144,6 +144,8 @@ class _Authentication:
             ]
         if self._needs_dmarc(bool(auth.dkim)):
             auth.dmarc, auth.policy = await self._dmarc.check(auth)
+        if auth.dmarc.result == "fail":  # a verifier's report seldom says this
+            auth.tentative = auth.tentative or await self._dmarc.is_tentative()
         await self._dmarc.align(auth)
         if self._sets is None:
             auth.arc = "fail"

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta, Struct
 
 from spamfilter.checks.dns.presets import PRESETS
+from spamfilter.features.signals.host_kinds import is_free_mail
+from spamfilter.message.domains import registered_domain
 from spamfilter.rules.sender_lists import ListEntry, ListIndex, SenderLists, canonical
 from spamfilter.settings.address import Address, Network
 from spamfilter.settings.scalar import Scalar
@@ -19,6 +21,8 @@ else:
     Preset = Literal[*PRESETS]  # so that a misspelt name is caught, with a suggestion
 
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+
+_PERSON = re.compile(r"([^<>@]+)(?:<([^<>@\s]+@[^<>@\s]+)>)?")
 
 
 class SubscriptionKey(Scalar):
@@ -41,6 +45,34 @@ class Host(str):
         if not _HOST.fullmatch(name):
             raise ValueError("expected one host name, such as mx.example.org")
         return super().__new__(cls, name)
+
+
+class OwnDomain(str):
+    """In lower case and ASCII."""
+
+    def __new__(cls, text: str) -> "OwnDomain":
+        name = canonical(text.strip().removeprefix("*").lstrip("@."))
+        if not _HOST.fullmatch(name) or "." not in name:
+            raise ValueError(f"{text!r} is not one domain, such as example.org")
+        if is_free_mail(registered_domain(name)):
+            raise ValueError(
+                f"anyone can have an address at {name}. Name only domains of your own."
+            )
+        return super().__new__(cls, name)
+
+
+class ProtectedName(str):
+    """`Carol Diaz`, or with a private address that is really hers, `Carol Diaz <c@example.org>`."""
+
+    name: str
+    address: str
+
+    def __new__(cls, text: str) -> "ProtectedName":
+        self = super().__new__(cls, text)
+        if not (found := _PERSON.fullmatch(text.strip())) or not re.search(r"\w\w", found[1]):
+            raise ValueError(f"write {text!r} as Carol Diaz, or as Carol Diaz <carol@example.org>")
+        self.name, self.address = found[1].strip('" '), canonical(found[2] or "")
+        return self
 
 
 class ListCode(Struct, frozen=True):
@@ -129,6 +161,10 @@ class SenderSettings(Struct, frozen=True, dict=True):
     # Addresses, domains and networks: name@example.org, "*@example.org", example.org, 192.0.2.0/24
     allow: tuple[ListEntry, ...] = ()  # an address or a domain counts only when authenticated
     block: tuple[ListEntry, ...] = ()
+    # Default: those of the watched mailboxes, and of the accepted recipients of mail from outside.
+    own_domains: tuple[OwnDomain, ...] = ()
+    protected_names: tuple[ProtectedName, ...] = ()  # people in whose name a stranger might write
+    honour_dmarc: bool = True  # false: a failure under p=reject or p=quarantine flags nothing
 
     @cached_property
     def lists(self) -> SenderLists | None:

@@ -15,6 +15,7 @@ from spamfilter.policy import Policy
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.model_reader import ModelReader
+from spamfilter.store.own_domains import OwnDomains
 
 if TYPE_CHECKING:
     from spamfilter.checks.antivirus.check import VirusCheck
@@ -50,6 +51,7 @@ def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
         Policy(config.policy, config.threshold),
         partial(offline_facts, senders=config.senders, written_to=written_to(config)),
         config.senders,
+        own_domains=OwnDomains(config.state_dir),
         **options,
     )
 

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.own_names import OwnNames
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Corpus, Item
 from spamfilter.evaluation.learners import ExaminedMessage
@@ -59,9 +60,11 @@ def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[Examin
 def examiner(site: SiteSettings) -> Callable[[Message], scan.Evidence]:
     """All of a scan that needs no model, by the site's rules."""
     ruleset = load_rules(site.rules, cache=None)
+    own_names = OwnNames(site.senders)
 
     def examine(message: Message) -> scan.Evidence:
-        evidence = scan.examine(message, offline_facts(message, Envelope(), site.senders), ruleset)
+        facts = own_names.checked(message, offline_facts(message, Envelope(), site.senders))
+        evidence = scan.examine(message, facts, ruleset)
         # These differ after delivery, so no model may use them, and they are costly to pass on.
         return structs.replace(evidence, message=structs.replace(message, raw=b"", fields=[]))
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.own_names import OwnNames
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Item
@@ -75,12 +76,13 @@ def measure(
     stats = Stats(Errors(live.threshold), Errors(trial.threshold) if trial else None)
     rules = (trial or live).ruleset.rules
     figures = {name: RuleFigures(name, rule.points) for name, rule in rules.items()}
+    own_names = OwnNames(senders)
     for item, mail in mails:
         if item.labels not in (("ham",), ("spam",)):
             raise SpamfilterError(f"{item.place}: the label must be ham or spam")
         spam = item.labels == ("spam",)
         message = parse(mail.raw)
-        facts = offline_facts(message, Envelope(), senders)
+        facts = own_names.checked(message, offline_facts(message, Envelope(), senders))
         evidence = scan.examine(message, facts, live.ruleset)
         verdict = before = scan.weigh(evidence, model, live.threshold, clues=0)
         stats.live.count(spam, before)

@@ -3,7 +3,8 @@
 import re
 from itertools import islice
 
-from spamfilter.message.domains import browser_host, registered_domain
+from spamfilter.message import redirectors
+from spamfilter.message.domains import MAX_HOST, browser_host, registered_domain
 from spamfilter.message.limits import ParseState
 from spamfilter.message.memo import Memo
 from spamfilter.message.types import Link
@@ -15,6 +16,7 @@ Found = dict[tuple[str, str, str], None]
 MAX_LINKS = 500
 ABSURD_LINKS = 3000  # with nothing to click on; a guess
 MAX_URL = 2048
+_MAX_REDIRECTS = 5  # mail that was forwarded between firms has been through two or three gateways
 # Each international name costs up to a millisecond, as Python's Punycode is quadratic.
 _MAX_INTERNATIONAL = 50
 
@@ -25,6 +27,7 @@ _WWW = re.compile(r"\.(?<=[wW]{3}\.)(?<![\w/.@=%-]....)(?=\w[\w-]{0,62}+\.\w)" +
 # Browsers take any run of slashes and backslashes after the scheme, and the last @ before the path.
 _AUTHORITY = re.compile(r"(?:(?:https?|ftp):[/\\]*+|[/\\]{2,}+|(?=www\.))([^/\\?#]*+)", re.I)
 _HOST = re.compile(r"\[[^\]]*\]|[^:]*")
+_IGNORED = dict.fromkeys(b"\t\n\r")  # by browsers, anywhere in a URL
 _BLANKS = "".join(map(chr, range(33)))
 
 
@@ -65,9 +68,36 @@ def resolve(found: Found, icons: int, notes: ParseState) -> tuple[Link, ...]:
                 notes.limits.add("many_links")
                 continue
             international.add(authority)
-        host, domain = _places[authority]
-        links.append(Link(url[:MAX_URL], host, domain, text, source))
+        host, domain, redirects = _places[authority]
+        link = Link(url[:MAX_URL], host, domain, text, source)
+        if redirects:
+            links += _followed(link, international)
+        else:
+            links.append(link)
     return tuple(links)
+
+
+def _followed(link: Link, international: set[str]) -> list[Link]:
+    """The link to a redirector's target. An unusual redirector follows it, without a host."""
+    unusual: list[Link] = []
+    for _ in range(_MAX_REDIRECTS):
+        authority = _authority(link.url)
+        path = link.url.partition(authority)[2] if authority else ""
+        url, usual = redirectors.target(_places[authority][2], path)
+        url = url.translate(_IGNORED)
+        if "%" in (authority := _authority(url)) or not authority.isascii():
+            if len(international) == _MAX_INTERNATIONAL:
+                break
+            international.add(authority)
+        host, domain, _ = _places[authority]
+        if not host:
+            break
+        if not usual:
+            unusual = [Link(link.url, "", "", "", link.source)]
+        # A link that shows the redirector's own address makes no false claim.
+        text = url[: len(link.text)] if _authority(link.text) == link.host else link.text
+        link = Link(url, host, domain, text, link.source)
+    return [link, *unusual]
 
 
 def _authority(url: str) -> str:
@@ -76,19 +106,28 @@ def _authority(url: str) -> str:
     return match[1] if match else ""
 
 
-def _place(authority: str) -> tuple[str, str]:
+def _place(authority: str) -> tuple[str, str, tuple[redirectors.Redirector, ...]]:
     match = _HOST.match(authority.rpartition("@")[2])
     host = browser_host(match[0]) if match else ""
-    return host, registered_domain(host)
+    return host, registered_domain(host), redirectors.at(host)
 
 
 _places = Memo(_place)
 
 
+def _site(url: str) -> str:
+    """The authority of a URL, or of its target, since a gateway gives all links its own."""
+    authority = _authority(url)
+    if not (known := redirectors.at(authority[-MAX_HOST:].lower())):
+        return authority
+    target, _ = redirectors.target(known, url[:MAX_URL].partition(authority)[2])
+    return _authority(target) or authority
+
+
 def _varied(found: Found) -> Found:
-    by_host = list({_authority(link[0]): link for link in found}.values())
+    by_host = list({_site(link[0]): link for link in found}.values())
     if len(by_host) > MAX_LINKS:  # the hosts of links that show no text give way
-        worded = {_authority(link[0]): link for link in found if link[1] or link[2] == "text"}
+        worded = {_site(link[0]): link for link in found if link[1] or link[2] == "text"}
         by_host = [*worded.values(), *by_host][: max(len(worded), MAX_LINKS)]
     if len(by_host) > MAX_LINKS:
         by_host = by_host[: MAX_LINKS // 2] + by_host[-MAX_LINKS // 2 :]

@@ -12,6 +12,10 @@ _FINDINGS = {
     "dmarc": "pass none fail quarantine:fail reject:fail",
     "arc": "pass fail vouched",
     "sender": "authenticated submitted correspondent allowed blocked unproven",
+    "route": "direct forwarded invitation",
+    # docs/senders.md gives the meanings of these.
+    "own": "name name_via_service address_as_name domain_as_name from_lookalike from_variant"
+    " reply_to_lookalike reply_to_variant link_lookalike link_variant",
     # Of the sender's own part of a message that quotes: see docs/internals/checks.md.
     "quote": "lines report word remark",
 }

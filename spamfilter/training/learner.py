@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
+from spamfilter.checks.own_names import OwnNames
 from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
@@ -22,6 +23,7 @@ from spamfilter.store import sample_codec, voting
 from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
+from spamfilter.store.own_domains import OwnDomains
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
 from spamfilter.training.autolearn import RecordedVerdict
@@ -71,6 +73,10 @@ class Learner:
     @cached_property
     def ruleset(self) -> Ruleset:
         return load_rules(self.site.rules, self.site.state_dir / "cache")
+
+    @cached_property
+    def _own_names(self) -> OwnNames:
+        return OwnNames(self.site.senders, OwnDomains(self.site.state_dir))
 
     def counts(self) -> dict[str, int]:
         return self.writer.ledger.read(Ledger.counts)
@@ -165,6 +171,7 @@ class Learner:
             message = parse(raw)
             if findings is None:
                 facts = offline_facts(message, Envelope(), self.site.senders)
+                facts = self._own_names.checked(message, facts)
             else:
                 facts = Facts(findings=findings)
             return scan.examine(message, facts, self.ruleset)

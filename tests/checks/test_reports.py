@@ -56,7 +56,14 @@ def test_results_below_the_border_count_when_the_server_removes_forgeries():
         ("dkim=fail (a (b); dkim=pass header.d=example.org)", {"dkim:fail"}),
         ('dkim=fail reason="; dkim=pass header.d=example.org"', {"dkim:fail"}),
         ("dmarc=pass header.from=example.com", set()),
-        ("dmarc=fail (p=REJECT) header.from=example.org", {"dmarc:fail", "dmarc:reject:fail"}),
+        (
+            "dmarc=fail (p=REJECT) header.from=example.org",
+            {"dmarc:fail", "dmarc:reject:fail", "route:direct"},
+        ),
+        (
+            "dmarc=fail (p=reject pct=5) header.from=example.org",
+            {"dmarc:fail", "dmarc:reject:fail"},
+        ),
         ("dkim=pass header.d=example.org (unclosed", set()),
         ("dkim=pass (test mode) header.i=@example.org", {"dkim:none"}),
         ("none", set()),

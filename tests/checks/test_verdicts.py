@@ -19,7 +19,7 @@ HOME, ELSEWHERE, LISTED = "192.0.2.1", "203.0.113.9", "203.0.113.66"
 def relay(tmp_path_factory):
     """Sends a message as Postfix would, and returns its verdict, score and tests."""
     with DnsServer() as server, NextHop() as hop:
-        publish_keys(server, "example.org", "example.net")
+        publish_keys(server, "example.org", "example.net", "lists.example.com")
         for domain in ("example.org", "example.net", "out.example.org"):
             server.add(domain, "TXT", f"v=spf1 ip4:{HOME} -all")
             server.add(f"_dmarc.{domain}", "TXT", "v=DMARC1; p=reject")
@@ -58,9 +58,11 @@ def test_passing_earns_next_to_nothing(relay):
 @pytest.mark.parametrize("footer", [b"", b"-- \r\nThe lunch list\r\n"], ids=["forward", "list"])
 def test_forwarded_and_list_mail_stays_ham(relay, domain, footer):
     raw = sign(mail(f"ann@{domain}").replace(b"To: bob", b"To: lunch"), domain) + footer
+    if footer:
+        raw = sign(b"List-Id: <lunch.lists.example.com>\r\n" + raw, "lists.example.com")
     spam, _, tests = relay(raw, ELSEWHERE, f"ann@{domain}")
     assert tests >= {"SPF_FAIL", "SPF_HELO_FAIL"}
-    assert tests >= ({"DKIM_INVALID", "DMARC_REJECT"} if footer else {"DMARC_PASS"})
+    assert tests >= ({"DMARC_REJECT", "DMARC_FORWARDED"} if footer else {"DMARC_PASS"})
     assert not spam
 
 

@@ -19,6 +19,7 @@ ARC_FIELDS = (b"arc-authentication-results", b"arc-message-signature", b"arc-sea
 _TOKEN = re.compile(r'\\.?|[()";=]|\s+|[^\\()";=\s]+', re.DOTALL)
 _INSTANCE = re.compile(rb"(?:^|;)\s*i\s*=\s*([0-9]{1,2})\s*(?:;|$)")
 _POLICY = re.compile(r"\bp(?:olicy)?=(none|quarantine|reject)\b")
+_TENTATIVE = re.compile(r"\bt=y\b|\bpct=[0-9]{1,2}\b|sampled_out")
 _DKIM_RESULTS = {"pass": "pass", "fail": "fail", "temperror": ""}
 
 
@@ -132,6 +133,7 @@ def _as_results(results: list[ReportedResult], message: Message) -> AuthResults:
                 auth.dmarc_reported = True
                 policy = _POLICY.search(comment)
                 auth.policy = policy[1] if policy else ""
+                auth.tentative = bool(_TENTATIVE.search(comment))
         elif method == "arc" and result in ("pass", "fail"):
             auth.arc = result
     if auth.dkim:

@@ -14,6 +14,7 @@ MAX_WALK = 8  # queries for one domain (section 4.10)
 
 _VERSION = re.compile(r"[vV]\s*=\s*DMARC1\s*(?:;|$)")
 _URI = re.compile(r"(?:^|,)\s*[a-z][a-z0-9+.-]*:[^\s,]")
+_BELOW_100 = re.compile(r"0*[0-9]{1,2}(?:\.[0-9]*)?%?")
 _POLICIES = ("none", "quarantine", "reject")  # the mildest first
 _MILDER = {"reject": "quarantine"}
 
@@ -98,6 +99,14 @@ class Dmarc:
         # Section A.6: t=y replaces pct=0, which records written for RFC 7489 still say.
         on_trial = tags.get("t") == "y" or tags.get("pct") == "0"
         return AuthResult("fail", author), _MILDER.get(policy, "none") if on_trial else policy
+
+    async def is_tentative(self) -> bool:
+        """Whether the policy has t=y or a pct below 100, or may have."""
+        try:
+            _, tags = await self._policy()
+        except Unanswered:
+            return True
+        return tags.get("t") == "y" or bool(_BELOW_100.fullmatch(tags.get("pct", "")))
 
     async def align(self, auth: AuthResults) -> bool:
         """Sets `auth.aligned`. False if DNS trouble may have left it empty."""

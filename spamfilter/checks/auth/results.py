@@ -30,6 +30,7 @@ class AuthResults(Struct):
     # A domain that passed and that DNS shows to be aligned with the author's. None without DNS.
     aligned: str | None = None
     policy: str = ""  # what a failing domain asks for: none, quarantine or reject
+    tentative: bool = False  # that policy is on trial, or is for only a share of the mail
     arc: str = ""  # pass, fail, unusable or testing
     vouched: str = ""  # a trusted sealer who saw the author authenticated
 

@@ -9,6 +9,7 @@ from spamfilter.message.domains import registered_domain
 from spamfilter.message.types import Mailbox, Message
 
 NAMES = """
+    header:name_has_brand_domain
     header:many_recipients header:name_has_other_address header:name_has_other_domain
     header:name_has_recipient header:name_has_recipient_domain header:name_mentions_brand
     header:name_misspells_brand header:name_only_roles header:name_poses_as_brand
@@ -163,14 +164,17 @@ def _of_name(name: str, address: str, domain: str) -> list[str]:
         if not host_kinds.are_related(registered_domain(inner[1]), domain):
             found.append("header:name_has_other_address")
         return found
+    sender = Mailbox(name, address, address.rpartition("@")[2], domain)
     if "." in lower and (inner := _DOMAIN.search(lower)):
         shown = registered_domain(inner[0])
         if not host_kinds.are_related(shown, domain):
             found.append("header:name_has_other_domain")
+            owner = brands.owner_of(shown)
+            if owner and not speaks_for(sender, owner):
+                found.append("header:name_has_brand_domain")
     words = brands.name_words(name)
     posed = brands.posed_as(words)
     brand = posed or brands.mentioned(name)
-    sender = Mailbox(name, address, address.rpartition("@")[2], domain)
     if brand and not speaks_for(sender, brand) and (posed or not _names_itself(sender, brand)):
         found.append("header:name_poses_as_brand" if posed else "header:name_mentions_brand")
         if name.isascii() and len(brand.name) > 4 and brand.name not in re.sub(r"\W|_", "", lower):

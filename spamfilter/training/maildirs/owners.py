@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from spamfilter.store import voting
+from spamfilter.store.own_domains import OwnDomains, domain_of
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_names import AddressSettings, is_named_for, plain_address, user_of
 from spamfilter.training.mailbox_votes import Delivery
@@ -95,6 +96,8 @@ class Owners:
         self._learner.set_addresses(lists)
         self._index.note("set addresses", msgspec.json.encode(sorted(self._settings.all)))
         self._lists |= lists
+        watched = ((self.addresses(m) or [user_of(m)])[0] for m in self._due if self._is_ours(m))
+        OwnDomains(self._learner.site.state_dir).add(map(domain_of, watched))
         self._due.clear()
         return [*lists]
 
