@@ -82,14 +82,27 @@ learning:
 policy:
   subject_tag: ""                   # such as "[SPAM]"; it breaks the message's DKIM signature
   reject_above: never               # refuse spam above this score (milter or before the queue)
+  quarantine_above: never           # hold spam above this score in the quarantine
   skip_authenticated: false         # true passes mail from logged-in clients without a scan
   #recipients:                      # by domain or address; the narrowest entry wins
     #example.org:
       #threshold: 6
       #subject_tag: "[SPAM]"
       #reject_above: 20
+      #quarantine_above: 12
       #allow: [news@example.com]
       #block: [example.net]
+
+# Mail that policy.quarantine_above or antivirus.on_virus holds: docs/quarantine.md
+quarantine:
+  days: 30                          # then a message is deleted
+  max_megabytes: 1024               # when full, spam is delivered flagged and a virus is deferred
+  #next_hop: 127.0.0.1:10026        # where releases go; default: where the mail would have gone
+  #next_hop_tls: false              # as under smtp, for that address
+  #next_hop_ca: /etc/spamfilter/ca.pem
+  digest_to: []                     # domains and addresses that are told what is held for them
+  digest_hours: [7]                 # when, in local time
+  #digest_from: help@example.org    # default: postmaster at the recipient's domain
 
 # Allowed and blocked senders, and servers you trust: docs/senders.md and docs/authentication.md
 senders:
@@ -129,7 +142,7 @@ dns:
 # Viruses: docs/viruses.md
 antivirus:
   #clamd: /run/clamav/clamd.ctl     # or HOST:PORT; unset, nothing is checked for viruses
-  on_virus: flag                    # or reject, which needs the milter or SMTP before the queue
+  on_virus: flag                    # or quarantine, or reject (milter or before the queue)
   on_failure: defer                 # mail waits while clamd is away; mark lets it pass unchecked
   on_too_large: mark                # or flag, or reject: for mail over clamd's limits
   max_size_mb: 25                   # the lowest size limit in clamd.conf

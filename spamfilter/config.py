@@ -14,6 +14,7 @@ from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.models.settings import ModelSettings
 from spamfilter.policy import PolicySettings
+from spamfilter.quarantine.settings import QuarantineSettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.settings.address import Address
 from spamfilter.settings.yamlfile import YamlFile
@@ -46,6 +47,7 @@ class Config(Struct, frozen=True):
     http: HttpSettings = HttpSettings()
     policy: PolicySettings = field(default_factory=PolicySettings)
     antivirus: AntivirusSettings = AntivirusSettings()
+    quarantine: QuarantineSettings = QuarantineSettings()
     rules: RuleSettings = RuleSettings()
     model: ModelSettings = ModelSettings()
     learning: LearningSettings = LearningSettings()

@@ -123,9 +123,9 @@ def tag_subject(head: bytes, written: str) -> bytes:
     return _SUBJECT.sub(tagged, head, count=1)
 
 
-def unscanned_fields(cause: str, host: str) -> Fields:
+def unscanned_fields(cause: str, host: str, reason: str = "unscanned") -> Fields:
     """The fields of a message that has no score. `cause` is one word of ours."""
-    return (_checker(host), ("X-Spam-Status", f"No, unscanned={cause} version={__version__}"))
+    return (_checker(host), ("X-Spam-Status", f"No, {reason}={cause} version={__version__}"))
 
 
 def printed_score(verdict: Verdict) -> str:

@@ -46,6 +46,7 @@ DEADLINE_SECONDS = 10.0
 MAX_LOGGED_TEXT = 200
 TRIAL_CLUES = 30  # about a screenful
 SKIPPED = "authenticated"  # the `failure` of a submission that the policy lets pass
+OWN_MAIL = "quarantine"  # and that of a release or a digest, which passes too
 _DELIVERIES = {"2": "accepted", "4": "deferred", "5": "refused"}
 
 
@@ -83,6 +84,11 @@ class ScanOutcome(Struct):
         return self.action is Action.REJECT
 
     @property
+    def hold(self) -> bool:
+        """Whether any recipient wants it in the quarantine."""
+        return any(decision.hold for to, decision in self.decisions.items() if to not in (SITE, ""))
+
+    @property
     def deferral(self) -> str:
         """Why the client must try again later, without SMTP's codes. Empty if it need not."""
         return self.reply.decode().split(" ", 2)[2] if self.action is Action.DEFER else ""
@@ -92,7 +98,7 @@ class ScanOutcome(Struct):
         if self.verdict is None and self.action is Action.DEFER:
             return "deferred"
         if self.verdict is None:
-            return "skipped" if self.failure == SKIPPED else "unscanned"
+            return "skipped" if self.failure in (SKIPPED, OWN_MAIL) else "unscanned"
         return "spam" if self.verdict.spam else "ham"
 
     def summary(self) -> dict[str, Any]:
@@ -126,6 +132,7 @@ class Pipeline:
     """Scans with one set of rules and settings, and with the newest model.
 
     Facts come from `lookup`, or else from `offline`. Without `recorder` nothing is kept or counted.
+    `own_mail` gives the fields of what the quarantine has sent, which passes without a scan.
     `make_room` is told each message's size before the scan copies it.
     """
 
@@ -143,6 +150,7 @@ class Pipeline:
         clues: int = CLUES,
         make_room: Callable[[int], None] | None = None,
         shared: SharedScans | None = None,
+        own_mail: Callable[[bytes], headers.Fields] | None = None,
         own_domains: OwnDomains | None = None,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
@@ -154,6 +162,7 @@ class Pipeline:
         self._senders, self._clues, self._make_room = senders, clues, make_room
         self._shared, self._virus_check = shared, virus_check
         self._own_names = OwnNames(senders, own_domains)
+        self._own_mail = own_mail
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -176,6 +185,9 @@ class Pipeline:
         """
         recorder = None if trial else self._recorder
         outcome = ScanOutcome(raw, envelope, via, self.threshold)
+        if self._own_mail and (fields := self._own_mail(raw)):
+            outcome.failure, outcome.fields = OWN_MAIL, fields
+            return outcome
         report = CLEAR
         if self._virus_check:  # first, so that nothing that follows can let a message by unchecked
             report = outcome.virus_report = await self._virus_check.run(raw, whole, bool(recorder))
@@ -291,7 +303,7 @@ class Pipeline:
                     policies[to], known, verdict, may_reject
                 )
         decision = for_one_copy(outcome.decisions)
-        self._apply(decision, outcome)
+        self.apply(decision, outcome)
         return outcome.decisions[SITE] if work else decision
 
     def _flag_unscanned(self, outcome: ScanOutcome) -> None:
@@ -301,9 +313,10 @@ class Pipeline:
         for to, policy in self.policy.for_each(outcome.envelope.recipients, partial=False).items():
             nothing = Verdict(0.0, policy.threshold, ())
             outcome.decisions[to] = outcome.virus_report.decide(policy, facts, nothing, may_reject)
-        self._apply(for_one_copy(outcome.decisions), outcome)
+        self.apply(for_one_copy(outcome.decisions), outcome)
 
-    def _apply(self, decision: Decision, outcome: ScanOutcome) -> ScanOutcome:
+    def apply(self, decision: Decision, outcome: ScanOutcome) -> ScanOutcome:
+        """Gives `outcome` the verdict, action and fields of `decision`."""
         verdict = outcome.verdict = decision.verdict
         outcome.threshold = verdict.threshold
         outcome.action, outcome.reply = decision.action, decision.reply
@@ -317,7 +330,7 @@ class Pipeline:
         """Gives each recipient their own verdict, in `copies` if those differ, and returns them."""
         decisions = [outcome.decisions[to] for to in outcome.envelope.recipients]
         if len(distinct := {_treatment(d): d for d in decisions}) > 1:
-            marked = {key: self._apply(d, structs.replace(outcome)) for key, d in distinct.items()}
+            marked = {key: self.apply(d, structs.replace(outcome)) for key, d in distinct.items()}
             copies: dict[object, tuple[list[int], ScanOutcome]] = {}
             for place, decision in enumerate(decisions):
                 copy = marked[_treatment(decision)]
@@ -328,7 +341,7 @@ class Pipeline:
                 for places, copy in outcome.copies:
                     copy.further = places[0] > 0
             else:  # they differ by less than the headers show
-                self._apply(decisions[0], outcome)
+                self.apply(decisions[0], outcome)
         return {to: outcome.decisions[to].verdict for to in outcome.envelope.recipients}
 
     def _guarded(
@@ -407,6 +420,8 @@ def log_line(outcome: ScanOutcome, result: str) -> str:
     if verdict:
         score = f" score={headers.printed_score(verdict)} required={verdict.threshold:.1f}"
         reasons = f"tests={headers.listed_names(verdict)}"
+    elif outcome.failure == OWN_MAIL:
+        score, reasons = "", "origin=quarantine"
     elif outcome.failure == SKIPPED:
         score, reasons = "", f"login={_quote(envelope.login)}"
     else:

@@ -61,6 +61,7 @@ class RecipientSettings(Struct, frozen=True):
     threshold: Annotated[float, Meta(gt=0)] | None = None
     subject_tag: Tag | None = None  # "" for none
     reject_above: Cutoff | None = None  # `never` for no rejection
+    quarantine_above: Cutoff | None = None  # `never` for no quarantine
     # Senders, written as in `senders`. These lists are asked before those of any wider entry.
     allow: tuple[ListEntry, ...] = ()
     block: tuple[ListEntry, ...] = ()
@@ -71,9 +72,11 @@ class PolicySettings(Struct, frozen=True, dict=True):
     subject_tag: Tag = Tag("")
     # Spam above this score is refused, but only by the milter and by SMTP before the queue.
     reject_above: Cutoff = Cutoff("never")
+    # Spam above this score is held in the quarantine, unless it is refused.
+    quarantine_above: Cutoff = Cutoff("never")
     # true passes mail from clients that have logged in without a scan.
     skip_authenticated: bool = False
-    # By address or domain: threshold, subject_tag, reject_above, allow and block.
+    # By address or domain: threshold, subject_tag, reject_above, quarantine_above, allow and block.
     recipients: dict[Recipient, RecipientSettings] = field(default_factory=dict)
 
     @cached_property
@@ -102,6 +105,7 @@ class Decision(NamedTuple):
     action: Action
     reply: bytes = b""  # for REJECT and DEFER: one SMTP reply in ASCII, without its line end
     virus: str = ""  # its name, or why else the message is dangerous, such as a refused file type
+    hold: bool = False  # in the quarantine, unless it is refused or the interface cannot hold mail
 
     @property
     def tag(self) -> str:
@@ -114,19 +118,24 @@ class RecipientPolicy(NamedTuple):
     threshold: float
     tag: str
     reject_above: float
+    quarantine_above: float
     lists: tuple[SenderLists, ...] = ()  # the narrowest entry's first
     entries: tuple[ListEntry, ...] = ()  # those that it is made of, the widest first
 
     def decide(self, facts: Facts, verdict: Verdict, may_reject: bool) -> Decision:
-        if may_reject and verdict.spam and verdict.score > self.reject_above:
-            return Decision(facts, verdict, self.tag, Action.REJECT, REFUSAL)
-        return Decision(facts, verdict, self.tag, Action.DELIVER)
+        score = verdict.action_score if verdict.spam else 0.0
+        hold = score > self.quarantine_above
+        if may_reject and score > self.reject_above:
+            return Decision(facts, verdict, self.tag, Action.REJECT, REFUSAL, hold=hold)
+        return Decision(facts, verdict, self.tag, Action.DELIVER, hold=hold)
 
 
 class Policy:
     def __init__(self, settings: PolicySettings, threshold: float) -> None:
         self.settings = settings
-        self.default = RecipientPolicy(threshold, settings.subject_tag, settings.reject_above)
+        self.default = RecipientPolicy(
+            threshold, settings.subject_tag, settings.reject_above, settings.quarantine_above
+        )
         self._by_entry: dict[ListEntry | None, RecipientPolicy] = {None: self.default}
         self._index = ListIndex(())
         widest_first = sorted(settings.recipients, key=lambda entry: entry.rank)
@@ -205,6 +214,7 @@ def _narrowed(wider: RecipientPolicy, entry: ListEntry, own: RecipientSettings) 
         own.threshold or wider.threshold,
         wider.tag if own.subject_tag is None else own.subject_tag,
         own.reject_above or wider.reject_above,
+        own.quarantine_above or wider.quarantine_above,
         lists + wider.lists,
         (*wider.entries, entry),
     )

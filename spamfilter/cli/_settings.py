@@ -10,7 +10,16 @@ from spamfilter import config
 from spamfilter.message.printable import printable
 
 # The commands whose work is in vain if the daemon has another state.
-_FOR_THE_DAEMON = ("train", "forget", "rebuild", "restore", "backup", "dashboard", "cluster")
+_FOR_THE_DAEMON = (
+    "train",
+    "forget",
+    "rebuild",
+    "restore",
+    "backup",
+    "dashboard",
+    "cluster",
+    "quarantine",
+)
 
 
 def config_path() -> Path | None:

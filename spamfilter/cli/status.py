@@ -25,6 +25,7 @@ _FOLDERS_SHOWN = 20
 @click.option("--folders", is_flag=True, help="List every folder and mailbox, however many.")
 def command(as_json: bool, sources: bool, folders: bool) -> None:
     """Show what has been learned, and whether learning works."""
+    from spamfilter.daemon.quarantine import read_quarantine
     from spamfilter.store.status import read_status
     from spamfilter.training.mailbox_report import read_mailboxes
     from spamfilter.training.maildirs.report import read_report
@@ -34,6 +35,8 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
     report = read_report(config.state_dir, config.learning)
     mailboxes = read_mailboxes(config.state_dir, config.learning, report.folders)
     status.problems += report.problems + mailboxes.problems()
+    quarantine = read_quarantine(config)
+    status.problems += quarantine.problems if quarantine else []
     cluster = None
     if config.cluster.redis:
         from spamfilter.cluster.status import survey
@@ -43,9 +46,11 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
         status.problems += cluster.problems if cluster else []
         both = msgspec.structs.asdict(status) | {"learning": report, "mailboxes": mailboxes}
         both |= {"cluster": cluster} if cluster else {}
+        both |= {"quarantine": quarantine} if quarantine else {}
         click.echo(json.dumps(msgspec.to_builtins(both)))
         return
     rows = _rows(status, report, folders) + _mailbox_rows(mailboxes, folders)
+    rows += [("Quarantine", str(quarantine))] if quarantine else []
     rows += [("PROBLEM", problem) for problem in status.problems]
     for title, text in rows + (_cluster_rows(cluster) if cluster else []):
         click.echo(f"{title:<13}{printable(text)}")

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from spamfilter import config as settings
-from spamfilter.daemon import gauges, state_dir, trainer_service
+from spamfilter.daemon import gauges, quarantine, state_dir, trainer_service
 from spamfilter.daemon.child import Role, serving
 from spamfilter.daemon.preload import preload
 from spamfilter.daemon.sockets import Sockets
@@ -16,6 +16,8 @@ from spamfilter.daemon.wiring import load_ruleset
 from spamfilter.daemon.worker import mail_listeners, run_http, work
 from spamfilter.listeners import backpressure
 from spamfilter.monitoring import metrics
+from spamfilter.quarantine.store import Quarantine
+from spamfilter.quarantine.upkeep import Upkeep
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.training import service
 
@@ -60,7 +62,7 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     backpressure.set_limit(workers, backpressure.total_memory())
     web = partial(run_http, config, ruleset, http, teach)
     trainer = partial(trainer_service.run_in_daemon, config, ruleset, requests)
-    roles = (
+    roles: tuple[Role, ...] = (
         Role(
             WORKER,
             serving(partial(work, config, ruleset, mail, teach)),
@@ -70,6 +72,9 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
         Role("http", serving(partial(gauges.with_gauges, config, web)), 1, [to_trainer, *http]),
         Role("trainer", trainer, sockets=[requests], background=True),
     )
+    if quarantine.is_in_use(config):
+        upkeep = Upkeep(Quarantine(config.state_dir), quarantine.routes(config), config.quarantine)
+        roles += (Role("quarantine", serving(upkeep.running), background=True),)
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
     summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
     return Plan(roles, len(ruleset.rules), summary, config.state_dir)

@@ -13,7 +13,7 @@ from typing import Any
 
 from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
-from spamfilter.daemon import malloc
+from spamfilter.daemon import malloc, quarantine
 from spamfilter.daemon.child import GRACE_SECONDS
 from spamfilter.daemon.wiring import make_checker, make_pipeline, make_virus_check
 from spamfilter.listeners import lmtp, smtp
@@ -23,6 +23,8 @@ from spamfilter.listeners.spamd import session as spamd
 from spamfilter.listeners.spamd.logins import Logins
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
+from spamfilter.quarantine import seal
+from spamfilter.quarantine.holding import Holder
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.model_reader import ModelReader
@@ -67,7 +69,10 @@ async def work(
     gc.set_threshold(COLLECT_AFTER)
     async with _open_pipeline(config, ruleset) as pipeline:
         logins = Logins(config.state_dir, pipeline.tables)
-        serve = {**LISTENERS, "spamd": partial(spamd.serve, teach=teach, logins=logins)}
+        is_on = quarantine.is_on(config)
+        holder = Holder(config.state_dir, config.quarantine, pipeline) if is_on else None
+        serve = {name: partial(start, holder=holder) for name, start in LISTENERS.items()}
+        serve["spamd"] = partial(spamd.serve, teach=teach, logins=logins)
         listeners = [
             await serve[name](bound, getattr(config, name), pipeline)
             for name, bound in sockets.items()
@@ -98,6 +103,7 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
         recorder = Recorder(config.state_dir, config.history)
         checker = make_checker(config)
         lookup = checker.facts if checker.checks else None
+        own_mail = partial(seal.recognise, config.state_dir)
         pipeline = make_pipeline(
             config,
             ruleset,
@@ -106,6 +112,7 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
             recorder=recorder,
             make_room=malloc.make_room,
             shared=SHARED_SCANS,
+            own_mail=own_mail if quarantine.is_in_use(config) else None,
         )
         stack.callback(_update_metrics, pipeline.tables, recorder, checker)
         stack.callback(recorder.close)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from spamfilter.config import Config, load
-from spamfilter.doctor import cluster, files, listeners, next_hop, resolver
+from spamfilter.doctor import cluster, files, listeners, next_hop, quarantine, resolver
 from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.results import Diagnosis, ok, problem
 from spamfilter.errors import SpamfilterError
@@ -27,6 +27,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Daemon": partial(listeners.check_daemon, health),
         "Exposure": listeners.check_exposure,
         "Next hop": next_hop.check,
+        "Quarantine": quarantine.check,
         "Postfix": checks.check,
         "Learning": partial(files.check_learning, health is not None),
         "Mailboxes": files.check_mailboxes,

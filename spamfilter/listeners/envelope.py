@@ -26,7 +26,7 @@ def describe(
     commands: Sequence[bytes], forwarded: Mapping[bytes, bytes], raw: bytes, *, lmtp: bool = False
 ) -> Envelope:
     """`commands` are MAIL and then each accepted RCPT; `forwarded` is from a trusted client."""
-    sender, *recipients = map(_address, commands)
+    sender, *recipients = map(address_in, commands)
     if not forwarded:
         return Envelope(sender, tuple(recipients))
     queue_id = xforward.text(forwarded, b"IDENT")
@@ -61,7 +61,8 @@ def declared_size(command: bytes) -> int:
     return int(match[1]) if match else 0
 
 
-def _address(command: bytes) -> str:
+def address_in(command: bytes) -> str:
+    """That of MAIL or RCPT."""
     match = _PATH.match(command)
     return (match[1] or match[2] or b"").decode(errors="replace") if match else ""
 

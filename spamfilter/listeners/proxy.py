@@ -11,6 +11,7 @@ from spamfilter.listeners.base import Listener
 from spamfilter.listeners.settings import ProxySettings, SmtpSettings, TlsSettings
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
+from spamfilter.quarantine.holding import Holder
 from spamfilter.relay.client import HopConnection, HopError
 from spamfilter.relay.pool import Pool
 
@@ -39,10 +40,12 @@ def server_context(tls: TlsSettings) -> ssl.SSLContext:
 
 
 class Proxy(Listener):
-    def __init__(self, name: str, settings: ProxySettings, pipeline: Pipeline) -> None:
+    def __init__(
+        self, name: str, settings: ProxySettings, pipeline: Pipeline, holder: Holder | None
+    ) -> None:
         super().__init__(name, settings.allow)
         self.settings = settings
-        self.pipeline = pipeline
+        self.pipeline, self.holder = pipeline, holder
         self.pool = Pool(settings, name == "lmtp", self._report)
         self.tls = server_context(settings.tls) if settings.tls else None
         self.max_size = settings.max_size_mb << 20

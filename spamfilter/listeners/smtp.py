@@ -1,7 +1,7 @@
 """The SMTP proxy: a client's commands go to the next hop, and its message through the pipeline.
 
-There is no queue. The client hears 250 only after the next hop has said it, and a failure of ours
-is a 4xx.
+There is no queue. The client hears 250 only after the next hop has said it or the quarantine has
+the message on disk, and a failure of ours is a 4xx.
 """
 
 import asyncio
@@ -18,6 +18,7 @@ from spamfilter.listeners.settings import ProxySettings
 from spamfilter.listeners.smtp_server import SmtpServer, command
 from spamfilter.net import dot_stuffing, xforward
 from spamfilter.pipeline import Pipeline, ScanOutcome
+from spamfilter.quarantine.holding import Holder
 from spamfilter.relay.client import HOSTNAME
 from spamfilter.relay.transaction import BROKEN, DATA, Transaction
 
@@ -59,10 +60,14 @@ class SmtpSession(SmtpServer):
 
     @classmethod
     async def serve(
-        cls, sockets: list[socket.socket], settings: ProxySettings, pipeline: Pipeline
+        cls,
+        sockets: list[socket.socket],
+        settings: ProxySettings,
+        pipeline: Pipeline,
+        holder: Holder | None = None,
     ) -> Listener:
         """Serves `sockets` until the listener is drained."""
-        proxy = Proxy(cls.NAME, settings, pipeline)
+        proxy = Proxy(cls.NAME, settings, pipeline, holder)
         await proxy.start(sockets, lambda: cls(proxy))
         return proxy
 
@@ -253,21 +258,49 @@ class SmtpSession(SmtpServer):
             if not replies:
                 return
             failure = part.failure
-            # A 421 would end the session ahead of a later recipient's 250.
-            replies = [BROKEN if reply.startswith(b"421") else reply for reply in replies]
-            known.update(zip(places, replies, strict=True))
+            known.update(zip(places, _without_421(replies), strict=True))
             while answered in known:
                 self.answer([known[answered]])
                 answered += 1
             self.flush()
 
     async def _deliver(self, transaction: Transaction, outcome: ScanOutcome) -> list[bytes]:
-        """The final replies, or none if the client has gone. Writes the log line."""
+        """The final replies, or none if the client has gone."""
+        holder = self.proxy.holder
+        if not (holder and outcome.hold) or self._refuses(outcome):
+            return await self._hand_on(transaction, outcome)
+        recipients = list(map(envelope.address_in, transaction.accepted[1:]))
+        hold = await holder.hold(outcome, recipients, transaction.accepted, transaction.forwarded)
+        if not hold.id:
+            return await self._hand_on(transaction, hold.rest)
+        transaction.close()
+        replies = [hold.reply + b"\r\n"] * transaction.replies_due
+        if hold.others:
+            part = self._transaction = transaction.only_for(hold.others)
+            part.failure = transaction.failure
+            theirs = await self._hand_on(part, hold.rest)
+            transaction.failure = part.failure
+            part.close()
+            if self.PER_RECIPIENT and theirs:
+                for place, reply in zip(hold.others, _without_421(theirs), strict=True):
+                    replies[place] = reply
+            else:
+                replies = theirs
+        elif self.hung_up():
+            replies, self.closing = [], True
+        await holder.settle(hold, outcome, any(reply.startswith(b"250") for reply in replies))
+        return replies
+
+    def _refuses(self, outcome: ScanOutcome) -> bool:
+        # After the queue a refusal would bounce to a sender who is likely forged.
+        return bool(outcome.deferral or (self.proxy.before_queue and outcome.reject))
+
+    async def _hand_on(self, transaction: Transaction, outcome: ScanOutcome) -> list[bytes]:
+        """`_deliver` to the next hop. Writes the log line."""
         proxy, hop = self.proxy, transaction.hop or self.proxy.pool.latest
         replies: list[bytes] = []
         try:
-            # After the queue a refusal would bounce to a sender who is likely forged.
-            if outcome.deferral or (proxy.before_queue and outcome.reject):
+            if self._refuses(outcome):
                 replies = [outcome.reply + b"\r\n"] * transaction.replies_due
                 return replies
             stamped = outcome.stamped
@@ -280,6 +313,11 @@ class SmtpSession(SmtpServer):
             proxy.pipeline.log(outcome, result.decode(errors="replace") or "not relayed: cut off")
         self.closing |= not replies
         return replies
+
+
+def _without_421(replies: list[bytes]) -> list[bytes]:
+    """A 421 would end the session ahead of a later recipient's 250."""
+    return [BROKEN if reply.startswith(b"421") else reply for reply in replies]
 
 
 serve = SmtpSession.serve

@@ -182,6 +182,18 @@ VIRUS_SCANS = Counter(
 )
 VIRUS_SCAN_SECONDS = Counter("virus_scan_seconds", "Time spent waiting for clamd.")
 CLAMD_DOWN = Gauge("clamd_down", "1 while clamd does not check a test message.")
+QUARANTINE = Counter(
+    "quarantine",
+    "Messages that were held, could not be held, or expired.",
+    "event",
+    ("held", "not_held", "expired"),
+)
+QUARANTINE_MESSAGES = Gauge("quarantine_messages", "Messages in the quarantine.")
+QUARANTINE_BYTES = Gauge("quarantine_bytes", "The room that they take.")
+QUARANTINE_DIGESTS = Counter("quarantine_digests", "Digests that the daemon has sent.")
+QUARANTINE_FAILING = Gauge(
+    "quarantine_failing", "1 while the quarantine is nearly full or unusable, or digests wait."
+)
 RELOADS = Counter("reloads", "Reloads of settings and rules.", "result", ("done", "failed"))
 RELOAD_FAILED = Gauge("last_reload_failed", "1 while the files on disk are not the ones in force.")
 RESTARTS = Counter("process_restarts", "Processes that died and were replaced.", "role", ())
@@ -202,5 +214,6 @@ TROUBLES = (
     HISTORY_FAILING,
     DNS_LIST_SUSPENDED,
     CLAMD_DOWN,
+    QUARANTINE_FAILING,
     RELOAD_FAILED,
 )

@@ -60,6 +60,7 @@ class VirusCheck:
                 f"Yes ({name})",
                 name,
                 f"550 5.7.1 This message holds a virus: {name}".encode() if refuse else b"",
+                hold=self._settings.on_virus == "quarantine",
             )
         choice = self._settings.on_too_large
         points = 0.0 if choice == "mark" else POINTS

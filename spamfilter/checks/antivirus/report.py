@@ -22,6 +22,7 @@ class Report(Struct, frozen=True):
     danger: str = ""  # why it is spam for everyone, such as the name of the virus
     refusal: bytes = b""  # the reply, if it is to be refused while the sender is connected
     failure: str = ""  # why it must be deferred
+    hold: bool = False  # whether it goes into the quarantine, whatever a recipient's settings
 
     @property
     def fields(self) -> Fields:
@@ -36,7 +37,7 @@ class Report(Struct, frozen=True):
         decision = policy.decide(facts, self._added_to(verdict), may_reject)
         if self.refusal and may_reject:
             decision = decision._replace(action=Action.REJECT, reply=self.refusal)
-        return decision._replace(virus=self.danger)
+        return decision._replace(virus=self.danger, hold=decision.hold or self.hold)
 
     def _added_to(self, verdict: Verdict) -> Verdict:
         """Dangerous mail scores POINTS at least, and no threshold counts as higher than that."""

@@ -17,6 +17,6 @@ class AntivirusSettings(Struct, frozen=True):
     # Past its MaxFileSize clamd reads nothing and says OK, so past this size an OK is doubted.
     max_size_mb: Annotated[float, Meta(gt=0, le=4096)] = DEBIAN_LIMIT_MB
     # `reject` flags instead where the sender is no longer connected.
-    on_virus: Literal["flag", "reject"] = "flag"
+    on_virus: Literal["flag", "reject", "quarantine"] = "flag"
     on_too_large: Literal["mark", "flag", "reject"] = "mark"
     on_failure: Literal["defer", "mark"] = "defer"

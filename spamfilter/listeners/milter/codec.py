@@ -16,6 +16,7 @@ HEADER, END_OF_HEADER, BODY, END, ABORT, QUIT, RESTART = b"LNBEAQK"
 
 _VERSION, _OLDEST_VERSION = 6, 2
 _ADD_AND_CHANGE_FIELDS = 0x01 | 0x10
+_DELETE_RECIPIENTS = 0x08
 _LEADING_SPACE = 0x100000
 _NOT_SENT = 0x40 | 0x100 | 0x200  # END_OF_HEADER, UNKNOWN and DATA tell us nothing
 _NO_REPLY = {
@@ -41,13 +42,14 @@ class Negotiated(NamedTuple):
     reply: bytes
     answered: frozenset[int]  # the commands before END that the mail server wants a reply to
     leading_space: bool  # whether a field's value includes the space after the colon
+    may_delete: bool  # whether we may take recipients off a message
 
 
 def packet(command: bytes, data: bytes = b"") -> bytes:
     return _NUMBER.pack(len(data) + 1) + command + data
 
 
-CONTINUE, TEMPFAIL = packet(b"c"), packet(b"t")
+CONTINUE, TEMPFAIL, DISCARD = packet(b"c"), packet(b"t"), packet(b"d")
 
 
 def refusal(reply: bytes) -> bytes:
@@ -64,17 +66,25 @@ def change_field(name: bytes, number: int, value: bytes) -> bytes:
     return packet(b"m", b"%b%b\0%b\0" % (_NUMBER.pack(number), name, value))
 
 
-def negotiate(offer: bytes) -> Negotiated:
+def delete_recipient(path: bytes) -> bytes:
+    """`path` must be just as RCPT gave it."""
+    return packet(b"-", path + b"\0")
+
+
+def negotiate(offer: bytes, deleting: bool = False) -> Negotiated:
+    """`deleting` also asks for the right to take recipients off a message."""
     if len(offer) < _OPTIONS.size:
         raise BadPacket("its options are cut off")
     version, actions, steps = _OPTIONS.unpack_from(offer)
     if version < _OLDEST_VERSION or ~actions & _ADD_AND_CHANGE_FIELDS:
         raise BadPacket("it does not let us add and change fields. Set milter_protocol to 6")
     steps &= _WANTED
+    actions &= _ADD_AND_CHANGE_FIELDS | _DELETE_RECIPIENTS * deleting
     return Negotiated(
-        packet(b"O", _OPTIONS.pack(min(version, _VERSION), _ADD_AND_CHANGE_FIELDS, steps)),
+        packet(b"O", _OPTIONS.pack(min(version, _VERSION), actions, steps)),
         frozenset(command for command, flag in _NO_REPLY.items() if not steps & flag),
         bool(steps & _LEADING_SPACE),
+        bool(actions & _DELETE_RECIPIENTS),
     )
 
 

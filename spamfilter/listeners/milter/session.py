@@ -13,7 +13,8 @@ from spamfilter.listeners.base import Connection, Listener
 from spamfilter.listeners.milter import codec, mail
 from spamfilter.listeners.milter.codec import BadPacket
 from spamfilter.listeners.milter.settings import MilterSettings
-from spamfilter.pipeline import Pipeline
+from spamfilter.pipeline import Pipeline, ScanOutcome
+from spamfilter.quarantine.holding import Hold, Holder
 
 # Each becomes objects of some 200 bytes. Real mail has under 200 fields, and Postfix takes 1,000
 # recipients.
@@ -34,9 +35,15 @@ class MilterSession(Connection):
     # Whatever the mail server is waiting for, this makes it ask the sender to try again.
     FORBIDDEN = BUSY = TIMED_OUT = STOPPING = FAULT = codec.TEMPFAIL
 
-    def __init__(self, listener: Listener, settings: MilterSettings, pipeline: Pipeline) -> None:
+    def __init__(
+        self,
+        listener: Listener,
+        settings: MilterSettings,
+        pipeline: Pipeline,
+        holder: Holder | None = None,
+    ) -> None:
         super().__init__(listener)
-        self._settings, self._pipeline = settings, pipeline
+        self._settings, self._pipeline, self._holder = settings, pipeline, holder
         self._limit = settings.max_size_mb << 20
         self._splitter = codec.Splitter()
         self._negotiated: codec.Negotiated | None = None
@@ -85,7 +92,7 @@ class MilterSession(Connection):
     def _handle(self, command: int, data: bytes) -> bool:
         """Whether the message has ended, or another timeout now applies."""
         if command == codec.NEGOTIATE:
-            self._negotiated = codec.negotiate(data)
+            self._negotiated = codec.negotiate(data, deleting=bool(self._holder))
             self.write(self._negotiated.reply)
             return True
         if not self._negotiated:
@@ -118,7 +125,7 @@ class MilterSession(Connection):
             if len(self._recipients) >= MAX_RECIPIENTS:
                 self._refuse(TOO_MANY)
             elif self._keeps(len(data)):
-                self._recipients.append(mail.text(data[:MAX_ADDRESS]).strip("<>"))
+                self._recipients.append(data[:MAX_ADDRESS].partition(b"\0")[0])
         elif command == codec.MAIL:
             self._begin_message()
             self._sender = mail.text(data[:MAX_ADDRESS]).strip("<>")
@@ -136,7 +143,7 @@ class MilterSession(Connection):
 
     def _begin_message(self) -> None:
         self._sender = None
-        self._recipients: list[str] = []
+        self._recipients: list[bytes] = []  # as they came
         self._fields, self._whole = 0, True
         self._refuse(b"")
 
@@ -165,6 +172,30 @@ class MilterSession(Connection):
         received = mail.received(envelope, macros, time.time())
         raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
         outcome = await self._pipeline.process(raw, envelope, "milter", whole=self._whole)
+        if not self._holder or not outcome.hold or outcome.reply:
+            return self._pass_on(outcome, header)
+        hold = await self._hold(self._holder, outcome)
+        reply = self._pass_on(hold.rest, header) if hold.others else codec.DISCARD
+        accepted = reply.endswith((codec.CONTINUE, codec.DISCARD)) and not self.closed
+        await self._holder.settle(hold, outcome, accepted)
+        if accepted and hold.others:
+            return b"".join(
+                [*(codec.delete_recipient(self._recipients[at]) for at in hold.held), reply]
+            )
+        return reply
+
+    async def _hold(self, holder: Holder, outcome: ScanOutcome) -> Hold:
+        assert self._negotiated
+        recipients = outcome.envelope.recipients
+        if not self._whole:
+            return holder.decline(outcome, recipients, "a message is over milter.max_size_mb")
+        if len(recipients) > 1 and not self._negotiated.may_delete:
+            return holder.decline(
+                outcome, recipients, "the mail server lets us remove no recipient"
+            )
+        return await holder.hold(outcome, recipients)
+
+    def _pass_on(self, outcome: ScanOutcome, header: mail.MilterHeader) -> bytes:
         if outcome.reply or (edits := header.edits(outcome)) is None:
             reply = outcome.reply or mail.FORGERIES
             self._pipeline.log(outcome, reply.decode())
@@ -179,7 +210,8 @@ class MilterSession(Connection):
             forged = macros.get("_", "").endswith("(may be forged)")
             client = Client(client.address, "" if forged else client.name, self._helo)
         login, queue_id = macros.get("auth_authen", ""), macros.get("i", "")
-        return Envelope(self._sender, tuple(self._recipients), client, queue_id, login)
+        recipients = tuple(mail.text(path).strip("<>") for path in self._recipients)
+        return Envelope(self._sender, recipients, client, queue_id, login)
 
 
 serve = MilterSession.serve

@@ -49,6 +49,10 @@ _TROUBLES = {
         "The virus scanner is not answering",
         "Mail waits, or passes marked as unchecked if you chose that. Run `spamfilter doctor`.",
     ),
+    "quarantine_failing": (
+        "The quarantine needs attention",
+        "It is nearly full, cannot be written, or cannot send digests. Run `spamfilter doctor`.",
+    ),
     "last_reload_failed": (
         "The last reload failed",
         "The old settings and rules are still in force. `spamfilter doctor` names the line.",

@@ -1,0 +1,1 @@
+"""Mail that is held back from its recipients until it is released, deleted or expires."""
