@@ -1,6 +1,7 @@
 """A real clamd behind every interface: found, clean, stopped and too large."""
 
 import asyncio
+import json
 import random
 import re
 import signal
@@ -12,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from spamfilter import config as settings
+from spamfilter.api import SpamFilter, SpamfilterError
 from spamfilter.checks.antivirus.clamd import TEST_FILE
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline, make_virus_check
 from spamfilter.facts import Client, Envelope
@@ -143,6 +145,29 @@ def test_a_stopped_clamd_shows_without_any_mail_and_deferred_mail_is_not_counted
     wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"))
     assert daemon.metric("spamfilter_messages_total") == before
     assert re.search(f'verdict=deferred .* result="451 .*clamd at {clamd.socket}', daemon.log)
+
+
+def test_scan_and_explain_ask_clamd(site, clamd):
+    run = site.daemon.run
+    assert f"X-Spam-Virus: Yes ({MARK_NAME})".encode() in run("scan", input=INFECTED).stdout
+    answer = json.loads(run("scan", "--json", input=INFECTED).stdout)
+    assert answer["spam"] and "VIRUS" in [test["name"] for test in answer["tests"]]
+    assert f"ClamAV found {MARK_NAME}".encode() in run("explain", input=INFECTED).stdout
+    with stopped(clamd):
+        scanned, explained = run("scan", input=CLEAN), run("explain", input=CLEAN)
+    assert (scanned.returncode, scanned.stdout) == (75, b"")
+    assert clamd.socket.encode() in scanned.stderr and scanned.stderr.count(b"\n") == 1
+    assert b"VIRUS_UNCHECKED" in explained.stdout and clamd.socket.encode() in explained.stdout
+
+
+def test_python_asks_clamd_even_from_inside_an_event_loop(site, clamd):
+    async def scan(raw):
+        return spam_filter.scan(raw)
+
+    with SpamFilter(site.daemon.config) as spam_filter:
+        assert asyncio.run(scan(INFECTED)).spam and not spam_filter.scan(CLEAN).spam
+        with stopped(clamd), pytest.raises(SpamfilterError, match="try again later: clamd at"):
+            spam_filter.scan(CLEAN)
 
 
 def test_a_crowd_is_checked_in_turns(site):

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
+from msgspec import structs
 
 from spamfilter import headers
 from spamfilter.cli._scanning import read_mail, scan_options, scanner
@@ -58,12 +59,16 @@ def command(
                 reasons = _by_recipient(_recorded(record, envelope.recipients), history)
                 _show(title, record.sender, record.subject, record.detail.client, reasons)
             return
+        # Nothing is delivered, so a check that fails is only one more thing to show.
+        antivirus = structs.replace(config.antivirus, on_failure="mark")
+        config = structs.replace(config, antivirus=antivirus)
         with scanner(config, envelope, dns, clues=features) as scan:
             for path, raw in read_mail(paths):
                 outcome = scan(raw)
                 message, facts = outcome.message, outcome.facts
                 if not (outcome.verdict and message and facts):
-                    _show(path, "", "", None, iter([f"Unscanned: {outcome.failure}"]))
+                    lines = [hit.description for hit in outcome.virus_report.hits]
+                    _show(path, "", "", None, iter([f"Unscanned: {outcome.failure}", *lines]))
                     continue
                 verdicts = {to: outcome.decisions[to].verdict for to in envelope.recipients}
                 if outcome.verdict not in verdicts.values():

@@ -20,9 +20,10 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
     """Write first settings for this machine, and print the Postfix and sieve lines.
 
     The file is the one that --config or $SPAMFILTER_CONFIG names, or else
-    /etc/spamfilter/config.yaml. Postfix and Dovecot are only read, never changed.
+    /etc/spamfilter/config.yaml. Postfix, Dovecot and clamd are only read, never changed. If
+    clamd.conf is in an unusual place, name it in $SPAMFILTER_CLAMD_CONF.
     """
-    from spamfilter.doctor import init
+    from spamfilter.doctor import clamd, init
     from spamfilter.doctor.postfix.lines import PostfixPlan, recipe
     from spamfilter.doctor.postfix.postconf import Postconf
 
@@ -36,13 +37,15 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
         if chosen.listen != usual.listen and chosen.listen.port and chosen.next_hop.port:
             plan.port, plan.back = chosen.listen.port, chosen.next_hop.port
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
-    text = init.settings(plan, maildirs, separate_trainer=as_service)
+    antivirus = clamd.find()
+    text = init.settings(plan, maildirs, antivirus, separate_trainer=as_service)
     if dry_run:
         click.echo(f"These settings would go into {path}:\n\n{text}")
     else:
         _write(path, text, force)
         found = maildirs[0] if maildirs else "none, so set learning.maildirs"
-        click.echo(f"Wrote {path}. Mailboxes found: {found}.\n")
+        scanner = f"clamd at {antivirus.clamd}" if antivirus else "no clamd is running"
+        click.echo(f"Wrote {path}. Mailboxes found: {found}. Virus scanner: {scanner}.\n")
 
     program = "spamfilter"
     if path != config.SYSTEM_FILE:

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from itertools import islice
 
@@ -19,7 +20,8 @@ def command(paths: tuple[str, ...], as_json: bool, dns: bool, envelope: Envelope
     """Score a message, and print it with the headers added.
 
     It is read from PATH or standard input. With --json, each PATH may also be a folder, a Maildir
-    or an mbox. The exit status is 0 whatever the verdict.
+    or an mbox. The exit status is 0 whatever the verdict, and 75 if a message could not be checked
+    for viruses, so that a mail server tries again later.
     """
     config = load_config()
     mail = read_mail(paths)
@@ -31,6 +33,10 @@ def command(paths: tuple[str, ...], as_json: bool, dns: bool, envelope: Envelope
     with scanner(config, envelope, dns) as scan:
         for path, raw in mail:
             outcome = scan(raw)
+            if outcome.deferral:
+                sys.stdout.flush()
+                click.echo(f"{printable(path)}: not checked: {outcome.failure}", err=True)
+                click.get_current_context().exit(os.EX_TEMPFAIL)
             if outcome.failure:
                 click.echo(f"{printable(path)}: unscanned: {outcome.failure}", err=True)
             if as_json:

@@ -4,6 +4,7 @@ import glob
 import json
 import re
 
+from spamfilter.checks.antivirus.settings import AntivirusSettings
 from spamfilter.doctor.postfix.lines import PostfixPlan
 from spamfilter.doctor.postfix.postconf import output
 
@@ -30,7 +31,13 @@ def find_maildirs() -> list[str]:
     return []
 
 
-def settings(plan: PostfixPlan, maildirs: list[str], *, separate_trainer: bool) -> str:
+def settings(
+    plan: PostfixPlan,
+    maildirs: list[str],
+    antivirus: AntivirusSettings | None = None,
+    *,
+    separate_trainer: bool,
+) -> str:
     lines = [
         "# Every key has a default. After an edit, run `spamfilter doctor` and reload.",
         "",
@@ -46,6 +53,15 @@ def settings(plan: PostfixPlan, maildirs: list[str], *, separate_trainer: bool) 
         lines += ["  separate_trainer: true  # it runs as the mail's owner"] * separate_trainer
     else:
         lines += ["# learning:", f'#   maildirs: ["{_USUAL_MAILDIRS[0]}"]']
+    lines += ["", "# ClamAV checks each message for viruses. Mail waits while clamd is away."]
+    if antivirus:
+        lines += [
+            "antivirus:",
+            f"  clamd: {json.dumps(str(antivirus.clamd))}",
+            f"  max_size_mb: {antivirus.max_size_mb:g}  # the lowest size limit in clamd.conf",
+        ]
+    else:
+        lines += ["# antivirus:", "#   clamd: /run/clamav/clamd.ctl"]
     return "\n".join(lines) + "\n"
 
 
