@@ -72,7 +72,7 @@ groups:
           spamfilter_model_unreadable == 1 or spamfilter_ledger_unreadable == 1
           or spamfilter_history_failing == 1 or spamfilter_last_reload_failed == 1
           or spamfilter_disk_full == 1 or spamfilter_folders_unreadable > 0
-          or spamfilter_model_outdated == 1
+          or spamfilter_model_outdated == 1 or spamfilter_quarantine_failing == 1
         for: 10m
         labels: {severity: warning}
         annotations:
