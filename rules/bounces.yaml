@@ -3,7 +3,9 @@
 BOUNCE_MESSAGE:
   points: 0.001
   description: A mail system's report that a message was not delivered
-  when: __BOUNCE and not __OTHER_REPORT
+  when: >
+    (__BOUNCE or (__FROM_MAIL_SYSTEM and (__REPORT_TYPE or __TELLS_OF_FAILURE))) and not
+    __OTHER_REPORT
   fixed: true
   hit:
     - from: MAILER-DAEMON@example.org

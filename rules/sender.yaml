@@ -76,7 +76,10 @@ FROM_NAME_OTHER_DOMAIN:
 FROM_NAME_YOUR_DOMAIN:
   points: 2.5
   description: An outside sender puts the recipient's domain in its name
-  when: header:name_has_recipient_domain and not __REWRITTEN_BY_LIST and not __BOUNCE
+  # A service that runs the site's web form does so too, and sends replies to the visitor.
+  when: >
+    header:name_has_recipient_domain and not __REWRITTEN_BY_LIST and not __BOUNCE and not
+    (header:reply_to_other_domain and not formatting:links_all_elsewhere and not __PHISHING_LURE)
   hit: [{from: '"example.net Support" <it@other.test>'}]
   miss: [{from: '"example.net Support" <it@example.net>'}]
 

@@ -85,7 +85,8 @@ class OwnNames:
         if reply_to.host and reply_to.domain != sender.domain:
             hosts.append(("reply_to", canonical(reply_to.host)))
         if message.links:
-            own = sender.domain, reply_to.domain  # each of which is one sign, wherever it stands
+            # A domain is one sign, in however many places it stands.
+            own = [box.domain for box in (sender, reply_to) if self._likeness[canonical(box.host)]]
             sites = {x.host: x.domain for x in message.links if x.source != "image"}
             hosts += [("link", host) for host, at in sites.items() if at not in own][:_MAX_HOSTS]
         for place, host in hosts:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pybase64 import urlsafe_b64decode
+from pybase64 import b64decode
 
 _WEB = re.compile(r"https?:[/\\]", re.I)
 _BARE = re.compile(r"[\w-]++(?:\.[\w-]++)++(?:[/?#]|$)")
@@ -19,9 +19,9 @@ _RUN_LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_
 
 
 def _base64(text: str) -> str:
-    text = unquote(text).rstrip("=")
+    text = unquote(text).rstrip("=").replace("-", "+").replace("_", "/")
     with suppress(ValueError):
-        return urlsafe_b64decode(text + "=" * (-len(text) % 4)).decode()
+        return b64decode(text + "=" * (-len(text) % 4)).decode()
     return ""
 
 
@@ -45,7 +45,7 @@ class Redirector(NamedTuple):
 
 
 def _query(path: str, names: str) -> str:
-    return rf"/+{path}/?\?(?:[^#]*?&)??(?:{names})=([^&#]+)"
+    return rf"/*{path}/?\?(?:[^#]*?&)??(?:{names})=([^&#]+)"
 
 
 _GOOGLE = r"google\.(?:com|(?:com?\.)?[a-z]{2})"

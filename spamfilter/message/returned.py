@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import structs
+
 from spamfilter.message.decoding import decode_body
 from spamfilter.message.fields import with_lf
 from spamfilter.message.limits import ParseState
@@ -31,7 +33,12 @@ def split(bounce: Message) -> tuple[Message, Message | None]:
         named = _ENCODING.search(part[2])
         encoding = named[1].lower().decode() if named else ""
         returned = decode_body(data[part.end() : end], encoding, ParseState())
-        return parse(data[: part.start()] + data[end:]), parse(returned.lstrip(b"\n"))
+        return parse(data[: part.start()] + data[end:]), _as_written(returned)
     if len(bounce.parts) == 1 and (copy := _COPY.search(data, body, body + _SEARCHED)):
-        return parse(data[: copy.start()]), parse(data[copy.end() :])
+        return parse(data[: copy.start()]), _as_written(data[copy.end() :])
     return bounce, None
+
+
+def _as_written(raw: bytes) -> Message:
+    """Without an `arrival`: its first hop may be a user's laptop, which would look like a bot."""
+    return structs.replace(parse(raw.lstrip(b"\n")), arrival=None)

@@ -15,22 +15,26 @@ RULE = "BOUNCE_MESSAGE"  # in rules/bounces.yaml
 _MARGIN = 1.0  # points from the threshold, either way
 _MOST = 15.0  # so that neither an allow list nor a threshold that means "never" is overcome
 _SUSPECT = 3.0  # points from the rules
+_HARMLESS = ("message/", "text/rfc822-headers", "image/png", "image/gif", "image/jpeg")
+_MODELS = ("BAYES_", "SVM_", "SPAM_PASSAGE")
 
 
 class Notice(NamedTuple):
     """What the bounce shows, apart from the score of the message that it returns."""
 
     plain: bool  # a mail system's words, and no lure that is dressed as a bounce
+    files: bool  # which the score of the returned message leaves out
     forged_by: str
 
 
 def notice(bounce: Message, own: Message, points: float, returned: Message | None) -> Notice:
     """`own` is the bounce without `returned`, and `points` are what the rules give it."""
-    files = any(
-        not each.content_type.startswith(("message/", "image/")) for each in own.attachments
-    )
-    plain = points < _SUSPECT and not (files or own.limits or has_spam_window(own))
-    return Notice(plain, forgery(bounce, returned) if returned else "")
+    plain = points < _SUSPECT and not (_has_files(own) or own.limits or has_spam_window(own))
+    return Notice(plain, _has_files(bounce), forgery(bounce, returned) if returned else "")
+
+
+def _has_files(message: Message) -> bool:
+    return any(not each.content_type.startswith(_HARMLESS) for each in message.attachments)
 
 
 def hit(found: Notice, returned: Verdict | None, hits: list[Hit], threshold: float) -> Hit | None:
@@ -44,15 +48,9 @@ def hit(found: Notice, returned: Verdict | None, hits: list[Hit], threshold: flo
     if found.forged_by:
         description = "Returns a message that a stranger sent in your name"
         return Hit("BOUNCE_OF_FORGERY", points, description, found.forged_by)
-    # A test that flags by itself, such as the block list, is the operator's will.
-    if (
-        found.plain
-        and lacking <= 0
-        and all(each.points < threshold for each in hits if _is_rule(each))
-    ):
-        return Hit("BOUNCE_IN_DOUBT", lacking - _MARGIN, "Nothing shows that this bounce is false")
-    return None
-
-
-def _is_rule(hit: Hit) -> bool:
-    return not hit.name.startswith(("BAYES_", "SVM_", "SPAM_PASSAGE"))
+    if lacking > 0 or found.files or not found.plain:
+        return None
+    # A rule that flags by itself, such as the block list, is the operator's will.
+    if any(each.points >= threshold and not each.name.startswith(_MODELS) for each in hits):
+        return None
+    return Hit("BOUNCE_IN_DOUBT", lacking - _MARGIN, "Nothing shows that this bounce is false")

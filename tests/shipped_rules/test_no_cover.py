@@ -100,7 +100,8 @@ def test_a_list_does_not_excuse_a_providers_address_that_never_passed_its_server
     ],
 )
 def test_whole_messages(points, name, least, most):
-    assert least <= sum(points((HERE / "cases" / f"{name}.eml").read_bytes()).values()) < most
+    (path,) = HERE.parent.glob(f"cases/*/{name}.eml")
+    assert least <= sum(points(path.read_bytes()).values()) < most
 
 
 @pytest.mark.parametrize(
