@@ -10,7 +10,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -34,11 +34,14 @@ class Scene:
     backup: Path
     linger: Callable[[], None]  # lets a moment pass
     flow: Callable[[], None]  # the same, and fails unless mail gets through meanwhile
+    kills: list[tuple[float, float]] = field(default_factory=list)  # from when to when
 
     @contextmanager
     def killing(self) -> Iterator[None]:
         self.gate.killing_until = float("inf")
+        began = time.time()
         yield
+        self.kills.append((began, time.time()))
         self.gate.killing_until = time.monotonic() + NOTICE_SECONDS
 
     def child(self, role: str) -> int:

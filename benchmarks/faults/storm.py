@@ -1,6 +1,7 @@
 """Mail through a real Postfix, after and before the queue at once, while faults are injected.
 
 As root: `python -m benchmarks.faults.storm [--messages N] [--rounds N] [--seed N] [FAULT...]`.
+With `--quarantine` spam is held, and in the end released, so the same books must balance.
 A round has each fault once. The seed fixes the mail and the order; the timing is the machine's.
 """
 
@@ -21,11 +22,15 @@ from unittest.mock import patch
 
 import uvloop
 
-from benchmarks.faults.accounts import Books, is_spam, letter
+from benchmarks.faults.accounts import NUMBER, Books, is_spam, letter
 from benchmarks.faults.injection import FAULTS, NEED_MOUNT, Scene
 from benchmarks.faults.traffic import LIMIT, Gate, Sender, mailboxes
 from benchmarks.peers.process import HOST
+from spamfilter import config
+from spamfilter.daemon.quarantine import routes
 from spamfilter.demo.ports import free_port
+from spamfilter.quarantine.release import release
+from spamfilter.quarantine.store import Quarantine
 from testkit.daemon import wait_until
 from testkit.faulty import PipedDaemon, mounted
 from testkit.postfix import Postfix
@@ -34,6 +39,9 @@ from testkit.recipes import recipe
 SENDERS = 4  # on each of the two ports
 BACKLOG = 200  # messages in Postfix's queue, beyond which the senders to it wait
 MUST_BE_ZERO = ("lost", "altered", "bounced", "duplicates without a lost reply")
+# Of a message's three recipients, the second gets spam flagged.
+HOLDING = {"quarantine_above": 5, "recipients": {"r1-*@example.net": {"quarantine_above": "never"}}}
+UNANSWERED_SECONDS = 0.5  # a message that was held this shortly before a kill may have had no reply
 # Postfix retries within a second or two, and never slows a client down.
 IMPATIENT = {
     "queue_run_delay": "1s",
@@ -50,16 +58,25 @@ IMPATIENT = {
 class Storm:
     """`messages` is the least number to send: mail flows until the last fault is over."""
 
-    def __init__(self, messages: int, faults: Sequence[str], seed: int, moment: float) -> None:
+    def __init__(
+        self,
+        messages: int,
+        faults: Sequence[str],
+        seed: int,
+        moment: float,
+        quarantine: bool = False,
+    ) -> None:
         self.books, self.injected, self.log = Books(), 0, ""
         self._messages, self._faults, self._seed, self._moment = messages, faults, seed, moment
         self._rng = random.Random(seed)
         self._over = False
         self._taught = 0
+        self._quarantine, self._held = quarantine, 0
+        self._kills: list[tuple[float, float]] = []
 
     def run(self) -> dict[str, int]:
         uvloop.run(self._run())
-        return {"faults": self.injected, **self.books.figures()}
+        return {"faults": self.injected, "held": self._held, **self.books.figures()}
 
     async def _run(self) -> None:
         sink_port, gate_port = free_port(), free_port()
@@ -72,8 +89,12 @@ class Storm:
             ):
                 ports = [postfix.port, postfix.submission_port] * SENDERS
                 senders = asyncio.gather(*(self._send(p, p == postfix.port) for p in ports))
+                counting = asyncio.create_task(
+                    self._count_held(Quarantine(daemon.folder / "state"))
+                )
                 try:
                     await asyncio.gather(asyncio.to_thread(self._inject, daemon, gate), senders)
+                    counting.cancel()
                     await asyncio.to_thread(self._settle, postfix, daemon)
                 finally:
                     self._over = True
@@ -97,6 +118,7 @@ class Storm:
                 workers=2,
                 smtp={"next_hop": f"{HOST}:{gate_port}", "timeout": 3, "delivery_timeout": 5},
                 learning={"ham": [str(root / "ham")], "spam": [str(root / "spam")]},
+                policy=HOLDING if self._quarantine else {},
             )
             with patch("tempfile.tempdir", str(root / "queue")):
                 postfix = Postfix(sink_port, **IMPATIENT)
@@ -120,7 +142,7 @@ class Storm:
         books = self.books
         with closing(Sender(port, books)) as sender:
             while not self._over or books.sent < self._messages:
-                if queued and books.sent - len(books.copies) > BACKLOG:
+                if queued and books.sent - len(books.copies) - self._held > BACKLOG:
                     await asyncio.sleep(0.05)
                     continue
                 books.sent += 1
@@ -136,7 +158,7 @@ class Storm:
         state, backup = daemon.folder / "state", daemon.folder / "backup"
         wait_until((state / "tables").exists, "the first model")
         daemon.run("backup", backup, check=True)
-        scene = Scene(daemon, gate, self._rng, state, backup, self._linger, self._flow)
+        scene = Scene(daemon, gate, self._rng, state, backup, self._linger, self._flow, self._kills)
         for name in self._faults:
             while self.books.sent < self._mark(self.injected + 1) and not self._over:
                 self._flow()
@@ -151,6 +173,12 @@ class Storm:
             self._taught += 1
             name = f"{'spam' if is_spam(self._taught) else 'ham'}/{self._taught}"
             (root / name).write_bytes(letter(self._taught).content)
+
+    async def _count_held(self, quarantine: Quarantine) -> None:
+        """So that held mail does not pass for a backlog."""
+        while self._quarantine:
+            self._held = (await asyncio.to_thread(quarantine.usage)).messages
+            await asyncio.sleep(0.5)
 
     def _linger(self) -> None:
         time.sleep(self._moment * random.uniform(0.5, 1.5))
@@ -169,8 +197,21 @@ class Storm:
             return not postfix.queued()
 
         wait_until(emptied, "Postfix's queue to empty")
+        self._release_all(daemon)
+        wait_until(emptied, "the released mail to arrive")
         wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "the daemon to recover")
         assert daemon.stop() == 0
+
+    def _release_all(self, daemon: PipedDaemon) -> None:
+        settings = config.load(daemon.config)
+        quarantine = Quarantine(settings.state_dir)
+        messages = list(quarantine.messages())
+        self._held = len(messages)
+        for held in messages:
+            done = release(quarantine, routes(settings), held.id)
+            assert not done.problems, done.problems
+            if any(began - UNANSWERED_SECONDS < held.time < end for began, end in self._kills):
+                self.books.lost_replies.update(map(int, NUMBER.findall(done.raw)))
 
 
 def schedule(names: Sequence[str], rounds: int, seed: int) -> list[str]:
@@ -183,12 +224,13 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--quarantine", action="store_true")
     parser.add_argument("faults", nargs="*", metavar="FAULT", help=", ".join(FAULTS))
     options = parser.parse_args()
     if unknown := set(options.faults) - FAULTS.keys():
         parser.error(f"no such fault: {', '.join(unknown)}")
     faults = schedule(options.faults or list(FAULTS), options.rounds, options.seed)
-    storm = Storm(options.messages, faults, options.seed, moment=0.6)
+    storm = Storm(options.messages, faults, options.seed, moment=0.6, quarantine=options.quarantine)
     try:
         figures = storm.run()
     finally:

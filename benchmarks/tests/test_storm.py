@@ -17,6 +17,14 @@ def test_no_fault_loses_alters_or_bounces_mail():
     assert "Traceback" not in storm.log
 
 
+def test_with_the_quarantine_on_all_mail_is_delivered_or_held():
+    faults = ["worker killed", "daemon killed", "next hop refuses", "disk full"]
+    storm = Storm(400, faults, seed=1, moment=0.3, quarantine=True)
+    figures = storm.run()
+    assert figures["held"] and "Traceback" not in storm.log
+    assert {name: figures[name] for name in MUST_BE_ZERO} == dict.fromkeys(MUST_BE_ZERO, 0)
+
+
 @pytest.mark.parametrize(
     ("finding", "arrivals"),
     {

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from spamfilter.quarantine.release import Released, release
 from spamfilter.quarantine.store import NotHeld
 from spamfilter.settings.yamlfile import YamlFile
 from testkit.daemon import PATIENCE, Daemon, free_address, letter
+from testkit.faulty import mounted
 from testkit.next_hop import HANG_UP, NextHop
 
 BOB, CAROL = "bob@example.net", "carol@example.net"
@@ -173,3 +175,21 @@ def test_a_seal_survives_a_mail_server_and_fits_no_other_mail(tmp_path, monkeypa
         assert not seal.recognise(tmp_path, raw.replace(old, new))
     monkeypatch.setattr("time.time", lambda: 2.0**33)
     assert not seal.recognise(tmp_path, raw)
+
+
+def test_the_commands_work_on_a_full_disk(tmp_path, hold, hop):
+    (state := tmp_path / "state").mkdir()
+    site = Daemon(tmp_path, smtp={"next_hop": hop.address})
+    with mounted(state, "-t", "tmpfs", "-o", "size=1m", "state") as done:
+        if not done:
+            pytest.skip("mount is not allowed")
+        shared, other = hold(BOB, CAROL), hold()
+        with suppress(OSError):
+            (state / "ballast").write_bytes(bytes(2 << 20))
+        with pytest.raises(SpamfilterError, match="No space"):
+            hold()
+        released = site.run("quarantine", "release", "--for", BOB, shared)
+        assert released.returncode == 0 and b"but not learned" in released.stderr
+        assert site.run("quarantine", "delete", other).returncode == 0
+        (left,) = site.run("quarantine", "list", "--json").stdout.splitlines()
+    assert json.loads(left)["recipients"] == [CAROL] and len(hop.deliveries) == 1
