@@ -151,6 +151,21 @@ ARC_TRUSTED:
   hit: arc:vouched
   miss: arc:pass
 
+# The models see only the wrapping. It is no cover, as a stranger's ciphertext shows nothing.
+ENCRYPTED_MESSAGE:
+  points: -2
+  description: Encrypted with S/MIME or OpenPGP, and has nothing else to read
+  header:
+    content-type: '^application/(x-)?pkcs7-mime.*enveloped-data|^multipart/encrypted'
+  when: body:empty and formatting:link_none and not __RISKY_FILE
+  fixed: true
+  hit:
+    - message: |
+        Content-Type: application/pkcs7-mime; smime-type=enveloped-data
+
+        MIAG
+  miss: [{body: It is encrypted}]
+
 # Not more, because a correspondent's account can be taken over.
 KNOWN_CORRESPONDENT:
   points: -3

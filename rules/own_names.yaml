@@ -68,7 +68,7 @@ __TIPS_DMARC:
 # The signs.
 
 FROM_PROTECTED_NAME:
-  points: 1.5
+  points: 1.0
   description: The name of one of your people, with an address that is not theirs
   when: own:name and not sender:correspondent
   fixed: true
@@ -109,6 +109,10 @@ __ADDRESS_AS_NAME:
 __OTHER_DECEIT:
   when: __DISGUISED or __FORGED_HEADERS or __RISKY_FILE or FROM_DISPOSABLE_DOMAIN or FROM_RANDOM_DOMAIN
 
+# Whoever mistypes our domain gets a bounce from its look-alike, with their own words in it.
+__RETURNED_TO_US:
+  when: __RETURNED_MAIL and not (own:name or own:link_lookalike or formatting:html_only)
+
 # Together.
 
 IMPOSTOR_REQUEST:
@@ -116,7 +120,7 @@ IMPOSTOR_REQUEST:
   description: Asks for money or a login under a name or domain that passes for yours or a brand's
   when: >
     (own:name or __LOOKALIKE_ADDRESS or own:link_lookalike or own:address_as_name or
-    FROM_NAME_BRAND_DOMAIN) and __ANY_REQUEST and not sender:correspondent and not __BOUNCE
+    FROM_NAME_BRAND_DOMAIN) and __ANY_REQUEST and not sender:correspondent and not __RETURNED_TO_US
   fixed: true
   hit: [{signs: ['own:name'], body: Can you make a payment to a supplier?}]
   miss: [{signs: ['own:name'], body: Shall we have lunch?}]
@@ -128,8 +132,8 @@ IMPOSTOR_LIKELY:
   when: >
     (__VARIANT_DOMAIN or __ADDRESS_AS_NAME or (own:domain_as_name and not
     header:reply_to_other_domain) or (own:name_via_service and __PLAIN_FRAUD_REQUEST and not
-    header:sender_is_brand)) and __DOUBTFUL_REQUEST and not (__INTERNAL or __LIST_POST or __BOUNCE or
-    sender:correspondent or IMPOSTOR_REQUEST)
+    header:sender_is_brand)) and __DOUBTFUL_REQUEST and not (__INTERNAL or __LIST_POST or __RETURNED_MAIL
+    or sender:correspondent or IMPOSTOR_REQUEST)
   hit: &hurried [{signs: ['own:from_variant'], body: Bitte überweisen Sie den Betrag noch heute.}]
   miss: &invoice [{signs: ['own:from_variant'], body: Please pay the invoice within 30 days.}]
 
@@ -148,7 +152,8 @@ IMPOSTOR_TWO_SIGNS:
     (own:name, own:from_lookalike or (own:name and own:from_variant and not sender:authenticated),
     own:reply_to_lookalike, own:link_lookalike, own:address_as_name or own:domain_as_name,
     __OTHER_DECEIT, own:reply_to_lookalike and FROM_YOUR_DOMAIN_OUTSIDE, FREEMAIL_REPLYTO or
-    FREEMAIL_FORGED_REPLYTO) and not sender:correspondent and not __BOUNCE and not IMPOSTOR_REQUEST
+    FREEMAIL_FORGED_REPLYTO) and not sender:correspondent and not __RETURNED_TO_US and not
+    IMPOSTOR_REQUEST
   fixed: true
   hit: [{signs: ['own:name', 'own:from_lookalike']}]
   miss: [{signs: ['own:name']}, {signs: ['own:from_variant', 'own:link_variant']}]

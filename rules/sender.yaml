@@ -62,7 +62,11 @@ FROM_HOMOGRAPH:
 FROM_NAME_OTHER_ADDRESS:
   points: 1.8
   description: The sender's name is an address at another domain
-  when: header:name_has_other_address and not __REWRITTEN_BY_LIST and not __BOUNCE
+  # The site's own web form names its visitor so, and sends replies there.
+  when: >
+    header:name_has_other_address and not __REWRITTEN_BY_LIST and not __BOUNCE and not
+    (header:sender_in_recipient_domain and header:reply_to_other_domain and not
+    formatting:links_all_elsewhere)
   hit: [{from: '"boss@bank.example" <someone@example.org>'}]
   miss: [{from: '"ann@example.org" <ann@example.org>'}]
 

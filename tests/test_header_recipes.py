@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from spamfilter import headers
 from spamfilter.verdict import Hit, Verdict
 from testkit import needs
 from testkit.daemon import GTUBE, letter
+from testkit.sieve import filed_by
 
 PAGE = (Path(__file__).parents[1] / "docs/headers.md").read_text()
 FORGED = b"X-Spam-Flag: YES\nX-Spam-Status: Yes\nX-Spam-Level: ************\nSubject: a\n\nb\n"
@@ -32,24 +32,7 @@ def scored(score):
 
 @pytest.mark.parametrize(("recipe", "score", "junked"), CASES)
 def test_sieve(recipe, score, junked):
-    program = needs.program("sieve-test")
-    # Dovecot will not handle mail as root, and pytest's own folders are closed to other users.
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "rule.sieve").write_text(recipes("sieve")[recipe])
-        (folder / "mail").write_bytes(scored(score))
-        (folder / "conf").write_text(f"mail_location = maildir:{folder}/Maildir\n")
-        user = {}
-        if os.geteuid() == 0:
-            user = {"user": 65534, "group": 65534, "extra_groups": []}
-            os.chown(folder, 65534, 65534)
-        command = [program, "-c", folder / "conf", "rule.sieve", "mail"]
-        options = {"cwd": folder, "env": {"HOME": name, "USER": "nobody"}, **user}
-        done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    assert re.findall(r"store message in folder: (\w+)", done.stdout) == [
-        "Junk" if junked else "INBOX"
-    ]
+    assert filed_by(recipes("sieve")[recipe], scored(score)) == ["Junk" if junked else "INBOX"]
 
 
 def procmail(folder, recipe, mail):

@@ -45,7 +45,7 @@ class Redirector(NamedTuple):
 
 
 def _query(path: str, names: str) -> str:
-    return rf"/*{path}/?\?(?:[^#]*?&)??(?:{names})=([^&#]+)"
+    return rf"/*+{path}/?\?(?:[^#]*?&)??(?:{names})=([^&#]+)"
 
 
 _GOOGLE = r"google\.(?:com|(?:com?\.)?[a-z]{2})"

@@ -1,12 +1,15 @@
 """A bounce is flagged for what it returns, and for nothing else."""
 
+import re
 from base64 import encodebytes
+from pathlib import Path
 
 import pytest
 
 from testkit import site
 from testkit.daemon import GTUBE
 from testkit.dns import DnsServer
+from testkit.sieve import filed_by
 from testkit.site import DATE, delivered, points, written
 
 DAEMON = "Mail Delivery System <MAILER-DAEMON@mail.example.org>"
@@ -94,3 +97,16 @@ def test_a_bounce_that_returns_nothing_passes(scan):
 @pytest.mark.parametrize("lure", [PILLS, WIDOW, GTUBE.decode()], ids=["pills", "widow", "GTUBE"])
 def test_the_form_of_a_bounce_is_no_cover(scan, lure):
     assert scan(bounce(sent(INVOICE), notice=f"{NOTICE}\n{lure}")).verdict.spam
+
+
+def test_nor_does_it_excuse_a_forged_person(scan):
+    raw = bounce(sent(INVOICE)).replace(b"MAILER-DAEMON@mail.", b"ann@")
+    assert "DMARC_FORGED" in points(scan(raw))
+
+
+def test_the_sieve_recipe_files_bounces(scan):
+    page = (Path(__file__).parents[2] / "docs/senders.md").read_text()
+    (recipe,) = re.findall(r"```sieve\n(.*?)```", page, re.DOTALL)
+    mail = [bounce(sent(INVOICE)), bounce(sent(PILLS)), written("ann@other.example", INVOICE)]
+    folders = [filed_by(recipe, scan(raw).stamped) for raw in mail]
+    assert folders == [["Bounces"], ["Junk"], ["INBOX"]]

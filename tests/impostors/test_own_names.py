@@ -86,6 +86,9 @@ LURES = {
     "a supplier's address as the name": mail('"ann@supplier.example" <a@b.example>', HURRIED),
     "a name and a look-alike": mail("Carol Diaz <carol@northwlnd.co.uk>", CHAT),
     "a name and replies to another free mailbox": mail(STRANGER, CHAT, "Reply-To: c@yahoo.com"),
+    "dressed as a bounce": mail(
+        "MAILER-DAEMON@b.example", "550 5.1.1 User unknown. " + LOGIN.format("example-sso.com")
+    ),
     "via nothing": mail("Carol Diaz via Docusign <c77@gmail.com>", REQUESTS[0]),
     "via a stranger's service": mail("Carol Diaz via Paymo <no-reply@paymo.example>", HURRIED),
 }  # fmt: skip

@@ -80,6 +80,29 @@ def html(data: bytes) -> None:
     score(PAGE + data)
 
 
+@target(
+    b"www.google.com/url?q=https%3A%2F%2Fa.safelinks.protection.outlook.com%2F%3Furl%3Db.example",
+    b"urldefense.com/v3/__https:/b.example/*a**B__;XyZm!!a$ https://bing.com/ck/a?u=a1aHR0cDovL2Eu",
+)
+def redirector(data: bytes) -> None:
+    score(mail(body="https://") + data)
+
+
+@target(
+    b"--b\n\n550 5.1.1\n--b\nContent-Type: message/rfc822\n\n" + received() + mail() + b"--b--",
+    b"User unknown\n\n" + received(helo="[192.0.2.1]") + mail("bob@example.net"),
+)
+def bounce(data: bytes) -> None:
+    head = b"From: MAILER-DAEMON@example.org\nTo: bob@example.net\nSubject: Returned mail\n"
+    kind = b"Content-Type: multipart/report; boundary=b\n" * data.startswith(b"--")
+    score(received() + head + kind + b"\n" + data)
+
+
+@target(b'From: "Diaz, Carol (example.net)" <c@xn--exmple-4nf.net>\nReply-To: c@example-hr.net.a.b')
+def own_names(data: bytes) -> None:
+    score(received() + data)
+
+
 def _archive() -> bytes:
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name in ("a/é.pdf.exe", "b.js"):

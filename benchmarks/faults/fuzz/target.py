@@ -54,6 +54,7 @@ def as_file(data: bytes) -> Path:
 
 @cache
 def pipeline() -> Pipeline:
-    text = f"state_dir: {scratch()}\nsenders: {{trusted_verifiers: [mx.example.net]}}"
+    names = "own_domains: [example.net], protected_names: [Carol Diaz]"
+    text = f"state_dir: {scratch()}\nsenders: {{trusted_verifiers: [mx.example.net], {names}}}"
     config = YamlFile(text, "settings").convert(Config)
     return make_pipeline(config, load_ruleset(config))

@@ -137,6 +137,8 @@ def has_usual_suffix(domain: str) -> bool:
 def has_novel_suffix(host: str) -> bool:
     """Whether a host ends in neither a country's suffix nor a long-established one."""
     _, dot, suffix = host.rpartition(".")
+    if suffix.startswith("xn--") or not suffix.isascii():  # nearly all in use are a country's
+        return False
     return bool(dot) and len(suffix) > 2 and suffix not in _ESTABLISHED_SUFFIXES
 
 
