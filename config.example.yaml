@@ -158,6 +158,8 @@ model:
   tune_rules: true                  # false never adjusts the rules' points to your mail
   selection: none                   # or information-gain, chi-square, tf-idf, bm25, groups, l1
   keep_features: 20000              # how many features a selection keeps: docs/classifiers.md
+  # A second opinion on doubtful mail: a name on the Hugging Face hub, or a folder. docs/encoder.md
+  #encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 
 # What is stored: docs/state.md. The ledger is the training log, from which the model is made.
 ledger:

@@ -1,6 +1,7 @@
 """The settings file: found, read and checked once, then handed to each module in its own part."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -26,6 +27,7 @@ from spamfilter.web.settings import HttpSettings
 
 SYSTEM_FILE = Path("/etc/spamfilter/config.yaml")
 SYSTEM_STATE = Path("/var/lib/spamfilter")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 
 
 def _default_state_dir() -> Path:
@@ -94,6 +96,10 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
         is_user = name.startswith(TELL) or "/" not in name
         return name if is_user else str(anchor(Path(name)))
 
+    encoder = config.model.encoder
+    if encoder and ((folder / encoder).is_dir() or not _HUB_NAME.fullmatch(encoder)):
+        encoder = os.path.normpath(anchor(Path(encoder)))
+
     learning = config.learning
     patterns: dict[str, Any] = {
         key: tuple(str(anchor(Path(pattern))) for pattern in getattr(learning, key))
@@ -104,6 +110,7 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
     return structs.replace(
         config,
         rules=structs.replace(config.rules, local=local or folder / "rules"),
+        model=structs.replace(config.model, encoder=encoder),
         learning=structs.replace(learning, **patterns),
     )
 

@@ -34,7 +34,16 @@ class Finding(Struct, frozen=True):
     description: str = ""
 
 
+class EncoderReading(Struct, frozen=True):
+    """What the optional encoder makes of a message's text."""
+
+    spam: float  # above 0, it lies nearer to the examples of spam. Most texts are within 2 of that
+    category: str  # of the nearest example on that side
+    signature: bytes  # for comparing it with the site's lessons
+
+
 class Facts(Struct, frozen=True):
     envelope: Envelope = Envelope()
     client: Client | None = None  # the originating client, behind any trusted relays
     findings: tuple[Finding, ...] = ()
+    reading: EncoderReading | None = None

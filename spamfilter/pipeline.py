@@ -9,6 +9,7 @@ import os
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -20,7 +21,7 @@ from spamfilter.checks.origin import is_relayed, is_user, return_path
 from spamfilter.checks.own_names import OwnNames
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
-from spamfilter.facts import Envelope, Facts
+from spamfilter.facts import EncoderReading, Envelope, Facts
 from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from spamfilter.store.history.records import Recorder
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
+Read: TypeAlias = Callable[[Message], Awaitable[EncoderReading | None]]
 _Result = TypeVar("_Result")
 
 # For parsing and scoring; lookups have a deadline of their own. Together they stay well
@@ -133,6 +135,7 @@ class Pipeline:
 
     Facts come from `lookup`, or else from `offline`. Without `recorder` nothing is kept or counted.
     `own_mail` gives the fields of what the quarantine has sent, which passes without a scan.
+    `encoder` is asked about mail that a first score leaves in doubt.
     `make_room` is told each message's size before the scan copies it.
     """
 
@@ -146,6 +149,7 @@ class Pipeline:
         *,
         lookup: Lookup | None = None,
         virus_check: "VirusCheck | None" = None,
+        encoder: Read | None = None,
         recorder: "Recorder | None" = None,
         clues: int = CLUES,
         make_room: Callable[[int], None] | None = None,
@@ -163,6 +167,7 @@ class Pipeline:
         self._shared, self._virus_check = shared, virus_check
         self._own_names = OwnNames(senders, own_domains)
         self._own_mail = own_mail
+        self._encoder = encoder
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -259,9 +264,16 @@ class Pipeline:
             finally:
                 outcome.seconds += time.monotonic() - started
         model = self.tables.current()
-        return self._guarded(
-            lambda: self._score(outcome, message, model, clues, work), outcome, key, timeout
-        )
+        score = partial(self._score, outcome, message, model, clues, work)
+        decision = self._guarded(score, outcome, key, timeout)
+        if self._encoder and any(each.verdict.in_doubt for each in outcome.decisions.values()):
+            started = time.monotonic()
+            reading = await self._encoder(message)
+            outcome.seconds += time.monotonic() - started
+            if reading and outcome.facts:
+                outcome.facts = structs.replace(outcome.facts, reading=reading)
+                decision = self._guarded(score, outcome, key, timeout)
+        return decision
 
     async def _scan_shared(self, outcome: ScanOutcome, work: SharedWork) -> Decision:
         """`_scan`, from where another copy of the message has got to."""

@@ -13,7 +13,7 @@ from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message import returned
 from spamfilter.message.types import Message
-from spamfilter.models import bounce_points, dmarc_points, experience
+from spamfilter.models import bounce_points, dmarc_points, experience, second_opinion
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
@@ -43,6 +43,7 @@ class Evidence(Struct, frozen=True):
     tips_dmarc: bool = False
     bounce: bounce_points.Notice | None = None
     returned: "Evidence | None" = None  # of the message that a bounce returns
+    encoder_parts: frozenset[str] = frozenset()  # those that say how much the encoder counts
 
 
 def scan(
@@ -67,7 +68,11 @@ def weigh_each(
     """The second half of `scan`."""
     thresholds, personal = set(recipients.values()), _personaliser(evidence, model)
     plain = {each: weigh(evidence, model, each, clues, plain=True) for each in thresholds}
-    return {to: personal.verdict(plain[threshold], to) for to, threshold in recipients.items()}
+    verdicts = {to: personal.verdict(plain[threshold], to) for to, threshold in recipients.items()}
+    for to, threshold in recipients.items():
+        if plain[threshold].in_doubt and not verdicts[to].in_doubt:
+            verdicts[to] = structs.replace(verdicts[to], in_doubt=True)
+    return verdicts
 
 
 def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
@@ -98,7 +103,8 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
     hits = ruleset.hits(matches) + tests
     honest, lure = experience.LOOKS_HONEST in matches, dmarc_points.LURE in matches
-    return Evidence(message, facts, features, hits, fixed, honest, lure)
+    parts = second_opinion.parts_of(matches)
+    return Evidence(message, facts, features, hits, fixed, honest, lure, encoder_parts=parts)
 
 
 def weigh(
@@ -109,11 +115,15 @@ def weigh(
     prediction = model.predict(evidence.features.ids)
     if prediction:
         hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
+    parts, reading = evidence.encoder_parts, evidence.facts.reading
+    doubt = second_opinion.is_in_doubt(parts, model, threshold - sum([hit.points for hit in hits]))
+    if doubt and reading:
+        hits += second_opinion.hits(reading, parts, model)
     if last := _bounce_or_dmarc(evidence, model, hits, threshold):
         hits.append(last)
     score = sum([hit.points for hit in hits], 0.0)
     found = _clues(prediction, evidence.features, clues) if prediction and clues else ()
-    verdict = Verdict(score, threshold, tuple(hits), found)
+    verdict = Verdict(score, threshold, tuple(hits), found, doubt and not reading)
     return verdict if plain else _personaliser(evidence, model).verdict(verdict, "")
 
 

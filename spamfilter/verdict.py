@@ -32,6 +32,7 @@ class Verdict(Struct, frozen=True):
     threshold: float
     hits: tuple[Hit, ...]
     clues: tuple[Clue, ...] = ()
+    in_doubt: bool = False  # it lacks the encoder's reading, which could change it
 
     @property
     def spam(self) -> bool:

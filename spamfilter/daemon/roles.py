@@ -75,6 +75,11 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     if quarantine.is_in_use(config):
         upkeep = Upkeep(Quarantine(config.state_dir), quarantine.routes(config), config.quarantine)
         roles += (Role("quarantine", serving(upkeep.running), background=True),)
+    if config.model.encoder:
+        from spamfilter.encoder.service import run
+
+        encoder = partial(run, config.state_dir, config.model.encoder)
+        roles += (Role("encoder", encoder, background=True),)
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
     summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
     return Plan(roles, len(ruleset.rules), summary, config.state_dir)

@@ -20,6 +20,7 @@ from spamfilter.store.own_domains import OwnDomains
 if TYPE_CHECKING:
     from spamfilter.checks.antivirus.check import VirusCheck
     from spamfilter.checks.runner import Checker
+    from spamfilter.encoder.client import Encoder
 
 Process: TypeAlias = Callable[[bytes, Envelope, str], ScanOutcome]
 
@@ -41,6 +42,14 @@ def make_virus_check(config: Config, blocking: bool = False) -> "VirusCheck | No
     from spamfilter.checks.antivirus.check import VirusCheck  # asyncio is slow to import
 
     return VirusCheck(config.antivirus, blocking)
+
+
+def make_encoder(config: Config) -> "Encoder | None":
+    if not config.model.encoder:
+        return None
+    from spamfilter.encoder.client import Encoder
+
+    return Encoder(config.state_dir, config.model.encoder)
 
 
 def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
@@ -65,14 +74,17 @@ def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pi
     assemble = partial(
         make_pipeline, config, load_ruleset(config), clues=clues, virus_check=viruses
     )
-    if not dns:
-        pipeline = assemble()
-        yield pipeline, pipeline.process_offline
-        return
-
-    import asyncio
-
     with ExitStack() as stack:
+        if encoder := make_encoder(config):
+            stack.callback(encoder.close)
+            assemble = partial(assemble, encoder=encoder.ask)
+        if not dns:
+            pipeline = assemble()
+            yield pipeline, pipeline.process_offline
+            return
+
+        import asyncio
+
         runner = stack.enter_context(asyncio.Runner())
 
         async def connect() -> Lookup:

@@ -15,7 +15,7 @@ from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc, quarantine
 from spamfilter.daemon.child import GRACE_SECONDS
-from spamfilter.daemon.wiring import make_checker, make_pipeline, make_virus_check
+from spamfilter.daemon.wiring import make_checker, make_encoder, make_pipeline, make_virus_check
 from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.base import BUDGET
 from spamfilter.listeners.milter import session as milter
@@ -104,11 +104,13 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
         checker = make_checker(config)
         lookup = checker.facts if checker.checks else None
         own_mail = partial(seal.recognise, config.state_dir)
+        encoder = make_encoder(config)
         pipeline = make_pipeline(
             config,
             ruleset,
             lookup=lookup,
             virus_check=make_virus_check(config),
+            encoder=encoder and encoder.ask_daemon,
             recorder=recorder,
             make_room=malloc.make_room,
             shared=SHARED_SCANS,

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from spamfilter.config import Config, load
-from spamfilter.doctor import cluster, files, listeners, next_hop, quarantine, resolver
+from spamfilter.doctor import cluster, encoder, files, listeners, next_hop, quarantine, resolver
 from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.results import Diagnosis, ok, problem
 from spamfilter.errors import SpamfilterError
@@ -30,6 +30,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Quarantine": quarantine.check,
         "Postfix": checks.check,
         "Learning": partial(files.check_learning, health is not None),
+        "Encoder": encoder.check,
         "Mailboxes": files.check_mailboxes,
         "DNS": resolver.check,
         "Cluster": cluster.check,

@@ -1,4 +1,4 @@
-"""From mail on disk to figures. It makes no DNS lookup, and never opens the site's state."""
+"""From mail on disk to figures. It makes no DNS lookup, and opens nothing that was learned."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,6 +9,8 @@ from msgspec import structs
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
+from spamfilter.encoder.client import Encoder
+from spamfilter.encoder.text import text_of
 from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Corpus, Item
 from spamfilter.evaluation.learners import ExaminedMessage
@@ -19,6 +21,7 @@ from spamfilter.mailfiles import Mail
 from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.classifier import Document
+from spamfilter.models.ensemble import Model
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.training.parallel import ordered_map
 from spamfilter.training.settings import SiteSettings
@@ -30,7 +33,8 @@ def measure(corpus: Corpus, plan: RunPlan, site: SiteSettings) -> RunResult:
     """For example: `measure(from_index(index), RunPlan("split"), Config()).figures`."""
     _check(corpus, plan)
     run = Run(plan, corpus.classes, site.model, site.threshold, corpus.track)
-    examine = examiner(site) if plan.classifier == "filter" else document
+    learns = plan.protocol != "untrained"
+    examine = examiner(site, learns) if plan.classifier == "filter" else document
     result = run.on(examples(corpus, examine), len(corpus.items))
     result.figures["notes"] = corpus.notes + result.figures["notes"]
     return result
@@ -57,14 +61,25 @@ def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[Examin
     return ordered_map(example, corpus.read(), size=lambda pair: len(pair[1].raw))
 
 
-def examiner(site: SiteSettings) -> Callable[[Message], scan.Evidence]:
-    """All of a scan that needs no model, by the site's rules."""
+def examiner(site: SiteSettings, learns: bool = True) -> Callable[[Message], scan.Evidence]:
+    """All of a scan that needs no model, by the site's rules.
+
+    If the run `learns`, the encoder reads every message, as it reads every lesson. Its reading
+    still counts only where the verdict is in doubt.
+    """
+    encoder, untrained = None, Model(site.model)
+    if site.model.encoder:
+        encoder = Encoder(site.state_dir, site.model.encoder)
+        encoder.read("Hello")  # figures without it would mislead, so a failure ends the run
     ruleset = load_rules(site.rules, cache=None)
     own_names = OwnNames(site.senders)
 
     def examine(message: Message) -> scan.Evidence:
         facts = own_names.checked(message, offline_facts(message, Envelope(), site.senders))
         evidence = scan.examine(message, facts, ruleset)
+        if encoder and (learns or scan.weigh(evidence, untrained, site.threshold, 0).in_doubt):
+            facts = structs.replace(evidence.facts, reading=encoder.read(text_of(message)))
+            evidence = structs.replace(evidence, facts=facts)
         # These differ after delivery, so no model may use them, and they are costly to pass on.
         return structs.replace(evidence, message=structs.replace(message, raw=b"", fields=[]))
 

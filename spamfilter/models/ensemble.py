@@ -22,6 +22,7 @@ from spamfilter.models.class_runs import ClassRuns
 from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
 from spamfilter.models.corrections import Corrections
+from spamfilter.models.neighbours import Neighbours
 from spamfilter.models.people import People
 from spamfilter.models.prediction import Prediction
 from spamfilter.models.sample import Label, Sample
@@ -79,6 +80,7 @@ class Model:
             _START if settings.svm else _START_WITHOUT_SVM, settings.tune_rules
         )
         self.people = People()
+        self.neighbours = Neighbours({})
         self._order = ClassRuns()
         self._kept: Mask | None = None  # the features that a selection chose
 
@@ -204,6 +206,7 @@ class Model:
             "kept": np.empty(0, np.bool_) if self._kept is None else self._kept,
             **joined({part: getattr(self, part).arrays() for part in _CLASSIFIERS}),
             **self.people.arrays(),
+            **joined({"neighbours": self.neighbours.arrays()}),
         }
 
     @classmethod
@@ -215,6 +218,7 @@ class Model:
         for part in _CLASSIFIERS:
             getattr(model, part).restore(part_of(arrays, part))
         model.people = People(arrays)
+        model.neighbours = Neighbours(part_of(arrays, "neighbours"))
         model._order, model._kept = order, arrays["kept"] if len(arrays["kept"]) else None
         return model
 

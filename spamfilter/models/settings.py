@@ -12,3 +12,4 @@ class ModelSettings(Struct, frozen=True):
     tune_rules: bool = True
     selection: Method = "none"
     keep_features: Annotated[int, Meta(ge=1)] = 20_000
+    encoder: str = ""  # a name on the Hugging Face hub, or a folder

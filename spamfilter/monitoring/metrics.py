@@ -194,6 +194,13 @@ QUARANTINE_DIGESTS = Counter("quarantine_digests", "Digests that the daemon has 
 QUARANTINE_FAILING = Gauge(
     "quarantine_failing", "1 while the quarantine is nearly full or unusable, or digests wait."
 )
+ENCODER_READINGS = Counter(
+    "encoder_readings",
+    "Messages that the encoder was asked about.",
+    "result",
+    ("answered", "late", "unavailable"),
+)
+ENCODER_UNAVAILABLE = Gauge("encoder_unavailable", "1 while an encoder is set but cannot be used.")
 RELOADS = Counter("reloads", "Reloads of settings and rules.", "result", ("done", "failed"))
 RELOAD_FAILED = Gauge("last_reload_failed", "1 while the files on disk are not the ones in force.")
 RESTARTS = Counter("process_restarts", "Processes that died and were replaced.", "role", ())
@@ -215,5 +222,6 @@ TROUBLES = (
     DNS_LIST_SUSPENDED,
     CLAMD_DOWN,
     QUARANTINE_FAILING,
+    ENCODER_UNAVAILABLE,
     RELOAD_FAILED,
 )

@@ -24,6 +24,7 @@ _ALLOWED = {
     "rt_sigaction": (13, 134),
     "rt_sigprocmask": (14, 135),
     "rt_sigreturn": (15, 139),
+    "pread64": (17, 67),
     "sched_yield": (24, 124),
     "mremap": (25, 216),
     "setitimer": (38, 103),

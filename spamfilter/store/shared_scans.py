@@ -17,7 +17,7 @@ from typing import Any
 from msgspec import structs
 from xxhash import xxh3_64_intdigest
 
-from spamfilter.facts import Envelope, Facts, Finding
+from spamfilter.facts import EncoderReading, Envelope, Facts, Finding
 from spamfilter.message.fields import without_mbox_line
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
@@ -93,7 +93,7 @@ class SharedWork:
         self.overdue = False  # whether the message takes too long to scan
         self._scans, self._key = scans, key
         # By the findings that it rests on, which differ with a recipient's allow and block lists.
-        self._evidence: dict[tuple[Finding, ...], Evidence] = {}
+        self._evidence: dict[tuple[tuple[Finding, ...], EncoderReading | None], Evidence] = {}
         self._has_news = self.first
 
     async def take_over(
@@ -121,10 +121,10 @@ class SharedWork:
         clues: int,
     ) -> dict[str, Verdict]:
         """As `scan.scan`, but examines only what no other copy has."""
-        if facts.findings not in self._evidence:
-            self._evidence[facts.findings] = examine(message, facts, ruleset)
+        if (key := (facts.findings, facts.reading)) not in self._evidence:
+            self._evidence[key] = examine(message, facts, ruleset)
             self._has_news = True
-        return weigh_each(self._evidence[facts.findings], model, recipients, clues)
+        return weigh_each(self._evidence[key], model, recipients, clues)
 
     def hand_on(self, message: Message | None, facts: Facts | None, ruleset: Ruleset) -> None:
         """Leaves what is new for the other copies, which bring the message's bytes themselves."""

@@ -53,6 +53,10 @@ _TROUBLES = {
         "The quarantine needs attention",
         "It is nearly full, cannot be written, or cannot send digests. Run `spamfilter doctor`.",
     ),
+    "encoder_unavailable": (
+        "The encoder cannot be used",
+        "Mail is scored without it. `spamfilter doctor` names the cure.",
+    ),
     "last_reload_failed": (
         "The last reload failed",
         "The old settings and rules are still in force. `spamfilter doctor` names the line.",
