@@ -145,6 +145,7 @@ antivirus:
   on_virus: flag                    # or quarantine, or reject (milter or before the queue)
   on_failure: defer                 # mail waits while clamd is away; mark lets it pass unchecked
   on_too_large: mark                # or flag, or reject: for mail over clamd's limits
+  refuse_attachments: []            # such as [program, script, disk_image, macro, .apk]
   max_size_mb: 25                   # the lowest size limit in clamd.conf
   timeout: 60                       # seconds to wait for clamd's answer
 

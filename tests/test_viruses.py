@@ -1,16 +1,19 @@
 """A real clamd behind every interface: found, clean, stopped and too large."""
 
 import asyncio
+import gzip
 import json
 import random
 import re
 import signal
 import smtplib
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from spamfilter import config as settings
 from spamfilter.api import SpamFilter, SpamfilterError
@@ -19,15 +22,19 @@ from spamfilter.daemon.wiring import load_ruleset, make_pipeline, make_virus_che
 from spamfilter.facts import Client, Envelope
 from spamfilter.pipeline import _Overdue
 from spamfilter.policy import Action
-from testkit import clients
+from testkit import clients, needs
 from testkit.clamd import MARK, MARK_NAME, Clamd, with_attachment
 from testkit.daemon import PATIENCE, Daemon, free_address, wait_until
 from testkit.next_hop import NextHop
+from testkit.other_servers import Exim
+from testkit.postfix import Postfix
+from testkit.recipes import recipe
 
 CLEAN, INFECTED = with_attachment(b"\0notes"), with_attachment(MARK)
 LARGE = with_attachment(random.Random(0).randbytes(3 << 20) + MARK)
 RELAYED = b"Received: from mx.example.org (mx.example.org [203.0.113.9]) by relay.example.net\r\n"
 TWO = ["bob@example.net", "eve@example.net"]
+PROGRAM = with_attachment(gzip.compress(b"MZ\x90\0" + bytes(99)), "notes.pdf")
 LATER = "later"
 
 
@@ -46,12 +53,16 @@ def stopped(clamd):
         clamd.start()
 
 
+def documented(name):
+    return yaml.safe_load(recipe("docs/viruses.md", name))["antivirus"]
+
+
 @pytest.fixture(scope="module")
 def site(clamd, tmp_path_factory):
     with NextHop() as smtp, NextHop(lmtp=True) as lmtp:
         daemon = Daemon(
             tmp_path_factory.mktemp("site"),
-            antivirus={"clamd": clamd.socket},
+            antivirus=documented("clamd") | documented("refuse") | {"clamd": clamd.socket},
             smtp={"next_hop": smtp.address},
             lmtp={"listen": free_address(), "next_hop": lmtp.address},
             milter={"listen": free_address()},
@@ -145,6 +156,59 @@ def test_a_stopped_clamd_shows_without_any_mail_and_deferred_mail_is_not_counted
     wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"))
     assert daemon.metric("spamfilter_messages_total") == before
     assert re.search(f'verdict=deferred .* result="451 .*clamd at {clamd.socket}', daemon.log)
+
+
+@pytest.mark.parametrize("send", [by_smtp, by_lmtp, by_spamd, by_http])
+def test_a_refused_attachment_is_flagged_where_a_refusal_would_bounce(site, send):
+    head = send(site, PROGRAM)
+    assert "X-Spam-Flag: YES" in head and "REFUSED_ATTACHMENT" in head
+    assert site.daemon.metric("spamfilter_attachment_checks_total", result="refused")
+
+
+def test_explain_names_the_refused_file(site):
+    assert b"matched: notes.pdf/notes" in site.daemon.run("explain", input=PROGRAM).stdout
+
+
+def test_doctor_tries_both_checks(site, clamd):
+    text = site.daemon.run("doctor", text=True).stdout
+    assert re.search("ok +Viruses +clamd at .* EICAR", text) and "refusing program, script" in text
+    with stopped(clamd):
+        done = site.daemon.run("doctor", text=True)
+    assert done.returncode == 1 and re.search(
+        f"PROBLEM +Viruses +clamd at {clamd.socket}", done.stdout
+    )
+
+
+def test_postfix_passes_the_milters_answers_on(site, clamd, hop):
+    with Postfix(hop.port) as postfix:
+        ports = postfix.substitutes(0) | {"11332": site.daemon.address("milter")[1]}
+        postfix.run(recipe("docs/milter.md", "postfix", ports))
+        with pytest.raises(smtplib.SMTPDataError, match=r"550.*refused here: program"):
+            postfix.send(PROGRAM)
+        with stopped(clamd), pytest.raises(smtplib.SMTPDataError, match=r"451.*for viruses"):
+            postfix.send(CLEAN)
+        postfix.send(INFECTED)
+        assert b"X-Spam-Virus: Yes" in hop.wait_for(1)[0].content
+
+
+def test_exim_waits_for_clamd_with_the_manuals_line(site, clamd, hop):
+    main = recipe("docs/spamd.md", "exim-main", {"783": site.daemon.address("spamd")[1]})
+    data = recipe("docs/viruses.md", "exim") + recipe("docs/spamd.md", "exim-data")
+    with Exim(hop.port, main=main, data=data) as exim:
+        with stopped(clamd), pytest.raises(smtplib.SMTPDataError, match="451"):
+            exim.send(CLEAN)
+        exim.send(CLEAN)
+        assert b"X-Spam-Status: No" in hop.wait_for(1)[0].content
+        exim.send(INFECTED)
+        assert MARK_NAME.encode() in hop.wait_for(2)[1].content
+
+
+def test_spamc_fails_with_the_manuals_option(site, clamd):
+    host, port = site.daemon.address("spamd")
+    command = [needs.program("spamc"), "-F", "/dev/null", "-x", "-d", host, "-p", str(port)]
+    with stopped(clamd):
+        assert subprocess.run(command, input=CLEAN, capture_output=True).returncode != 0
+    assert b"X-Spam-Virus: Yes" in subprocess.check_output(command, input=INFECTED)
 
 
 def test_scan_and_explain_ask_clamd(site, clamd):

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
-from spamfilter.checks.antivirus.check import watch_clamd
+from spamfilter.checks.antivirus.clamd_check import watch_clamd
 from spamfilter.config import Config
 from spamfilter.monitoring import metrics
 from spamfilter.store import state_files, status

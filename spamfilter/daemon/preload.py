@@ -8,6 +8,7 @@ import concurrent.futures.thread  # noqa: F401  # asyncio imports it at first us
 import encodings.idna  # noqa: F401  # for the next hop's name
 from importlib import import_module
 
+from spamfilter.checks.antivirus import check  # noqa: F401  # for a worker's start
 from spamfilter.config import Config
 from spamfilter.daemon.wiring import make_pipeline
 from spamfilter.facts import Envelope

@@ -37,7 +37,7 @@ def make_checker(config: Config) -> "Checker":
 
 
 def make_virus_check(config: Config, blocking: bool = False) -> "VirusCheck | None":
-    if not config.antivirus.clamd:
+    if not (config.antivirus.clamd or config.antivirus.refuse_attachments):
         return None
     from spamfilter.checks.antivirus.check import VirusCheck  # asyncio is slow to import
 
@@ -75,6 +75,8 @@ def open_scanner(config: Config, dns: bool, clues: int = 0) -> Iterator[tuple[Pi
         make_pipeline, config, load_ruleset(config), clues=clues, virus_check=viruses
     )
     with ExitStack() as stack:
+        if viruses:
+            stack.callback(viruses.close)
         if encoder := make_encoder(config):
             stack.callback(encoder.close)
             assemble = partial(assemble, encoder=encoder.ask)

@@ -6,10 +6,13 @@ import re
 import time
 from base64 import encodebytes
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from spamfilter.checks.antivirus.clamd import TEST_FILE, Answer, Clamd, ClamdError
+from spamfilter.checks.antivirus.file_check import FileCheck
 from spamfilter.checks.antivirus.settings import AntivirusSettings
 from spamfilter.config import Config
 from spamfilter.doctor.results import Diagnosis, note, ok, problem
@@ -69,7 +72,15 @@ def _megabytes(text: str) -> float:
 
 
 def check(config: Config) -> Iterator[Diagnosis]:
-    settings = config.antivirus
+    yield from _check_clamd(config.antivirus)
+    if kinds := config.antivirus.refuse_attachments:
+        with closing(FileCheck(structs.replace(config.antivirus, on_failure="defer"))) as files:
+            failure = asyncio.run(files.run(_test_mail())).failure
+        cure = "It needs the system's libarchive: apt install libarchive13"
+        yield problem(f"{failure}. {cure}") if failure else ok(f"refusing {', '.join(kinds)}")
+
+
+def _check_clamd(settings: AntivirusSettings) -> Iterator[Diagnosis]:
     if not settings.clamd:
         return
     clamd = Clamd(settings.clamd, settings.timeout)

@@ -5,7 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from spamfilter.config import Config, load
-from spamfilter.doctor import cluster, encoder, files, listeners, next_hop, quarantine, resolver
+from spamfilter.doctor import (
+    clamd,
+    cluster,
+    encoder,
+    files,
+    listeners,
+    next_hop,
+    quarantine,
+    resolver,
+)
 from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.results import Diagnosis, ok, problem
 from spamfilter.errors import SpamfilterError
@@ -33,6 +42,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Encoder": encoder.check,
         "Mailboxes": files.check_mailboxes,
         "DNS": resolver.check,
+        "Viruses": clamd.check,
         "Cluster": cluster.check,
     }
     for topic, check in topics.items():

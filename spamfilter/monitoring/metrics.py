@@ -181,6 +181,12 @@ VIRUS_SCANS = Counter(
     ("clean", "found", "too_large", "failed"),
 )
 VIRUS_SCAN_SECONDS = Counter("virus_scan_seconds", "Time spent waiting for clamd.")
+ATTACHMENT_CHECKS = Counter(
+    "attachment_checks",
+    "Copies of messages that were searched for refused kinds of file.",
+    "result",
+    ("allowed", "refused", "unread", "failed"),
+)
 CLAMD_DOWN = Gauge("clamd_down", "1 while clamd does not check a test message.")
 QUARANTINE = Counter(
     "quarantine",

@@ -114,3 +114,8 @@ def test_any_name_is_safe_in_a_header_and_a_reply(name):
         text = read_reply(b"stream: %b FOUND" % name).name
         assert text.isascii() and text.isprintable() and "%" not in text
         assert len(text) <= clamd.MAX_NAME
+
+
+def test_a_name_that_no_host_can_have_is_a_failure_like_any_other():
+    with pytest.raises(ClamdError, match="no host name"):
+        asyncio.run(Clamd(Address("a..b:3310"), PATIENCE).scan(b""))

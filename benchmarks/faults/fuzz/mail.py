@@ -1,6 +1,7 @@
 """What a sender controls: the message, and the sender's DNS. Nothing here may raise."""
 
 import asyncio
+import gzip
 import io
 import zipfile
 from base64 import encodebytes
@@ -12,6 +13,7 @@ import msgspec
 from benchmarks.faults.equipped import credentials
 from benchmarks.faults.fuzz.target import pipeline, target
 from spamfilter import scan
+from spamfilter.checks.antivirus import clamd, file_search
 from spamfilter.checks.dns.resolver import Resolver
 from spamfilter.checks.runner import Checker
 from spamfilter.checks.settings import DnsSettings
@@ -114,6 +116,19 @@ def _archive() -> bytes:
 def zip_names(data: bytes) -> None:
     head = b"Content-Type: application/zip; name=a.zip\nContent-Transfer-Encoding: base64\n\n"
     score(head + encodebytes(data))
+
+
+@target(_archive(), gzip.compress(_archive()), mail())
+def refused_files(data: bytes) -> None:
+    raw = b"Content-Type: a/b; name=a\nContent-Transfer-Encoding: base64\n\n" + encodebytes(data)
+    msgspec.msgpack.encode(file_search.search(raw, frozenset({"macro"})))
+
+
+@target(
+    b"stream: OK", b"stream: Win.Test-1(%b:68) FOUND" % (b"4" * 32), refusals=(clamd.ClamdError,)
+)
+def clamd_replies(data: bytes) -> None:
+    assert clamd.read_reply(data).name.isprintable()
 
 
 @target(

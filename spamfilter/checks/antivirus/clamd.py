@@ -70,6 +70,8 @@ class Clamd:
                     return await _exchange(sock, request)
         except TimeoutError:
             raise ClamdError(f"no answer within {self._timeout:g} s") from None
+        except UnicodeError:
+            raise ClamdError("that is no host name") from None
         except OSError as error:
             known = error.errno in errno.errorcode
             raise ClamdError(os.strerror(error.errno or 0) if known else str(error)) from None

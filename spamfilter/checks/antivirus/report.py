@@ -28,6 +28,17 @@ class Report(Struct, frozen=True):
     def fields(self) -> Fields:
         return ((FIELD, self.status),) if self.status else ()
 
+    def joined(self, other: "Report") -> "Report":
+        """Both reports as one. Where each has a text, this one's counts."""
+        return Report(
+            self.hits + other.hits,
+            self.status or other.status,
+            self.danger or other.danger,
+            self.refusal or other.refusal,
+            self.failure or other.failure,
+            self.hold or other.hold,
+        )
+
     def decide(
         self, policy: RecipientPolicy, facts: Facts, verdict: Verdict, may_reject: bool
     ) -> Decision:

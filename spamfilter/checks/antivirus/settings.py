@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from spamfilter.checks.antivirus.file_kinds import FileKind
 from spamfilter.settings.address import Address
 
 DEBIAN_LIMIT_MB = 25  # MaxFileSize and StreamMaxLength in Debian's clamd.conf
@@ -20,3 +21,4 @@ class AntivirusSettings(Struct, frozen=True):
     on_virus: Literal["flag", "reject", "quarantine"] = "flag"
     on_too_large: Literal["mark", "flag", "reject"] = "mark"
     on_failure: Literal["defer", "mark"] = "defer"
+    refuse_attachments: tuple[FileKind, ...] = ()
