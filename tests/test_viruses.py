@@ -165,6 +165,16 @@ def test_a_refused_attachment_is_flagged_where_a_refusal_would_bounce(site, send
     assert site.daemon.metric("spamfilter_attachment_checks_total", result="refused")
 
 
+def test_mail_that_the_milter_cuts_short_is_marked(site):
+    raw = with_attachment(bytes(1 << 20) + MARK)
+    assert "X-Spam-Virus: Yes" in by_milter(site, raw)
+    try:
+        assert site.daemon.reload(milter={"max_size_mb": 1})
+        wait_until(lambda: "X-Spam-Virus: Unchecked (too large)" in by_milter(site, raw))
+    finally:
+        site.daemon.reload(milter={"max_size_mb": 100})
+
+
 def test_explain_names_the_refused_file(site):
     assert b"matched: notes.pdf/notes" in site.daemon.run("explain", input=PROGRAM).stdout
 
