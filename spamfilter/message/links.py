@@ -113,12 +113,13 @@ def _place(authority: str) -> tuple[str, str, tuple[redirectors.Redirector, ...]
 
 
 _places = Memo(_place)
+_redirectors = Memo(redirectors.at)
 
 
 def _site(url: str) -> str:
     """The authority of a URL, or of its target, since a gateway gives all links its own."""
     authority = _authority(url)
-    if not (known := redirectors.at(authority[-MAX_HOST:].lower())):
+    if not (known := _redirectors[authority[-MAX_HOST:].lower()]):
         return authority
     target, _ = redirectors.target(known, url[:MAX_URL].partition(authority)[2])
     return _authority(target) or authority
