@@ -1,4 +1,4 @@
-# Attached files, by name and first bytes. This is no virus scanner: nothing is unpacked.
+# Attached files, by name and first bytes. files.yaml has the rules for what they hold.
 
 ATTACH_PROGRAM:
   points: 3.0
@@ -23,8 +23,8 @@ ATTACH_DISK_IMAGE:
 
 ATTACH_MACRO:
   points: 1.5
-  description: An Office file that can hold macros is attached
-  feature: formatting:attached_macro
+  description: An Office file that has or can hold macros is attached
+  feature: [formatting:attached_macro, formatting:file_macro]
   hit: [{attachment: order.xlsm}]
   miss: [{attachment: order.xlsx}]
 

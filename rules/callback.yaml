@@ -58,7 +58,8 @@ CALLBACK_IN_ATTACHMENT:
   description: A line about a payment, a help line and an attached receipt, from no shop
   when: >
     __RECEIPT_SUBJECT and __PHONE_NUMBER and __HELP_LINE and body:short and formatting:link_none and
-    (formatting:attached_document or formatting:attached_image) and not __ROLE_ADDRESS
+    (formatting:attached_document or formatting:attached_image) and not __ROLE_ADDRESS and not
+    formatting:file_text
   hit: [{subject: Your order, body: 'Help line: 202-555-0143', attachment: a.pdf}]
   miss: [{subject: Your order, body: 'Ann, 202-555-0143', attachment: a.pdf}]
 
@@ -86,7 +87,7 @@ CALLBACK_FROM_A_PERSON:
   description: A shop's receipt, sent from a private mailbox or as a calendar invitation
   when: >
     (CALLBACK_RECEIPT or CALLBACK_TO_CANCEL) and (header:sender_free_mail or TO_UNDISCLOSED
-    or formatting:attached_calendar or not __ROLE_ADDRESS)
+    or formatting:attached_calendar or not __ROLE_ADDRESS) and not __OWN_PAPERWORK
   hit: [{body: 'You will be charged. To cancel, call 202-555-0143', from: example@gmail.com}]
   miss: [{body: 'You will be charged. To cancel, call 202-555-0143', from: billing@example.org}]
 

@@ -92,10 +92,34 @@ __MAY_QUOTE:
 # person who passes mail on may omit that.
 __QUOTING:
   when: >
+    (quote:attached and __REPORTS_ATTACHED) or (__REMARKS and (not quote:attached or __INTERNAL or
+    __REPORT_TYPE or __LIST or (quote:delivered and __THREADED)))
+
+__REMARKS:
+  when: >
     (__INTERNAL and (quote:report or (quote:lines and not header:from_internet))) or (quote:remark
     and (quote:lines or not (__THROWAWAY_LINK or formatting:html_only))) or (quote:lines and
     ((quote:word and (__THREADED or __PASSED_ON) and not __ODD_ROUTE and not __RISKY_FILE) or
     (__PASSED_ON and __PERSON)))
+
+__NAMES_ABUSE:
+  body:
+    - '\b(spam(mer|s)?|phish\w*|scam(mer|s)?|junk|suspicious|dodgy|fishy|bogus|fake|hoax|malicious|malware|abuse|false positive)\b|\b(legit\w*|genuine|real|safe|fraud\w*|trust)\b[^.!]{0,60}\?'
+    - '\b(i|we)( have|.ve)?( just| also)? (got|received|keep getting|been getting) (this|these|the (attached|following|below))|\b(if|whether) (it|this).{1,4}(real|legit|genuine|safe)|\b(sent (us|me)|should i (open|click|pay|reply))\b'
+    - 'betrug|verdächtig|\becht\b|arnaque|hameçonnage|frauduleu|estafa|sospech|truffa|sospett|\bgolpe|suspeit|oplichting|verdacht|podejrzan|спам|фишинг|мошенн|垃圾邮件|钓鱼|迷惑メール|フィッシング|本物|真的吗|스팸'
+
+__TO_ABUSE_DESK:
+  header: {to.address: '^([^@]*[-_.+])?(spam|junk|phish(ing)?|abuse|postmaster|security)([-_.+][^@]*)?@'}
+
+# "See the attachment" is what a spammer's cover note says too. What is attached is left out only if
+# the note calls it abuse, or if it is plainly passed on. This is decided on the sender's own part.
+__REPORTS_ATTACHED:
+  when: >
+    __MAY_QUOTE and not __PHISHING_LURE and ((__NAMES_ABUSE and (__PERSON or __INTERNAL or
+    __PASSED_ON or __THREADED or __TO_ABUSE_DESK or quote:delivered)) or (__TO_ABUSE_DESK and
+    (__INTERNAL or __PASSED_ON or quote:delivered)) or (__PASSED_ON and (__INTERNAL or
+    sender:correspondent or (quote:delivered and (__PERSON or quote:remark)) or (__PERSON and
+    quote:lines and not quote:attached))))
 
 # The sender's own words in a reply. They are often few, and may point anywhere.
 __ANSWER:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from msgspec import Struct, structs
 
 from spamfilter import headers
+from spamfilter.attachments.opener import has_files, open_files
 from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL, Report
 from spamfilter.checks.origin import is_relayed, is_user, return_path
 from spamfilter.checks.own_names import OwnNames
@@ -136,7 +137,8 @@ class Pipeline:
     Facts come from `lookup`, or else from `offline`. Without `recorder` nothing is kept or counted.
     `own_mail` gives the fields of what the quarantine has sent, which passes without a scan.
     `encoder` is asked about mail that a first score leaves in doubt.
-    `make_room` is told each message's size before the scan copies it.
+    `make_room` is told each message's size before the scan copies it. Without `opener`, all
+    waits while attachments are read.
     """
 
     def __init__(
@@ -148,6 +150,7 @@ class Pipeline:
         senders: SenderSettings,
         *,
         lookup: Lookup | None = None,
+        opener: Callable[[Message], Awaitable[Message]] | None = None,
         virus_check: "VirusCheck | None" = None,
         encoder: Read | None = None,
         recorder: "Recorder | None" = None,
@@ -168,6 +171,7 @@ class Pipeline:
         self._own_names = OwnNames(senders, own_domains)
         self._own_mail = own_mail
         self._encoder = encoder
+        self._opener = opener
         self._host = os.uname().nodename
         self._due = math.inf
 
@@ -253,10 +257,16 @@ class Pipeline:
             raise SpamfilterError("processes have died in scanning this message")
         if self._make_room:
             self._make_room(len(raw))
-        message = outcome.message = outcome.message or self._guarded(
+        message = outcome.message or self._guarded(
             lambda: parse(raw, self._tags), outcome, key, timeout
         )
         timeout -= outcome.seconds
+        is_new, outcome.message = not outcome.message, message
+        if is_new and has_files(message):
+            started = time.monotonic()
+            message = await self._opener(message) if self._opener else open_files(message)
+            outcome.message = message
+            outcome.seconds += time.monotonic() - started
         if self._lookup and not outcome.facts:
             started = time.monotonic()
             try:

@@ -6,18 +6,20 @@ from msgspec import Struct, structs
 
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
-from spamfilter.features.extract import Features, with_signals
+from spamfilter.features.extract import Features, extract, with_signals
 from spamfilter.features.sender_keys import sender_keys
 from spamfilter.features.signals.content import has_spam_window
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message import returned
+from spamfilter.message.opened import alone, with_files
 from spamfilter.message.types import Message
-from spamfilter.models import bounce_points, dmarc_points, experience, second_opinion
+from spamfilter.models import bounce_points, dmarc_points, experience, file_points, second_opinion
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
 from spamfilter.models.sample import Sample
+from spamfilter.rules.files import judge_files
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Clue, Hit, Verdict
 
@@ -44,6 +46,14 @@ class Evidence(Struct, frozen=True):
     bounce: bounce_points.Notice | None = None
     returned: "Evidence | None" = None  # of the message that a bounce returns
     encoder_parts: frozenset[str] = frozenset()  # those that say how much the encoder counts
+    reads_files: bool = False  # whether what its files hold counts
+    unopened: "Evidence | None" = None  # of the message without its files, if all look honest
+    file: "tuple[str, Evidence] | None" = None  # or else of the worst one alone, after its name
+
+    @property
+    def read(self) -> Message:
+        """The message as the models read it."""
+        return with_files(self.message) if self.reads_files else self.message
 
 
 def scan(
@@ -91,20 +101,35 @@ def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
 
 def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     results = {f.name: f.detail for f in facts.findings if f.points is None}
-    signals = find_signals(message)
+    files = judge_files(message, results, ruleset) if message.opened else None
+    read = with_files(message) if files and not files.reported else message
+    signals = find_signals(read)
     # The site's own names change with its settings, so the models do not learn from them.
-    features = with_signals(message, signals, [x for x in results if not x.startswith("own:")])
-    matches = ruleset.matches(message, signals | results)
+    learned = [x for x in results if not x.startswith("own:")]
+    features = with_signals(read, signals, learned)
+    matches = files.matches if files else ruleset.matches(message, signals | results)
     tests = [
         Hit(f.name, f.points, f.description, f.detail)
         for f in facts.findings
         if f.points is not None
     ]
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
-    hits = ruleset.hits(matches) + tests
+    hits = (files.hits if files else ruleset.hits(matches)) + tests
     honest, lure = experience.LOOKS_HONEST in matches, dmarc_points.LURE in matches
     parts = second_opinion.parts_of(matches)
-    return Evidence(message, facts, features, hits, fixed, honest, lure, encoder_parts=parts)
+    evidence = Evidence(message, facts, features, hits, fixed, honest, lure, encoder_parts=parts)
+    if not files or files.reported:
+        return evidence
+    if files.honest:
+        unopened = _examine(structs.replace(message, opened=()), facts, ruleset)
+        # Evidence passes between processes, which have no need of the bytes again.
+        unopened = structs.replace(unopened, message=structs.replace(unopened.message, raw=b""))
+        evidence = structs.replace(evidence, unopened=unopened)
+    elif file := files.suspect:
+        bare = alone(file, message)
+        of_file = structs.replace(evidence, message=bare, features=extract(bare, learned))
+        evidence = structs.replace(evidence, file=(file.name, of_file))
+    return structs.replace(evidence, reads_files=True)
 
 
 def weigh(
@@ -115,6 +140,8 @@ def weigh(
     prediction = model.predict(evidence.features.ids)
     if prediction:
         hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
+        if evidence.reads_files and (of_files := _file_hit(evidence, model, hits)):
+            hits.append(of_files)
     parts, reading = evidence.encoder_parts, evidence.facts.reading
     doubt = second_opinion.is_in_doubt(parts, model, threshold - sum([hit.points for hit in hits]))
     if doubt and reading:
@@ -143,6 +170,27 @@ def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False
         fingerprint=fingerprint.fingerprint(evidence.message, findings),
         sender=sender_keys(evidence.message, evidence.facts),
     )
+
+
+def _file_hit(evidence: Evidence, model: Model, hits: list[Hit]) -> Hit | None:
+    """Corrects the models' points among `hits` by what they make of the body or a file alone."""
+    score = sum([hit.points for hit in hits])
+    rules = sum([hit.points for hit in hits[: len(evidence.hits)]])
+    if evidence.unopened:
+        return file_points.honest(score, _model_score(evidence.unopened, model), rules)
+    if evidence.file:
+        name, file = evidence.file
+        return file_points.spam(score, _model_score(file, model), rules, name)
+    return None
+
+
+def _model_score(evidence: Evidence, model: Model) -> float:
+    """By the rules and the site's models alone."""
+    tuned = [hit if hit.name in evidence.fixed else _tuned(hit, model) for hit in evidence.hits]
+    points = sum([hit.points for hit in tuned], 0.0)
+    prediction = model.predict(evidence.features.ids)
+    hits = _model_hits(evidence, model, prediction, points) if prediction else []
+    return sum([hit.points for hit in hits], points)
 
 
 def _bounce_or_dmarc(
@@ -176,12 +224,12 @@ def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: flo
     """The points of the site's models, given those of all `others`."""
     hits = whole.hits()
     points = sum([hit.points for hit in hits], 0.0)
-    if window := _spam_window(evidence.message, model, whole, others + points):
+    if window := _spam_window(evidence.read, model, whole, others + points):
         return [*hits, window]  # in full, since padding is what makes such a text look honest
     if not evidence.looks_honest or others >= SUSPECT:
         return hits
     discount = experience.discount(model.bayes, evidence.features.ids, points)
-    return [*hits, discount] if discount and not has_spam_window(evidence.message) else hits
+    return [*hits, discount] if discount and not has_spam_window(evidence.read) else hits
 
 
 def _spam_window(message: Message, model: Model, whole: Prediction, score: float) -> Hit | None:

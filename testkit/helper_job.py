@@ -11,6 +11,8 @@ import time
 def start(*arguments):
     if arguments == ("thread",):
         threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+    if arguments == ("nobody",):
+        os.setresuid(65534, 65534, 65534)
     names = {module.__name__: module for module in (ctypes, os, resource, socket, time)}
 
     def answer(request):

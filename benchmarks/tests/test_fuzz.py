@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.faults.fuzz import files, mail, wire  # noqa: F401
+from benchmarks.faults.fuzz import attachments, files, mail, wire  # noqa: F401
 from benchmarks.faults.fuzz.target import TARGETS
 
 

@@ -2,6 +2,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +14,7 @@ from spamfilter.cli._settings import load_config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope
 from spamfilter.message.printable import printable
+from spamfilter.message.types import Opened
 from spamfilter.verdict import Hit, Verdict
 
 if TYPE_CHECKING:
@@ -74,6 +76,7 @@ def command(
                 if outcome.verdict not in verdicts.values():
                     verdicts[_SHARED if verdicts else ""] = outcome.verdict
                 reasons = _by_recipient(verdicts, history, history.find(message.identity))
+                reasons = chain(map(_file, message.opened), reasons)
                 _show(path, message.sender.address, message.subject, facts.client, reasons)
 
 
@@ -111,6 +114,17 @@ def _show(
     about = {"From": sender, "Subject": subject, "Client": client.address if client else ""}
     lines = [title, *(f"{name + ':':9}{text[:200]}" for name, text in about.items() if text)]
     click.echo("\n".join(map(printable, [*lines, *reasons, ""])))
+
+
+def _file(file: Opened) -> str:
+    hosts = dict.fromkeys(x.host + " by QR code" * (x.source == "qr") for x in file.links if x.host)
+    found = [
+        f"{len(file.text):,} characters" if file.text else "",
+        *(sign.replace("_", " ").replace("qr", "QR") for sign, _ in file.signs),
+        f"links to {', '.join([*hosts][:8])}" if hosts else "",
+        f"not read in full: {file.unread}" if file.unread else "",
+    ]
+    return f"File:    {file.name} ({file.kind}): {'; '.join(filter(None, found)) or 'nothing'}"
 
 
 def _by_recipient(

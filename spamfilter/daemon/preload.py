@@ -15,6 +15,7 @@ from spamfilter.facts import Envelope
 from spamfilter.message import parse
 from spamfilter.rules import merge  # noqa: F401  # for a reload
 from spamfilter.rules.ruleset import Ruleset
+from spamfilter.sandbox import helper  # noqa: F401
 
 _FIRST_MESSAGE = (
     b"From: Ann <ann@example.org>\nSubject: =?utf-8?q?caf=C3=A9?=\nContent-Type: text/html\n\n"

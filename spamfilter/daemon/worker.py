@@ -11,6 +11,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
+from spamfilter.attachments.opener import open_files_async
 from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc, quarantine
@@ -109,6 +110,7 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
             config,
             ruleset,
             lookup=lookup,
+            opener=open_files_async,
             virus_check=make_virus_check(config),
             encoder=encoder and encoder.ask_daemon,
             recorder=recorder,

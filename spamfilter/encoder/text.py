@@ -3,6 +3,7 @@
 import re
 
 from spamfilter.features.signals.footer import before_footer
+from spamfilter.message.opened import with_files
 from spamfilter.message.types import Message
 
 LONGEST = 800  # characters, which is more than the encoder reads
@@ -15,7 +16,7 @@ _NOISE = re.compile(
 
 
 def text_of(message: Message) -> str:
-    return joined(message.sender.name, message.subject, before_footer(message.text))
+    return joined(message.sender.name, message.subject, before_footer(with_files(message).text))
 
 
 def joined(name: str, subject: str, text: str) -> str:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
 from spamfilter.encoder.client import Encoder
@@ -18,7 +19,7 @@ from spamfilter.evaluation.run import Run, RunPlan, RunResult
 from spamfilter.facts import Envelope
 from spamfilter.features.extract import extract
 from spamfilter.mailfiles import Mail
-from spamfilter.message.parse import parse
+from spamfilter.message.opened import with_files
 from spamfilter.message.types import Message
 from spamfilter.models.classifier import Document
 from spamfilter.models.ensemble import Model
@@ -53,7 +54,7 @@ def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[Examin
 
     def example(pair: tuple[Item, Mail]) -> ExaminedMessage[T]:
         item, mail = pair
-        message = parse(mail.raw)
+        message = read_message(mail.raw)
         return ExaminedMessage(
             item.name, item.labels, mail.time, message.identity, examine(message)
         )
@@ -87,7 +88,7 @@ def examiner(site: SiteSettings, learns: bool = True) -> Callable[[Message], sca
 
 
 def document(message: Message) -> Document:
-    features = extract(message)
+    features = extract(with_files(message))
     return Document.of(features.ids, features.terms)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
 from spamfilter.checks.settings import SenderSettings
@@ -12,7 +13,6 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.evaluation.corpus import Item
 from spamfilter.facts import Envelope
 from spamfilter.mailfiles import Mail
-from spamfilter.message.parse import parse
 from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.verdict import Verdict
@@ -81,7 +81,7 @@ def measure(
         if item.labels not in (("ham",), ("spam",)):
             raise SpamfilterError(f"{item.place}: the label must be ham or spam")
         spam = item.labels == ("spam",)
-        message = parse(mail.raw)
+        message = read_message(mail.raw)
         facts = own_names.checked(message, offline_facts(message, Envelope(), senders))
         evidence = scan.examine(message, facts, live.ruleset)
         verdict = before = scan.weigh(evidence, model, live.threshold, clues=0)

@@ -12,6 +12,7 @@ from spamfilter.evaluation.measure import examples
 from spamfilter.evaluation.spool import Spool
 from spamfilter.features.extract import Features, extract
 from spamfilter.features.hash_space import GROUPS, NAMED_SIZE, Ids
+from spamfilter.message.opened import with_files
 from spamfilter.message.types import Message
 from spamfilter.models.selection.select import MERITS, strongest
 
@@ -41,7 +42,7 @@ def top_features(corpus: Corpus, method: str, top: int, group: str | None) -> li
     span = GROUPS[group] if group else range(NAMED_SIZE)
 
     def named(message: Message) -> _Named:
-        features = extract(message)
+        features = extract(with_files(message))
         ids = np.unique(features.terms)
         return _Named(ids[(ids >= span.start) & (ids < span.stop)], features)
 

@@ -81,6 +81,7 @@ def _describe(leaf: Leaf, filename: str, list_members: bool, notes: ParseState) 
         members,
         encrypted,
         encoded,
+        part.encoding,
     )
 
 

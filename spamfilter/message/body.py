@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 MAX_HTML = 300_000
 MAX_TEXT = 100_000
 _IMAGE = 20  # the characters of text that a picture counts for
+_INLINE_PICTURE = re.compile(rb";base64,([A-Za-z0-9+/=\s]{100,}+)")
+_MAX_INLINE_PICTURES = 100
 
 # Quoted lines stay as they are.
 _SOFT_BREAK = re.compile(r" \n(?<!\n-- \n)(?<!\A-- \n)(?![\n>]) ?")
@@ -65,6 +67,7 @@ class _Text(Struct):
     is_html: bool
     text: str = ""
     html_parts: list["HtmlPart"] = field(default_factory=list)
+    inline_data: tuple[bytes, ...] = ()
 
 
 def read_body(leaves: list[Leaf], notes: ParseState) -> Body:
@@ -117,6 +120,8 @@ def _read(leaves: list[Leaf], files: list[Leaf], found: Found, notes: ParseState
         texts.append(it)
         if it.is_html:
             markup.append(it)
+            if contains(it.source, b";base64,"):
+                it.inline_data = tuple(_INLINE_PICTURE.findall(it.source)[:_MAX_INLINE_PICTURES])
             continue
         if contains(it.source, b"begin"):
             it.source, more = split_files(it.source, MAX_FILES - len(files))
@@ -232,4 +237,5 @@ def _html(texts: list[_Text], notes: ParseState) -> Html:
         "\n".join([part.tiny for part in parts if part.tiny])[:MAX_HTML],
         any(part.flashing for part in parts),
         sum(part.images for part in parts),
+        texts[0].inline_data if len(texts) == 1 else sum([it.inline_data for it in texts], ()),
     )

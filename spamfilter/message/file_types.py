@@ -4,6 +4,7 @@ import re
 
 PICTURES = frozenset({"png", "jpeg", "gif", "bmp", "webp", "tiff"})
 SNIFFED = 2048  # bytes that `sniff` looks at
+SMALLEST_CODE = 21  # pixels; the smallest QR code has so many modules
 
 _SIGNATURES = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<bmp>BM....\0\0\0\0)"
@@ -28,6 +29,27 @@ _HTML_TAG = re.compile(
     rb"<(?:!doctype html|html|head|body|script|meta|iframe|form|table|div|p|br|img|h1|a)[\s>/]",
     re.I,
 )
+_NAMED_PAGE = re.compile(r"\.(?:(svgz?)|[sx]?html?|xht|hta)[. ]*\Z", re.I)
+_PAGE_TYPES = {"image/svg+xml": "svg", "text/html": "html", "application/xhtml+xml": "html"}
+
+
+def opened_as(start: bytes, name: str, content_type: str) -> str:
+    """`sniff`, but a browser makes a page of any text that is named as one."""
+    kind = sniff(start)
+    if kind not in ("", "text", "html", "mail", "calendar"):
+        return kind
+    if named := _NAMED_PAGE.search(name):
+        return "svg" if named[1] and kind != "html" else "html"
+    return kind if kind not in ("", "text") else _PAGE_TYPES.get(content_type, kind)
+
+
+def may_hold_code(start: bytes) -> bool:
+    """False for a PNG or GIF that is too small for a QR code, as spacers and many icons are."""
+    if start.startswith(b"\x89PNG"):
+        return min(int.from_bytes(start[16:20]), int.from_bytes(start[20:24])) >= SMALLEST_CODE
+    if start.startswith(b"GIF8"):
+        return min(int.from_bytes(start[at : at + 2], "little") for at in (6, 8)) >= SMALLEST_CODE
+    return True
 
 
 def sniff(start: bytes) -> str:

@@ -47,6 +47,7 @@ _LEAST_LOG_LINES = 2
 _IN_QUOTATION_MARKS = re.compile(r'["“„«»「][^"“”„«»「」]{12,300}+["”“»«」]')
 _BLOCKQUOTE = re.compile(rb"<(/?)blockquote\b", re.I)
 _ATTACHED_MAIL = re.compile(rb"\ncontent-type:\s{0,9}message/(?:rfc822|global)\b", re.I)
+_SENT = re.compile(rb"\n(?:received|message-id):", re.I)
 # A signature or a list's footer, a greeting and an address are no remark on what is quoted.
 _NO_REMARK = re.compile(
     r"\n(?:-- ?|[-_]{20,}+)\n(?s:.*)|\n(?:[^\n]{1,30},|(?:hi|h[ae]llo|dear)(?: \w+){0,2}!?) ?(?=\n)"
@@ -61,6 +62,8 @@ class OwnPart(Struct, frozen=True):
     set_apart: bool  # it quotes whole lines, and not only words within quotation marks
     remark: int  # the UTF-8 bytes of the letters that the sender wrote
     report: bool = False  # all its text is what a program on this site reports
+    attached: bool = False  # it has another message attached
+    delivered: bool = False  # which has really been sent, by its header
 
 
 def own_part(message: Message) -> OwnPart | None:
@@ -68,7 +71,8 @@ def own_part(message: Message) -> OwnPart | None:
     if message.hops and not message.arrival and _is_automatic(message):
         rest = structs.replace(message, text="", plain="", html=None, links=())
         return OwnPart(rest, False, 0, report=True)
-    own = _without_blockquotes(_without_attached_mail(message))
+    note, enclosed = without_attached_mail(message)
+    own = _without_blockquotes(note)
     text, marker = _before_earlier_mail(f"\n{own.text}\n")
     if own.html and marker and (at := own.html.markup.find(marker.encode())) > 0:
         own = _read("html", own.html.markup[:at])
@@ -91,7 +95,9 @@ def own_part(message: Message) -> OwnPart | None:
         html=own.html,
         links=(*[link for link in own.links if link.source != "text"], *written.links),
     )
-    return OwnPart(rest, quoted > 0, remark)
+    return OwnPart(
+        rest, quoted > 0, remark, attached=bool(enclosed), delivered=bool(_SENT.search(enclosed))
+    )
 
 
 def _is_automatic(message: Message) -> bool:
@@ -103,10 +109,13 @@ def _read(subtype: str, content: bytes) -> Message:
     return parse(b"Content-Type: text/%b; charset=utf-8\n\n%b" % (subtype.encode(), content))
 
 
-def _without_attached_mail(message: Message) -> Message:
+def without_attached_mail(message: Message) -> tuple[Message, bytes]:
+    """The message up to the first one that is attached, and the start of that."""
     nested = any(part.content_type.startswith("message/") for part in message.parts[1:])
     found = _ATTACHED_MAIL.search(message.raw) if nested else None
-    return parse(message.raw[: found.start()]) if found else message
+    if not found:
+        return message, b""
+    return parse(message.raw[: found.start()]), message.raw[found.start() : found.end() + 20_000]
 
 
 def _without_blockquotes(message: Message) -> Message:

@@ -26,7 +26,7 @@ class Link(Struct, frozen=True):
     host: str  # lower case, as a browser would reach it; empty for mailto:, data: and the like
     domain: str  # the host's registered domain, or the IP address
     text: str  # what the reader sees of an HTML link
-    source: str  # text, anchor, image or form
+    source: str  # text, anchor, image, form or qr
 
 
 class Part(Struct, frozen=True):
@@ -48,6 +48,19 @@ class Attachment(Struct, frozen=True):
     members: tuple[str, ...]  # the names inside a zip
     encrypted: bool  # a zip that needs a password
     encoded: bytes  # its body undecoded, with LF line ends, for telling two attachments apart
+    encoding: str = ""  # the transfer encoding of that
+
+
+class Opened(Struct, frozen=True):
+    """What an attachment or picture holds, with all that is inside it."""
+
+    name: str
+    kind: str  # by its content, such as pdf
+    text: str = ""
+    links: tuple[Link, ...] = ()
+    signs: tuple[tuple[str, str], ...] = ()  # what it does, such as macro, each with a detail
+    members: tuple[str, ...] = ()  # the names of the files inside it
+    unread: str = ""  # why it was not read in full
 
 
 class Html(Struct, frozen=True):
@@ -59,6 +72,7 @@ class Html(Struct, frozen=True):
     tiny_text: str  # too small to read
     flashing: bool  # blink, marquee or an endless animation
     images: int
+    inline_data: tuple[bytes, ...] = ()  # the files in its data: addresses, in base64
 
 
 class Message(Struct, frozen=True):
@@ -88,3 +102,4 @@ class Message(Struct, frozen=True):
     defects: frozenset[str]  # such as bad_base64 or unclosed_multipart
     limits: frozenset[str]  # the scan limits that it ran past, such as parts or depth
     tag: str = ""  # the note on our own subject tag, if one was taken off; differs after delivery
+    opened: tuple[Opened, ...] = ()  # empty until attachments/opener.py has read its files

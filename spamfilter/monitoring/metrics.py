@@ -137,6 +137,12 @@ MESSAGES = Counter("messages", "Messages, by verdict.", "verdict", ("ham", "spam
 MESSAGE_BYTES = Counter("message_bytes", "Bytes of mail given to the scanner.")
 SKIPPED = Counter("skipped", "Authenticated submissions that were passed without a scan.")
 UNSCANNED = Counter("scan_failures", "Scans that gave no verdict.", "cause", ("error", "timeout"))
+ATTACHMENTS = Counter(
+    "attachments",
+    "Attachments and pictures that were opened, by whether they were read or why not.",
+    "result",
+    ("read", "damaged", "encrypted", "large", "nested", "crash", "timeout", "unavailable"),
+)
 SCAN_SECONDS = Histogram(
     "scan_seconds",
     "Time spent on a message's verdict, lookups included.",

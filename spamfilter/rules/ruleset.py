@@ -84,13 +84,13 @@ class Ruleset:
 
         In mail that honestly quotes, a shipped rule must hit the sender's own part too.
         """
-        matches = self._decide(message, signals)
+        matches = self.decide(message, signals)
         if _MAY_QUOTE not in matches or self._excusable.isdisjoint(matches):
             return matches
         if not (own := own_part(message)):
             return matches
         results = {name: excerpt for name, excerpt in signals.items() if name not in NAMES}
-        kept = self._decide(own.message, find_signals(own.message) | results | _quote_signals(own))
+        kept = self.decide(own.message, find_signals(own.message) | results | quote_signals(own))
         if _QUOTING not in kept:
             return matches
         # Not the own part's hits as they are, since cutting makes any text short and bare.
@@ -100,7 +100,8 @@ class Ruleset:
             if name in kept or name in self._reading_quotes
         }
 
-    def _decide(self, message: Message, signals: Mapping[str, str]) -> dict[str, MatchedText]:
+    def decide(self, message: Message, signals: Mapping[str, str]) -> dict[str, MatchedText]:
+        """`matches`, with no regard for quotations."""
         return self._logic.decide(self._search(message), signals, message.headers)
 
     def _search(self, message: Message) -> dict[str, MatchedText]:
@@ -120,10 +121,12 @@ class Ruleset:
         return found
 
 
-def _quote_signals(own: OwnPart) -> dict[str, str]:
+def quote_signals(own: OwnPart) -> dict[str, str]:
     signals = {
         "quote:lines": own.set_apart,
         "quote:report": own.report,
+        "quote:attached": own.attached,
+        "quote:delivered": own.delivered,
         "quote:word": own.remark > 0,
         "quote:remark": own.remark >= _REMARK,
     }

@@ -1,12 +1,18 @@
 import asyncio
 import os
+import re
 import signal
 import socket
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from spamfilter.sandbox.helper import Helper, HelperError
+from testkit import needs
+from testkit.containers import contained, mail
 
 PATIENCE = 120
 
@@ -107,3 +113,46 @@ def test_a_forked_process_starts_its_own(helper):
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
     assert run(helper, "os.getpid()") == ours
+
+
+def test_an_ordinary_user_can_confine_it():
+    needs.root()
+    with closing(make("nobody")) as helper:
+        assert run(helper, "open('/etc/passwd')") == "PermissionError"
+        assert run(helper, "socket.socket()") == "PermissionError"
+
+
+# Sets the filter that systemd makes of SystemCallFilter, with the library that systemd uses.
+UNDER_SYSTEMD = """
+import ctypes, sys
+from spamfilter.attachments.opener import read_message
+from spamfilter.sandbox.helper import Helper
+seccomp = ctypes.CDLL("libseccomp.so.2")
+seccomp.seccomp_init.restype = ctypes.c_void_p
+rules = ctypes.c_void_p(seccomp.seccomp_init(0x50001))
+for name in sys.argv[1:]:
+    number = seccomp.seccomp_syscall_resolve_name(name.encode())
+    seccomp.seccomp_rule_add(rules, 0x7FFF0000, number, 0)
+assert seccomp.seccomp_load(rules) == 0
+helper = Helper("testkit.helper_job", memory=1 << 20, cpu_seconds=1)
+print(*[helper.call(it, 120).decode() for it in (b"socket.socket()", b"open('/etc/passwd')")])
+print(read_message(sys.stdin.buffer.read()).opened[0].text)
+"""
+
+
+def test_it_works_and_holds_under_the_services_restrictions():
+    needs.root()
+    top = Path(__file__).parents[2]
+    waiting = re.findall(
+        r"^SystemCallFilter=(.*)", (top / "systemd/spamfilter.service").read_text(), re.M
+    )
+    calls = set()
+    while waiting:
+        command = [needs.program("systemd-analyze"), "syscall-filter", waiting.pop()]
+        names = re.findall(r"^ +([@\w-]+)$", subprocess.check_output(command, text=True), re.M)
+        waiting += [name for name in names if name[0] == "@"]
+        calls.update(name for name in names if name[0] != "@")
+    command = [needs.program("setpriv"), "--no-new-privs", "--bounding-set=-all", sys.executable]
+    raw = mail(contained("details.pdf", "Lunch at noon"))
+    said = subprocess.check_output([*command, "-c", UNDER_SYSTEMD, *calls], input=raw, cwd=top)
+    assert said == b"PermissionError PermissionError\nLunch at noon\n"

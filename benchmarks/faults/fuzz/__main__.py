@@ -16,7 +16,7 @@ from typing import NoReturn
 import atheris
 
 with atheris.instrument_imports(include=["spamfilter"], enable_loader_override=False):
-    from benchmarks.faults.fuzz import files, mail, wire  # noqa: F401
+    from benchmarks.faults.fuzz import attachments, files, mail, wire  # noqa: F401
     from benchmarks.faults.fuzz.target import TARGETS, pipeline, scratch
 
 SLOW_SECONDS = 1.0

@@ -4,6 +4,7 @@ import re
 from itertools import chain, islice, zip_longest
 
 from spamfilter.checks.dns.popular import is_popular
+from spamfilter.message.opened import with_files
 from spamfilter.message.types import Message
 from spamfilter.rules.sender_lists import canonical
 
@@ -25,7 +26,7 @@ def link_sites(message: Message, skipped: frozenset[str]) -> list[Site]:
     sites = []
     # Most of a message's links share a few hosts.
     for host, domain, source in dict.fromkeys(
-        [(x.host, x.domain, x.source) for x in message.links]
+        [(x.host, x.domain, x.source) for x in with_files(message).links]
     ):
         name = host = canonical(host)
         if "." not in name or name.rpartition(".")[2].isdigit() or ":" in host:

@@ -52,6 +52,13 @@ def find(message: Message, signals: dict[str, str]) -> None:
             _members(attachment.members, signals)
 
 
+def find_in_members(names: tuple[str, ...], signals: dict[str, str]) -> None:
+    """Files in a message, an invitation or a document are as near to hand as attachments."""
+    for name in names:
+        if (kind := _examine(name, signals)) in _OPENS and kind != "svg":
+            signals[f"formatting:attached_{kind}"] = name
+
+
 def _examine(name: str, signals: dict[str, str]) -> str:
     lower = name.lower().rstrip(". ")  # Windows drops both
     _, dot, suffix = lower.rpartition(".")

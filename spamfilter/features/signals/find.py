@@ -3,6 +3,7 @@
 from spamfilter.features.signals import (
     attachments,
     content,
+    files,
     links,
     received,
     sender,
@@ -15,7 +16,7 @@ from spamfilter.message.types import Message
 _THEMES = (sender, received, structure, links, attachments, text, content)
 
 NAMES: frozenset[str] = frozenset(
-    [name for theme in _THEMES for name in theme.NAMES.split()]
+    [name for theme in (*_THEMES, files) for name in theme.NAMES.split()]
     + [f"defect:{name}" for name in DEFECTS]
     + [f"limit:{name}" for name in LIMITS]
 )
@@ -29,6 +30,8 @@ def find_signals(message: Message) -> dict[str, str]:
     signals: dict[str, str] = {}
     for theme in _THEMES:
         theme.find(message, signals)
+    if message.opened:
+        files.find(message, signals)
     for name in sorted(message.defects):
         signals[f"defect:{name}"] = ""
     for name in sorted(message.limits):

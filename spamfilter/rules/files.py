@@ -1,0 +1,91 @@
+"""Rules on a message whose files have been opened.
+
+Each file is judged as if it stood at the top of the body, and the reading with the most points
+counts, the body's own among them. So an honest file excuses nothing, a decoy hides no other file,
+and many honest files do not add up to spam.
+"""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from spamfilter.features.signals.find import find_signals
+from spamfilter.message.opened import as_body
+from spamfilter.message.quotes import own_part
+from spamfilter.message.types import Message, Opened
+from spamfilter.rules.meta import MatchedText
+from spamfilter.rules.ruleset import Ruleset, quote_signals
+from spamfilter.verdict import Hit
+
+_REPORTS = "__REPORTS_ATTACHED"  # in rules/context.yaml
+_HONEST = "__HONEST_FILE"  # in rules/files.yaml
+_LETTERHEAD = {"body:opens_as_brand", "body:signed_as_brand"}
+_PAGES = {"formatting:attached_page", "formatting:attached_svg"}
+
+Matches = dict[str, MatchedText]
+
+
+class Judgement(Struct, frozen=True):
+    hits: list[Hit]  # those that a file has caused name it in their excerpt
+    matches: Matches  # of the reading that counts
+    reported: bool = False  # the sender passes the files on to ask about them, so they do not count
+    suspect: Opened | None = None  # of the files with text that are not honest, the worst
+    honest: bool = False  # all files are
+
+
+def judge_files(message: Message, results: Mapping[str, str], ruleset: Ruleset) -> Judgement:
+    """`results` are the findings of the checks."""
+    unread = tuple(
+        [Opened(it.name, it.kind, unread=it.unread) for it in message.opened if it.unread]
+    )
+    body = replace(message, opened=unread)
+    signals = find_signals(body) | dict(results)
+    matches = ruleset.matches(body, signals)
+    best = ruleset.hits(matches)
+    files = [it for it in message.opened if it.text or it.links or it.signs or it.members]
+    own = own_part(body) if files else None
+    about = quote_signals(own) if own else {}
+    if any(sign == "sent_mail" for file in files for sign, _ in file.signs):
+        about["quote:delivered"] = ""
+    note, of_note = own.message if own else body, matches
+    if about:
+        of_note = ruleset.decide(note, find_signals(note) | dict(results) | about)
+    if _REPORTS in of_note:
+        return Judgement(best, matches, reported=True)
+    counted, doubtful = matches, []
+    for file in files:
+        view = as_body(file, body if own and own.attached else note)
+        found = find_signals(view) | dict(results)
+        for signal in _harmless(file, found, signals):
+            found.pop(signal, None)
+        of_file = ruleset.matches(view, found)
+        hits = ruleset.hits(of_file)
+        doubtful += [] if _HONEST in of_file else [(_points(hits), file)]
+        if (_points(hits), len(hits)) > (_points(best), len(best)):
+            counted = of_file
+            best = [hit if hit.name in matches else _placed(hit, file) for hit in hits]
+    texts = [pair for pair in doubtful if pair[1].text]
+    suspect = max(texts, key=lambda pair: pair[0])[1] if texts else None
+    return Judgement(best, counted, False, suspect, bool(files and not doubtful))
+
+
+def _harmless(file: Opened, signals: Mapping[str, str], of_body: Mapping[str, str]) -> set[str]:
+    """Those `signals` of a file's reading that are not held against it."""
+    harmless = set()
+    # People pass on their receipts and tickets, which lead to the brand's own site if anywhere.
+    is_person = "header:sender_free_mail" in signals or "header:name_unrelated" not in signals
+    if is_person and "formatting:links_all_elsewhere" not in signals:
+        harmless |= _LETTERHEAD - of_body.keys()
+    # A page that does nothing is no riskier than a body.
+    if file.kind in ("html", "svg") and dict(file.signs).keys() <= {"qr_code"}:
+        harmless |= _PAGES
+    return harmless
+
+
+def _points(hits: list[Hit]) -> float:
+    return round(sum([hit.points for hit in hits]), 3)
+
+
+def _placed(hit: Hit, file: Opened) -> Hit:
+    return replace(hit, excerpt=f"in {file.name}: {hit.excerpt}".removesuffix(": "))
