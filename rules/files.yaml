@@ -14,6 +14,16 @@ ATTACH_SVG_SCRIPT:
   hit: [{signs: ['formatting:file_svg_script']}]
   miss: [{attachment: logo.svg}]
 
+ATTACH_SVG_IS_BAIT:
+  points: 1.7
+  description: An SVG file has a script and no text, or is a button that leads to another's site
+  when: >
+    __UNKNOWN_SENDER and not __CONVERSATION and ((ATTACH_SVG_SCRIPT and not formatting:file_text) or
+    (formatting:attached_svg and formatting:file_text and formatting:links_all_elsewhere and
+    body:short))
+  hit: [{signs: ['formatting:file_svg_script']}]
+  miss: [{signs: ['formatting:file_svg_script', 'formatting:file_text']}]
+
 ATTACH_REDIRECTS:
   points: 3.3
   description: An attached page shows next to nothing, and sends the browser to a site
@@ -85,6 +95,20 @@ ATTACH_LOCKED_WITH_KEY:
   hit: [{body: 'Password: 1234', signs: ['formatting:file_encrypted']}]
   miss: [{body: I will ring you with the key, signs: ['formatting:file_encrypted']}]
 
+# The words are in the picture, so the name and the subject are all that there is to go by.
+PICTURE_AS_NOTICE:
+  points: 2.0
+  description: A warning, or a brand's notice, that is only a picture and not from the sender's site
+  when: >
+    IMAGE_ONLY and (__PHISHING_LURE or __BORROWS_BRAND) and (IMAGE_BORROWED or
+    formatting:links_all_elsewhere) and __UNKNOWN_SENDER and not __BULK and not __PASSED_ON
+  hit:
+    - subject: Verify your account
+      html: '<a href="https://other.example/"><img src="https://other.example/a.png"></a>'
+  miss:
+    - subject: Verify your account
+      html: '<a href="https://example.org/"><img src="https://example.org/a.png"></a>'
+
 QR_CODE_LINK:
   points: 0.01
   description: A QR code holds a link
@@ -95,8 +119,12 @@ QR_CODE_LINK:
 # A phone has no mail filter, shows little of an address, and is often the reader's own.
 __ACCOUNT_BUSINESS:
   body:
-    - '\b(authenticat(or|ion)|mfa|2fa|(two|multi|2).?(factor|step)|passwords?|mailbox|voice ?(mail|message)|payroll|salary|compensation|remuneration|handbook|docusign|e.?signature|(review|read|view) and sign|(shared|secured?|encrypted|pending) (document|file|message)s?|(verify|update|confirm|secure) your (account|identity|e-?mail))\b'
+    - '\b(authenticat(or|ion)|mfa|2fa|(two|multi|2).?(factor|step)|your password (is|will|has|expires)|passwords? (expir\w+|reset|update)|mailbox|voice ?(mail|message)|payroll|salary|compensation|remuneration|handbook|docusign|e.?signature|(review|read|view) and sign|(shared|secured?|encrypted|pending) (document|file|message)s?|(verify|update|confirm|secure) your (account|identity|e-?mail))\b'
     - 'authentifi(zierung|cation)|autentica[cçz]|passwort|kennwort|mot de passe|contraseña|\bsenha\b|wachtwoord|postfach|phototan|pushtan|補貼|补贴|薪资|邮箱|密码|パスワード|認証|парол'
+  when: not __TICKET or __PHISHING_LURE
+
+__TICKET:
+  body: '\b(e-?ticket|your tickets?|boarding|entrance|admission|admit|at the (door|gate)|check.?in|wi-?fi|wlan|eintritt\w*|fahrkarte|billets?|bigliett[oi])\b'
 
 QR_CODE_FOR_ACCOUNT:
   points: 3.0
@@ -110,6 +138,18 @@ QR_CODE_FOR_ACCOUNT:
 
 __ASKS_TO_SCAN:
   body: '\b(scan|qr|bar ?code|camera)|escane|scansion|二维码|扫码|コード|сканир'
+
+QR_CODE_INSTEAD_OF_LINK:
+  points: 1.8
+  description: That notice speaks for a department or about pay, and the code is its only link
+  when: >
+    QR_CODE_FOR_ACCOUNT and formatting:link_one_site and __ASKS_TO_SCAN and not __BULK and
+    (LURE_STAFF_NOTICE or FROM_NAME_ONLY_ROLES or __BORROWS_BRAND)
+  hit:
+    - from: IT Helpdesk <a@example.org>
+      body: Scan this to keep your mailbox
+      signs: ['formatting:qr_link_elsewhere', 'formatting:link_one_site']
+  miss: [{body: Scan this to keep your mailbox, signs: ['formatting:qr_link_elsewhere']}]
 
 # A firm shows a code for setting up an authenticator after the login, and it holds no web link.
 QR_CODE_UNDER_THREAT:

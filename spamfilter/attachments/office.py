@@ -13,7 +13,7 @@ from spamfilter.attachments.contents import MAX_BYTES, MAX_TEXT, Contents, Unrea
 _FEW_FILES = 4  # a larger archive is a collection, and not something to open
 _MAX_PICTURES = 10
 _MAX_XML = 4 << 20  # bytes of each part
-_MAX_RTF = 1 << 20  # without its pictures
+_MAX_RTF = 1 << 19  # without its pictures
 _TEXT_PART = re.compile(
     r"word/(?:document|header|footer)\d*\.xml|xl/(?:sharedstrings|worksheets/\w+|drawings/\w+)\.xml"
     r"|ppt/slides/\w+\.xml|content\.xml"
@@ -29,7 +29,7 @@ _FETCHED = ("/attachedTemplate", "/oleObject", "/frame", "/subDocument")
 _REMOTE = re.compile(r"(?:mhtml:)?https?:", re.I)
 HYPERLINK = re.compile(r'HYPERLINK\s+"?([^"\s}]+)')
 _DDE = re.compile(r"\bDDE(?:AUTO)?\s")
-_RTF_DATA = re.compile(rb"(?:[0-9a-fA-F]{32,}+\s*+){2,}+")
+_RTF_DATA = re.compile(rb"(?:[0-9a-fA-F]{32,}+\s*+)++")
 _RTF_HREF = re.compile(r'href="([^"]+)"')
 _RTF_TEMPLATE = re.compile(r"\\template\s+(https?:[^}]+)")
 
@@ -57,7 +57,7 @@ def read_rtf(data: bytes, found: Contents) -> None:
         found.add_sign("launch", "\\objupdate")
     if template := _RTF_TEMPLATE.search(source):
         found.add_sign("remote_content", template[1])
-    for hexadecimal in _RTF_DATA.findall(data)[:_MAX_PICTURES]:
+    for hexadecimal in [it for it in _RTF_DATA.findall(data) if len(it) > 200][:_MAX_PICTURES]:
         digits = b"".join(hexadecimal.split())
         found.open(bytes.fromhex(digits[: len(digits) // 2 * 2].decode()))
     # The library's own search for links swallows the text between two of them.

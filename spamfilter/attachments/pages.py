@@ -13,7 +13,7 @@ from spamfilter.message.limits import ParseState
 from spamfilter.message.links import Found, find_in_text
 from spamfilter.message.parse import parse
 
-_SCRIPT = re.compile(r"<(?:\w+:)?script\b([^>]*+)>(.*?)(?:</(?:\w+:)?script|\Z)", re.I | re.S)
+_SCRIPT = re.compile(r"<(?:\w+:)?script\b([^<>]*+)>(.*?)(?:</(?:\w+:)?script|\Z)", re.I | re.S)
 _DATA_BLOCK = re.compile(r"""type\s*=\s*["']?(?:application/(?:ld\+)?json|text/template)""", re.I)
 _HANDLER = re.compile(
     r"""(?:[\s/]on(?:load|error|click|begin|focus|mouse\w+|toggle|pageshow|animation\w+)\s*="""

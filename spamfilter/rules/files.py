@@ -5,6 +5,7 @@ counts, the body's own among them. So an honest file excuses nothing, a decoy hi
 and many honest files do not add up to spam.
 """
 
+import re
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -21,6 +22,9 @@ from spamfilter.verdict import Hit
 _REPORTS = "__REPORTS_ATTACHED"  # in rules/context.yaml
 _HONEST = "__HONEST_FILE"  # in rules/files.yaml
 _LETTERHEAD = {"body:opens_as_brand", "body:signed_as_brand"}
+_PHONE = re.compile(r"\b\d{3}\D{1,3}\d{3}\D{1,3}\d{4}\b")
+_SITE = re.compile(r"(?<![@\w])\w+\.com?\b")
+_CAPTION = 300  # characters
 _PAGES = {"formatting:attached_page", "formatting:attached_svg"}
 
 Matches = dict[str, MatchedText]
@@ -75,10 +79,13 @@ def _harmless(file: Opened, signals: Mapping[str, str], of_body: Mapping[str, st
     harmless = set()
     # People pass on their receipts and tickets, which lead to the brand's own site if anywhere.
     is_person = "header:sender_free_mail" in signals or "header:name_unrelated" not in signals
-    if is_person and "formatting:links_all_elsewhere" not in signals:
+    leads_away = "formatting:links_all_elsewhere" in signals
+    only_phone = not file.links and _PHONE.search(file.text) and not _SITE.search(file.text)
+    if is_person and not leads_away and not only_phone:
         harmless |= _LETTERHEAD - of_body.keys()
-    # A page that does nothing is no riskier than a body.
-    if file.kind in ("html", "svg") and dict(file.signs).keys() <= {"qr_code"}:
+    # A page that does nothing, and is more than a link, is no riskier than a body.
+    is_button = leads_away and len(file.text) < _CAPTION
+    if file.kind in ("html", "svg") and dict(file.signs).keys() <= {"qr_code"} and not is_button:
         harmless |= _PAGES
     return harmless
 

@@ -202,7 +202,9 @@ def test_a_bad_file_is_marked_and_the_next_is_read(data, cause):
 
 def test_a_file_that_takes_too_long_costs_only_itself():
     slow = make.rtf("x")[:-1] + b"{\\b a}" * 150_000
-    files = ("a.zip", UNTYPED, zipped(dict.fromkeys("abcd", zipped(dict.fromkeys("abcd", slow)))))
+    for _ in range(3):
+        slow = zipped(dict.fromkeys("abcd", slow))
+    files = ("a.zip", UNTYPED, slow)
     bad, good = read_message(mail(files, ("b", UNTYPED, make.pdf("Hi")))).opened
     assert (bad.unread, good.text) == ("timeout", "Hi")
 
