@@ -1,14 +1,23 @@
-# What the built-in model makes of the text. Each step adds to those before it, and together they
-# stay short of the threshold.
+# What the built-in model makes of the text. Each step adds to those before it, and only all three
+# together reach the threshold.
 
 # A shop and its imitator write the same words, so who sent it decides whether they count. They never
-# do for a brand's own domain, a bounce, the site's own mail, or mail whose links lead to its sender.
-# A text that could be an honest notice needs a sign of deceit as well.
+# do for a brand's own domain, a bounce, the site's own mail, or mail that is built as a firm builds
+# it. A text that could be an honest notice needs a sign of deceit as well.
 __TEXT_COUNTS:
   when: >
-    __UNKNOWN_SENDER and not __WELL_KEPT and not formatting:link_to_sender and ((text:unsolicited
-    and not __PHISHING_LURE) or __DISGUISED or __THROWAWAY_SENDER or __FORGED_HEADERS or
-    __RISKY_FILE or __BLATANT or __DOUBTFUL_SENDER)
+    __UNKNOWN_SENDER and not __WELL_KEPT and (not __TEXT_EXCUSED or (text:spam_certain and
+    text:unsolicited)) and (__TEXT_DECEIT or (text:unsolicited and (text:spam_plain or not
+    __PHISHING_LURE)))
+
+__TEXT_DECEIT:
+  when: >
+    __DISGUISED or __THROWAWAY_SENDER or __FORGED_HEADERS or __RISKY_FILE or __BLATANT or
+    __DOUBTFUL_SENDER
+
+# Mail that links to its sender's own site, and an answer in a thread, get the benefit of the doubt.
+__TEXT_EXCUSED:
+  when: formatting:link_to_sender or (__THREADED and __QUOTES and not __TEXT_DECEIT)
 
 TEXT_SPAM_LIKELY:
   points: 1.5
@@ -31,9 +40,11 @@ TEXT_SPAM:
   miss: *honest
 
 TEXT_SPAM_PLAIN:
-  points: 1.0
+  points: 1.5
   description: The text plainly reads as spam
-  when: text:spam_plain and __TEXT_COUNTS
+  when: >
+    (text:spam_plain or (text:spam_clear and (formatting:links_all_elsewhere or __TEXT_DECEIT)))
+    and __TEXT_COUNTS
   hit: *lure
   miss: *honest
 

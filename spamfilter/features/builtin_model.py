@@ -1,7 +1,7 @@
 """The built-in model: what a text reads like, before the site has trained anything.
 
-It is a set of logistic regressions on words and word pairs: one for spam against ham, and one for
-each category. `python -m examples.build` makes the weights from the project's example messages.
+Each word and word pair has a weight for each category, and the likely categories decide between
+spam and ham. `python -m examples.build` makes the weights from the project's example messages.
 """
 
 import math
@@ -44,8 +44,8 @@ def terms(name: str, subject: str, text: str) -> Terms:
 
 
 class Reading(NamedTuple):
-    spam: float  # roughly, the log-odds of spam
-    category: str  # the likeliest, such as phishing/bank
+    spam: float  # the log-odds of spam, roughly
+    category: str  # the likeliest on the side that `spam` favours, such as phishing/bank
     honest_kind: str  # the top level of the likeliest honest category
 
 
@@ -53,11 +53,11 @@ class BuiltinModel:
     def __init__(self, path: Path = FILE) -> None:
         with np.load(path) as stored:
             self.categories: list[str] = stored["categories"].tolist()
-            # Row 0 is for unknown terms. Column 0 is for spam, and the others are for the
-            # categories, the honest ones first.
-            self._weights, self._scales = stored["weights"], stored["scales"]
+            # Row 0 is for unknown terms. The columns are the categories, the honest ones first.
+            self._weights, self._scale = stored["weights"], stored["scale"].item()
             self._intercepts, ids = stored["intercepts"], stored["ids"]
         self._honest = sum(name.startswith(HONEST_KINDS) for name in self.categories)
+        self._sides = np.array([0, self._honest])
         self._rows = np.zeros(1 << BITS, np.uint16)
         self._rows[ids] = np.arange(1, len(ids) + 1)
 
@@ -66,20 +66,23 @@ class BuiltinModel:
         rows[0] = 0  # the first token is the field's name, and no word of the text
         rows.sort()
         rows = rows[1:].compress(rows[1:] != rows[:-1])  # each once, and none unknown
-        sums = self._weights.take(rows, 0).sum(0, np.int32)
-        scaled = sums * (self._scales / math.sqrt(len(rows) + SLACK)) + self._intercepts
-        spam, *odds = scaled.tolist()
-        honest, unwanted = max(odds[: self._honest]), max(odds[self._honest :])
+        sums = np.add.reduce(self._weights.take(rows, 0), 0, np.int32)
+        odds = np.exp(sums * (self._scale / math.sqrt(len(rows) + SLACK)) + self._intercepts)
+        honest, unwanted = np.add.reduceat(odds, self._sides).tolist()
+        likeliest = odds[: self._honest].argmax()
         return Reading(
-            # The categories make other mistakes than the one regression, so both have a say.
-            min(spam / 2 + (unwanted - honest) / 4, spam + 1),
-            self.categories[odds.index(max(honest, unwanted))],
-            self.categories[odds.index(honest)].partition("/")[0],
+            math.log(unwanted) - math.log(honest),
+            self.categories[
+                likeliest if honest >= unwanted else self._honest + odds[self._honest :].argmax()
+            ],
+            self.categories[likeliest].partition("/")[0],
         )
 
-    def spam_words(self, found: Terms, count: int) -> list[str]:
-        """The words of a text that speak most for spam."""
-        ids = found.ids[1 : len(found.tokens.hashes)]
-        order = (-self._weights[self._rows.take(ids), 0]).argsort(kind="stable")[: 3 * count]
-        names = [found.tokens.name(at + 1).partition(":")[2] for at in order.tolist()]
-        return list(dict.fromkeys(names))[:count]
+    def telling_words(self, found: Terms, category: str, count: int) -> list[str]:
+        """The words of a text that speak most for a category."""
+        rows = self._rows.take(found.ids[1 : len(found.tokens.hashes)])
+        weights = self._weights[rows, self.categories.index(category)]
+        words = found.tokens.text.split()
+        order = weights.argsort(kind="stable")[: -3 * count : -1].tolist()
+        best = [*dict.fromkeys([words[at + 1] for at in order])][:count]
+        return [word[:60].decode("utf-8", "ignore") for word in best]

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from examples.build import build, read_examples
+from examples.build import build, digest, likeness
 from spamfilter import scan
+from spamfilter.encoder.examples import read_examples
 from spamfilter.facts import Facts
 from spamfilter.features.builtin_model import FILE, HONEST_KINDS, SPAM_KINDS, BuiltinModel, terms
 from spamfilter.features.signals.content import has_spam_window
@@ -116,7 +117,7 @@ def test_a_cheap_disguise_does_not_hold_back_the_sites_models(disguise):
 def test_any_text_can_be_read(name, subject, text):
     found = terms(name, subject, text)
     assert np.isfinite(MODEL.read(found).spam)
-    assert len(MODEL.spam_words(found, 5)) <= 5
+    assert len(MODEL.telling_words(found, "fraud/prize", 5)) <= 5
 
 
 def test_the_examples_are_varied_and_each_language_has_both_sides():
@@ -128,8 +129,38 @@ def test_the_examples_are_varied_and_each_language_has_both_sides():
     assert len(sides) >= 2 * 12
 
 
-def test_the_shipped_weights_are_those_of_the_examples(tmp_path):
-    build(read_examples(), tmp_path / "model.npz")
-    with np.load(tmp_path / "model.npz") as made, np.load(FILE) as shipped:
-        assert np.array_equal(made["ids"], shipped["ids"])
-        assert abs(made["weights"].astype(int) - shipped["weights"]).max() <= 1
+def test_the_shipped_weights_are_those_of_the_examples():
+    with np.load(FILE) as shipped:
+        assert shipped["examples"] == digest(read_examples()), "run python -m examples.build"
+
+
+def test_no_text_can_make_the_odds_overflow():
+    longest = len(terms("中" * 999, "中" * 999, "中" * 9999).ids)
+    with np.load(FILE) as shipped:
+        most = np.sort(abs(shipped["weights"].astype(int)), 0)[-longest:].sum(0).max()
+        assert most * shipped["scale"] / longest**0.5 < 700
+
+
+def test_a_word_that_no_example_has_counts_like_its_neighbours(tmp_path):
+    examples = [it for it in read_examples() if it.language == "en"][::5]
+    words = ["million", "patch", "receipt", "miljoner", "korjaus"]
+    vectors = dict(zip(words, np.eye(3)[[0, 1, 2, 0, 1]], strict=True))
+    build(examples, likeness(vectors, examples), tmp_path / "model.npz")
+    model = BuiltinModel(tmp_path / "model.npz")
+    fortune, unknown, repair = (
+        model.read(terms("", "", word)).spam for word in ("miljoner", "qqqq", "korjaus")
+    )
+    assert fortune > unknown > repair
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "老师您好，我把实验数据重新整理了一遍，图表放在共享文件夹里，明天上午去办公室向您汇报。",
+        "お疲れさまです。明日の会議室は三階に変更になりました。資料は私が印刷しておきます。",
+        "Dobrý deň, zajtra prídem o hodinu neskôr, lebo idem s dcérou k lekárovi. Kľúče má Peter.",
+        "Tere, saadan homme koosoleku protokolli. Kas sulle sobib, kui kohtume reedel koolis?",
+    ],
+)
+def test_a_language_is_no_sign_of_spam(text):
+    assert MODEL.read(terms("", "", text)).spam < 0.5

@@ -6,7 +6,13 @@ from spamfilter.message.types import Message
 
 _MODEL = builtin_model.BuiltinModel()
 # The model's score from which each holds. A text has all that it reaches.
-_LEVELS = {"text:spam_likely": 0.5, "text:spam": 1.0, "text:spam_plain": 2.0}
+_LEVELS = {
+    "text:spam_likely": 0.5,
+    "text:spam": 1.0,
+    "text:spam_clear": 1.5,
+    "text:spam_plain": 2.0,
+    "text:spam_certain": 2.5,
+}
 _HONEST = -1.5  # the score below which a text is plainly honest
 # Spam that is written to pass for honest mail. Of other spam, the text alone is evidence.
 _IMITATIONS = ("phishing", "fraud/callback")
@@ -22,9 +28,11 @@ def find(message: Message, signals: dict[str, str]) -> None:
     if reading.spam < _HONEST:
         signals["text:honest"] = reading.category
     elif reached := [name for name, least in _LEVELS.items() if reading.spam >= least]:
-        excerpt = f"{reading.category}: {', '.join(_MODEL.spam_words(terms, 5))}"
+        excerpt = (
+            f"{reading.category}: {', '.join(_MODEL.telling_words(terms, reading.category, 5))}"
+        )
         signals.update(dict.fromkeys(reached, excerpt))
-        if not reading.category.startswith(builtin_model.HONEST_KINDS + _IMITATIONS):
+        if not reading.category.startswith(_IMITATIONS):
             signals["text:unsolicited"] = reading.category
 
 
