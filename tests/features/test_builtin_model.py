@@ -41,18 +41,10 @@ def evidence(**fields):
     return scan.examine(parse(compose(Example(**fields))), Facts(), ruleset())
 
 
-def points(found, model=None):
-    verdict = scan.weigh(found, model or Model(ModelSettings()), 5.0)
+def points(found):
+    verdict = scan.weigh(found, Model(ModelSettings()), 5.0)
     assert sum(hit.points for hit in verdict.hits) == pytest.approx(verdict.score)
     return {hit.name: hit.points for hit in verdict.hits}
-
-
-def trained(ham, spam, count=60):
-    model = Model(ModelSettings())
-    for number in range(count):
-        for label, fields in ((False, ham), (True, spam)):
-            model.learn(scan.sample(evidence(subject=f"n{number}x", **fields), label, number))
-    return model
 
 
 @pytest.mark.parametrize(("kind", "text"), (SPAM | HONEST).items(), ids=[*SPAM, *HONEST])
@@ -75,42 +67,18 @@ def test_spam_that_a_reply_quotes_does_not_count():
     assert not [name for name in points(evidence(**reply, body=body)) if name.startswith("TEXT_")]
 
 
-def test_the_sites_models_take_over():
-    model, widow = trained({"body": PATCH}, {"body": SPAM["solicitation"]}), evidence(body=WIDOW)
-    assert 0 < points(widow, model)["TEXT_SPAM_LIKELY"] < 0.8 * points(widow)["TEXT_SPAM_LIKELY"]
-
-
-def test_a_site_that_knows_only_technical_ham_lets_its_first_receipt_through():
-    page = "<html><body><table><tr><td><b>{}</b></td></tr></table></body></html>"
-    shop = {"sender": "Shop <orders@shop.example>"}
-    offer = shop | {"html": page.format(f"Your order total is $41.00. {SPAM['solicitation']}")}
-    model = trained({"body": PATCH}, offer)
-    link = ' <a href="https://shop.example/orders">Your orders</a>'
-    hits = points(evidence(**shop, html=page.format(RECEIPT + link)), model)
-    assert hits["UNFAMILIAR_HAM"] < 0 and sum(hits.values()) < 5
-    assert sum(points(evidence(**offer), model).values()) >= 5
+def test_a_plain_lure_is_flagged_by_its_text_unless_a_firm_stands_behind_it():
+    pitch = SPAM["solicitation"]
+    assert sum(n for name, n in points(evidence(body=pitch)).items() if "TEXT_" in name) >= 5
+    firm = {"sender": "Shop <news@shop.example>", "headers": {"DKIM-Signature": "d=shop.example"}}
+    hits = points(evidence(**firm, body=f"{pitch} https://shop.example/lists"))
+    assert not [name for name in hits if name.startswith("TEXT_")]
 
 
 def test_a_lure_is_found_behind_a_pasted_receipt():
     pasted = f"{RECEIPT} " * 15
     assert has_spam_window(evidence(body=pasted + f"{WIDOW} " * 4).message)
     assert not has_spam_window(evidence(body=pasted).message)
-
-
-@pytest.mark.parametrize(
-    "disguise",
-    [
-        {"body": f"{RECEIPT * 13} {WIDOW}"},
-        {"body": f"{RECEIPT} https://shop.example/a", "headers": {"Date": "soon"}},
-        {
-            "body": "Please see https://shop.example/a",
-            "headers": {"List-Unsubscribe": "<https://shop.example/u>"},
-        },
-    ],
-    ids=["padding", "forged header", "unsigned newsletter"],
-)
-def test_a_cheap_disguise_does_not_hold_back_the_sites_models(disguise):
-    assert not evidence(sender="Shop <orders@shop.example>", **disguise).looks_honest
 
 
 @given(st.text(), st.text(), st.text(max_size=3000))

@@ -18,13 +18,14 @@ _HONEST = -1.5  # the score below which a text is plainly honest
 _IMITATIONS = ("phishing", "fraud/callback")
 _WINDOW, _WINDOWS_END = 500, 5000  # characters
 KINDS = [f"body:like_{kind}" for kind in builtin_model.HONEST_KINDS]
-NAMES = " ".join([*_LEVELS, *KINDS, "text:honest", "text:unsolicited"])
+NAMES = " ".join([*_LEVELS, *KINDS, "text:score", "text:honest", "text:unsolicited"])
 
 
 def find(message: Message, signals: dict[str, str]) -> None:
     terms = builtin_model.terms(message.sender.name, message.subject, before_footer(message.text))
     reading = _MODEL.read(terms)
     signals[f"body:like_{reading.honest_kind}"] = ""
+    signals["text:score"] = f"{reading.spam:.2f}"
     if reading.spam < _HONEST:
         signals["text:honest"] = reading.category
     elif reached := [name for name, least in _LEVELS.items() if reading.spam >= least]:
