@@ -19,12 +19,12 @@ from benchmarks.peers.scores import Message
 from benchmarks.speed.__main__ import markdown
 from benchmarks.speed.rig import Effort, Rows, site, split
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.config import Config
 from spamfilter.encoder.fetch import fetch
 from spamfilter.encoder.files import SUGGESTED, EncoderFiles
 from spamfilter.evaluation.learners import ExaminedMessage, FilterTrial
 from spamfilter.evaluation.measure import examiner
-from spamfilter.message.parse import parse
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from testkit import corpora
@@ -42,7 +42,7 @@ def mail(label: str, *sets: str) -> list[Message]:
 def examining(files: EncoderFiles, learns: bool) -> Callable[[bytes], scan.Evidence]:
     settings = ModelSettings(encoder=files.name)
     examine = examiner(Config(state_dir=files.state_dir, model=settings), learns)
-    return lambda raw: examine(parse(raw))
+    return lambda raw: examine(read_message(raw))
 
 
 def shares(found: Sequence[scan.Evidence], model: Model) -> tuple[float, float, float]:

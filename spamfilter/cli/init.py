@@ -14,9 +14,10 @@ from spamfilter.errors import SpamfilterError
 @click.command()
 @click.option("--before-queue", is_flag=True, help="Filter while the sender is still connected.")
 @click.option("--milter", is_flag=True, help="Connect as a milter, not as an SMTP proxy.")
+@click.option("--encoder", is_flag=True, help="Also use the encoder, which catches more spam.")
 @click.option("--dry-run", is_flag=True, help="Print the settings too, and write nothing.")
 @click.option("--force", is_flag=True, help="Replace the file, keeping the old one as FILE.old.")
-def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> None:
+def command(before_queue: bool, milter: bool, encoder: bool, dry_run: bool, force: bool) -> None:
     """Write first settings for this machine, and print the Postfix and sieve lines.
 
     The file is the one that --config or $SPAMFILTER_CONFIG names, or else
@@ -38,7 +39,7 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
             plan.port, plan.back = chosen.listen.port, chosen.next_hop.port
     as_service = path == config.SYSTEM_FILE and Path("/run/systemd/system").is_dir()
     antivirus = clamd.find()
-    text = init.settings(plan, maildirs, antivirus, separate_trainer=as_service)
+    text = init.settings(plan, maildirs, antivirus, separate_trainer=as_service, encoder=encoder)
     if dry_run:
         click.echo(f"These settings would go into {path}:\n\n{text}")
     else:
@@ -61,6 +62,22 @@ def command(before_queue: bool, milter: bool, dry_run: bool, force: bool) -> Non
         f"3. File spam in Junk, with this in a sieve script:\n\n{recipe('junk.sieve')}\n"
         f"4. Check it all, and get the dashboard's link:\n\n{program} doctor\n{program} dashboard"
     )
+    click.echo(f"\n{_encoder_step(program, path, encoder)}")
+
+
+def _encoder_step(program: str, path: Path, chosen: bool) -> str:
+    from spamfilter.encoder.files import missing_libraries
+
+    if chosen:
+        step = "5. Fetch the encoder, a download of 480 MB. In the source folder:"
+    else:
+        step = (
+            "5. Optional: the encoder catches more spam, for a download of 480 MB and 200 MiB of\n"
+            f"   memory. Take the # off its two lines in {path}, run this in the\n"
+            "   source folder, and reload:"
+        )
+    install = f"{shlex.quote(sys.executable)} -m pip install '.[encoder]'\n"
+    return f"{step}\n\n{install if missing_libraries() else ''}{program} fetch-encoder"
 
 
 def _write(path: Path, text: str, force: bool) -> None:

@@ -7,6 +7,7 @@ import re
 from spamfilter.checks.antivirus.settings import AntivirusSettings
 from spamfilter.doctor.postfix.lines import PostfixPlan
 from spamfilter.doctor.postfix.postconf import output
+from spamfilter.encoder.files import SUGGESTED
 
 _USUAL_MAILDIRS = ("/var/vmail/*/*/Maildir", "/var/mail/vhosts/*/*", "/home/*/Maildir")
 _VARIABLE = re.compile(r"%\{[^}]*\}|%[\w.-]*?[dnu]")  # Dovecot's domain and user, in either syntax
@@ -37,6 +38,7 @@ def settings(
     antivirus: AntivirusSettings | None = None,
     *,
     separate_trainer: bool,
+    encoder: bool = False,
 ) -> str:
     lines = [
         "# Every key has a default. After an edit, run `spamfilter doctor` and reload.",
@@ -62,6 +64,8 @@ def settings(
         ]
     else:
         lines += ["# antivirus:", "#   clamd: /run/clamav/clamd.ctl"]
+    lines += ["", "# A second opinion on doubtful mail. It needs `spamfilter fetch-encoder`."]
+    lines += [f"{'' if encoder else '# '}{line}" for line in ("model:", f"  encoder: {SUGGESTED}")]
     return "\n".join(lines) + "\n"
 
 

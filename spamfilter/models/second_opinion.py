@@ -15,7 +15,7 @@ from spamfilter.verdict import Hit
 _STRANGER, _UNSURE, _DECEIT = "__ENCODER_COUNTS", "__ENCODER_UNSURE", "__ENCODER_DECEIT"
 
 # The figures were chosen with benchmarks.encoder, without list-erofs and scams.
-_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.1, 10.0, 5.0
+_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.15, 8.0, 5.5
 # Spam that is written to pass for an honest notice. Without a sign of deceit it gets fewer points.
 _IMITATIONS, _MOST_FOR_IMITATION = ("phishing", "fraud/callback"), 3.0
 # A lesson counts from this cosine on, and by how much nearer it is than any of the other class.

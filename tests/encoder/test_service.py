@@ -13,7 +13,7 @@ from testkit.daemon import GTUBE, Daemon, children, letter, spamfilter, wait_unt
 from testkit.next_hop import NextHop
 from testkit.site import written
 
-DOUBTFUL = written("Sam <sam@example.org>", "We offer loans. Kindly reply with your full name.")
+DOUBTFUL = written("Sam <sam@example.org>", "Haldokló özvegy vagyok.", "Üzenet")
 READINGS = "spamfilter_encoder_readings_total"
 
 
