@@ -29,6 +29,12 @@ groups:
         annotations:
           summary: clamd has failed on some mail. Search the log for clamd.
 
+      - alert: SpamfilterAttachmentsUnread
+        expr: sum without (result) (increase(spamfilter_attachments_total{result=~"crash|timeout|unavailable"}[30m])) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: The helper process fails on attachments, so they go unread. Run spamfilter doctor.
+
       - alert: SpamfilterUnscannedMail
         expr: sum without (verdict) (increase(spamfilter_messages_total{verdict="unscanned"}[30m])) > 0
         labels: {severity: warning}

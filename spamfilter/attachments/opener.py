@@ -92,11 +92,13 @@ async def open_files_async(message: Message) -> Message:
         return opened
 
 
-@cache
-def _helper() -> "Helper":
+def new_helper() -> "Helper":
     from spamfilter.sandbox.helper import Helper
 
     return Helper("spamfilter.attachments.job", memory=MEMORY, cpu_seconds=CPU_SECONDS)
+
+
+_helper = cache(new_helper)
 
 
 @cache  # so that each is logged once

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spamfilter.config import Config, load
 from spamfilter.doctor import (
+    attachments,
     clamd,
     cluster,
     encoder,
@@ -42,6 +43,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Encoder": encoder.check,
         "Mailboxes": files.check_mailboxes,
         "DNS": resolver.check,
+        "Attachments": attachments.check,
         "Viruses": clamd.check,
         "Cluster": cluster.check,
     }
