@@ -2,8 +2,9 @@
 
     python -m benchmarks.poisoning [CORPUS...] [--moves N...] [--learned N]
 
-The site learns a random part of the corpus: once from the operator, and once from where it lay in
-five mailboxes. One user then moves mail the wrong way: a third of the corpus, and past that the
+The site learns a random part of the corpus: from the operator, from where it lay in five
+mailboxes, or from nothing but five users' first 200 messages and their moves.
+One user then moves mail the wrong way: a third of the corpus, and past that the
 same mail again under new identities. The last third is scored for another user, before and after
 a rebuild. The aim is that flagged ham rises by at most 0.2 points, and missed spam by a quarter.
 What the bounds cost is shown by five honest users, against one who has no bounds.
@@ -25,6 +26,7 @@ from spamfilter.ruleload.loader import load_rules
 
 USERS = {f"/mail/{name}": [f"{name}@example.org"] for name in ("ann", "bob", "cy", "di", "eve")}
 READER, SPOILER = "ann@example.org", "/mail/eve"
+YOUNG = 200  # messages that a new site has received
 Mail = list[tuple[scan.Evidence, bool]]
 
 
@@ -53,9 +55,9 @@ def errors(model: Model, mail: Mail) -> tuple[int, int]:
     return wrong.count(False), wrong.count(True)
 
 
-def honest(samples: list[Sample], mail: Mail, alone: bool) -> tuple[int, int]:
-    """The errors of five users who move every mistake, or of one `alone` who gets all the mail."""
-    model, wrong = Model(CONFIG.model), []
+def honest(samples: list[Sample], mail: Mail, alone: bool) -> tuple[tuple[int, int], list[Sample]]:
+    """The errors and samples of five users who move every mistake, or of one who is `alone`."""
+    model, wrong, learned = Model(CONFIG.model), [], []
     users = dict(islice(USERS.items(), 1 if alone else None))
     for source, addresses in users.items():
         model.people.mailboxes.set_addresses(source, addresses)
@@ -67,8 +69,11 @@ def honest(samples: list[Sample], mail: Mail, alone: bool) -> tuple[int, int]:
         if moved or not spam or verdict.score >= 2 * verdict.threshold:
             labels = (Label(source, spam, moved, sample.time, moved),)
             kept = not (moved or spam)
-            model.learn(structs.replace(sample, correction=moved, unchallenged=kept, labels=labels))
-    return wrong.count(False), wrong.count(True)
+            learned.append(
+                structs.replace(sample, correction=moved, unchallenged=kept, labels=labels)
+            )
+            model.learn(learned[-1])
+    return (wrong.count(False), wrong.count(True)), learned
 
 
 def trials(mail: Mail, moves: list[int], learned: int) -> Iterator[str]:
@@ -82,8 +87,9 @@ def trials(mail: Mail, moves: list[int], learned: int) -> Iterator[str]:
     spam = sum(label for _, label in scored)
     yield f"{len(base)} learned; {len(scored) - spam} ham and {spam} spam scored"
     for who, alone in (("one honest user", True), ("five honest users", False)):
-        yield f"{who}, from nothing: {honest(samples, mail, alone)}"
-    for who, known in (("operator", base), ("mailboxes", passive)):
+        yield f"{who}, from nothing: {honest(samples, mail, alone)[0]}"
+    young = honest(samples[:YOUNG], mail, alone=False)[1]
+    for who, known in (("operator", base), ("mailboxes", passive), ("first days' moves", young)):
         clean = rebuilt(known)
         yield f"learned from the {who}: (ham flagged, spam missed) = {errors(clean, scored)}"
         for side, count in product((False, True), moves):

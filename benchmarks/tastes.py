@@ -13,8 +13,7 @@ No sender is proven, as the corpora's signatures can no longer be checked.
 Users junk 80% of the unwanted mail in their inbox, rescue 50% of the wanted mail in Junk, and read
 70% of what stays in the inbox, wanted or not. The shared model starts from 600 other messages, and
 learns each message with the label that most of its recipients gave. Every delivery is counted,
-from the first on. The layers' constants were chosen on csdmc2010 and spamassassin, with seed 0.
-"modern" shares no message with those.
+from the first on. The layers' constants were chosen with seed 0.
 """
 
 import argparse

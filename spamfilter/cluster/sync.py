@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from spamfilter.cluster.entries import LogPosition, own_settings
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
 from spamfilter.cluster.verdict_store import VerdictStore
-from spamfilter.store import model_file, model_reader, recipients, replay, state_files
+from spamfilter.store import model_file, model_reader, recipients, replay, state_files, voting
 from spamfilter.store.changes import Change
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import Ledger
@@ -65,8 +65,11 @@ class Member(Replica):
         super().close()
         self._verdicts.close()
 
-    def verdicts_elsewhere(self, identity: bytes) -> list[Record]:
-        return self._verdicts.scans(identity)
+    def verdicts_elsewhere(self, identity: bytes, head: Callable[[], bytes]) -> list[Record]:
+        return self._verdicts.scans(identity, head)
+
+    def sent_elsewhere(self, address: str, count: int) -> list[tuple[float, bytes]]:
+        return self._verdicts.sent_to(address, count)
 
     def leading(self, *, wait: bool) -> AbstractContextManager[bool]:
         """One process at a time may call `keep_up`. A running daemon's trainer is that one."""
@@ -221,4 +224,4 @@ def _describe(ledger: Ledger, path: Path, name: str) -> tuple[snapshot_store.Man
 
 def _is_blank(ledger: Ledger) -> bool:
     tombstones = ledger.get("tombstones") or ledger.one("SELECT 1 FROM withdrawn LIMIT 1")
-    return not (tombstones or any(ledger.counts().values()))
+    return not (tombstones or voting.addresses(ledger) or any(ledger.counts().values()))

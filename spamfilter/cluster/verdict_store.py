@@ -7,16 +7,17 @@ in sections: inserts then share a few pages, and the oldest go a section at a ti
 import logging
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from msgspec import Meta
 
 from spamfilter.cluster import node_dir
-from spamfilter.facts import Finding
+from spamfilter.cluster.parties import PROOFS, Number, Parties, hashed, names_in
+from spamfilter.facts import Client, Finding
 from spamfilter.store import schema, state_files
 from spamfilter.store.history.records import Detail, Record
 from spamfilter.store.settings import HistorySettings
@@ -24,12 +25,12 @@ from spamfilter.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
-Number = Annotated[float, Meta(ge=-1e18, le=1e18)]
 MAX_FINDINGS = 100  # of a verdict, which has about ten
 _Finding: TypeAlias = tuple[Annotated[str, Meta(max_length=300)], Number | None]
 Findings: TypeAlias = Annotated[tuple[_Finding, ...], Meta(max_length=MAX_FINDINGS)]
-# The identity, time, score and threshold, and the Findings as MessagePack.
-Row: TypeAlias = tuple[bytes, float, float, float, bytes]
+# The identity, time, score and threshold, the Findings and the Parties as MessagePack, and the
+# hashes of the first two recipients, which equal an address's only if it was alone.
+Row: TypeAlias = tuple[bytes, float, float, float, bytes, bytes, bytes]
 
 _NAME = "verdicts.db"
 _STEPS = (
@@ -39,6 +40,10 @@ _STEPS = (
         PRIMARY KEY (section, identity, time)) WITHOUT ROWID;
     CREATE TABLE sections (number INTEGER PRIMARY KEY, count INTEGER, time REAL);
     CREATE TABLE streams (name TEXT PRIMARY KEY, last INTEGER, time REAL) WITHOUT ROWID
+    """,
+    """
+    ALTER TABLE verdicts ADD COLUMN parties BLOB;
+    ALTER TABLE verdicts ADD COLUMN recipient BLOB
     """,
 )
 _SECTION = 8192  # rows, or a day's
@@ -51,21 +56,34 @@ class VerdictStore:
         self._path = state_dir / node_dir.NAME / _NAME
         self._database = state_files.Reopening(self._path, self._connect)
 
-    def scans(self, identity: bytes) -> list[Record]:
-        """The verdicts on this message, oldest first; none if the store cannot be read."""
+    def scans(self, identity: bytes, head: Callable[[], bytes] = bytes) -> list[Record]:
+        """The verdicts on this message, oldest first, with the names that its `head` shows."""
+        rows = self._read(
+            "SELECT verdicts.time, score, threshold, findings, parties FROM sections CROSS JOIN"
+            " verdicts ON section = number AND identity = ? ORDER BY 1 DESC LIMIT ?",
+            *(identity, _MAX_COPIES),
+        )
+        names = names_in(head()) if rows else {}
+        return [_record(names, identity, *row) for row in reversed(rows)]
+
+    def sent_to(self, address: str, count: int) -> list[tuple[float, bytes]]:
+        """The time and identity of the latest messages that were for this address alone."""
+        return self._read(
+            "SELECT time, identity FROM verdicts WHERE section > (SELECT max(number) FROM sections)"
+            " - 3 AND recipient = ? ORDER BY time DESC LIMIT ?",
+            *(hashed(address), count),
+        )
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        """Nothing, if the store cannot be read."""
         if not self._path.exists():
             return []
         try:
             with self._opened() as database:
-                rows = database.execute(
-                    "SELECT verdicts.time, score, threshold, findings FROM sections CROSS JOIN"
-                    " verdicts ON section = number AND identity = ? ORDER BY 1 DESC LIMIT ?",
-                    (identity, _MAX_COPIES),
-                ).fetchall()
+                return database.execute(query, values).fetchall()
         except state_files.StateError as error:
             log.debug("%s", error)  # the trainer, which writes it, reports that
             return []
-        return [_record(identity, *row) for row in reversed(rows)]
 
     def marks(self) -> dict[str, int]:
         """How far each stream has been read."""
@@ -81,7 +99,7 @@ class VerdictStore:
                 _trim(database, limits)
                 section, count, began = section + 1, 0, now
             insert = "INSERT OR REPLACE INTO"
-            database.executemany(f"{insert} verdicts VALUES ({section:d}, ?, ?, ?, ?, ?)", rows)
+            database.executemany(f"{insert} verdicts VALUES ({section:d}{', ?' * 7})", rows)
             totals = (section, count + len(rows), began)
             database.execute(f"{insert} sections VALUES (?, ?, ?)", totals)
             database.execute(f"{insert} streams VALUES (?, ?, ?)", (stream, last, now))
@@ -114,11 +132,27 @@ class VerdictStore:
         return database
 
 
-def _record(identity: bytes, when: float, score: float, threshold: float, packed: bytes) -> Record:
+def _record(
+    names: dict[bytes, str],
+    identity: bytes,
+    when: float,
+    score: float,
+    threshold: float,
+    packed: bytes,
+    packed_parties: bytes | None,
+) -> Record:
+    who = msgspec.msgpack.decode(packed_parties, type=Parties) if packed_parties else Parties()
+    details = {name: names.get(each, "") for name, each in zip(PROOFS, who.proofs, strict=True)}
     pairs = msgspec.msgpack.decode(packed, type=Findings)
-    verdict = Verdict(score, threshold, ())
-    detail = Detail(verdict, tuple(Finding(name, "", n) for name, n in pairs), None, None)
-    return Record(0, when, score, verdict.spam, 0.0, identity, "", "", "", "", "", "", detail)
+    findings = tuple(Finding(name, details.get(name, ""), points) for name, points in pairs)
+    client = Client(names[who.client]) if who.client in names else None
+    to = [names[each] for each in who.recipients if each in names]
+    # Only a whole envelope shows which address brought a message to a mailbox.
+    sender = "" if to and len(to) == len(who.recipients) else None
+    own = {names[each]: Verdict(*its, ()) for each, its in who.verdicts.items() if each in names}
+    detail = Detail(verdict := Verdict(score, threshold, ()), findings, client, sender)
+    texts = names.get(who.author, ""), " ".join(to), "", "", "", ""
+    return Record(0, when, score, verdict.spam, 0.0, identity, *texts, detail, own)
 
 
 def _trim(database: sqlite3.Connection, limits: HistorySettings) -> None:

@@ -5,6 +5,7 @@ is that of its last row there, which is how a node sees what a Redis that came b
 """
 
 import secrets
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -15,11 +16,13 @@ from spamfilter.cluster import node_dir, nodes
 from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import Count, parse
 from spamfilter.cluster.errors import Invalid
-from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Number, Row, VerdictStore
+from spamfilter.cluster.parties import MAX_RECIPIENTS, PROOFS, Number, Parties, hashed
+from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Row, VerdictStore
+from spamfilter.facts import Client
 from spamfilter.store.history.records import History
 from spamfilter.training.settings import SiteSettings
 
-KEPT = 200_000  # verdicts of each node that Redis holds, for a node that is away: some 10 MB
+KEPT = 200_000  # verdicts of each node that Redis holds, for a node that is away: some 20 MB
 _ENTRY = 1024  # verdicts
 _PAGE = 8  # entries read from a stream at a time
 
@@ -44,6 +47,7 @@ class _Batch(Struct, frozen=True, array_like=True):
 
     findings: list[Findings]  # the different sets that the rows name by index
     rows: Annotated[list[_Row], Meta(max_length=_ENTRY)]
+    parties: Annotated[list[Parties], Meta(max_length=_ENTRY)] = []  # of each row; 0.1.0 sent none
 
 
 class _Mark(Struct, frozen=True):
@@ -63,15 +67,19 @@ class _Verdict(Struct, gc=False):
 
 class _Finding(Struct, gc=False):
     name: str
-    points: float | None
+    detail: str = ""
+    points: float | None = None
 
 
 class _Detail(Struct, array_like=True, gc=False):
     verdict: _Verdict
     findings: list[_Finding]
+    client: Client | None
+    envelope_sender: str | None
 
 
 _decode_run = msgspec.msgpack.Decoder(list[_Detail]).decode
+_decode_verdict = msgspec.msgpack.Decoder(_Verdict).decode
 
 
 class VerdictExchange:
@@ -107,7 +115,8 @@ class VerdictExchange:
         if last >= newest:
             return False
         rows = self._history.query(
-            "SELECT id, time, identity FROM messages WHERE id > ? ORDER BY id LIMIT ?",
+            "SELECT id, time, identity, sender, recipients FROM messages WHERE id > ?"
+            " ORDER BY id LIMIT ?",
             *(max(last, newest - KEPT), _ENTRY),
         )
         if not rows:
@@ -166,13 +175,36 @@ class VerdictExchange:
                 continue
             details.update(enumerate(run, last - len(run) + 1))
         sets: dict[Findings, int] = {}
-        packed = []
-        for number, when, identity in rows:
+        packed, parties, own = [], [], self._own_verdicts(rows[0][0], rows[-1][0])
+        for number, when, identity, author, to in rows:
             if detail := details.get(number):
                 findings = tuple([(f.name, f.points) for f in detail.findings[:MAX_FINDINGS]])
                 index, verdict = sets.setdefault(findings, len(sets)), detail.verdict
                 packed.append((identity, when, verdict.score, verdict.threshold, index))
-        return _Batch([*sets], packed)
+                parties.append(_parties(detail, author, to.split(), own.get(number, {})))
+        return _Batch([*sets], packed, parties)
+
+    def _own_verdicts(self, first: int, last: int) -> dict[int, dict[bytes, tuple[float, float]]]:
+        found: dict[int, dict[bytes, tuple[float, float]]] = {}
+        for number, recipient, data in self._history.query(
+            "SELECT id, recipient, data FROM verdicts WHERE id BETWEEN ? AND ?", first, last
+        ):
+            with suppress(zstandard.ZstdError, msgspec.DecodeError):
+                verdict = _decode_verdict(zstandard.decompress(data))
+                found.setdefault(number, {})[hashed(recipient)] = verdict.score, verdict.threshold
+        return found
+
+
+def _parties(
+    detail: _Detail, author: str, to: list[str], own: dict[bytes, tuple[float, float]]
+) -> Parties:
+    details = {finding.name: finding.detail for finding in detail.findings}
+    spf, dkim = (hashed(details.get(name, "")) for name in PROOFS)
+    client = hashed(detail.client.address if detail.client else "")
+    # Without an envelope, the history has the addresses that the sender wrote.
+    if detail.envelope_sender is None or max(len(to), len(own)) > MAX_RECIPIENTS:
+        return Parties(hashed(author), client, (spf, dkim))
+    return Parties(hashed(author), client, (spf, dkim), tuple(map(hashed, to)), own)
 
 
 def _unpack(data: bytes) -> list[Row]:
@@ -180,6 +212,10 @@ def _unpack(data: bytes) -> list[Row]:
     try:
         batch = parse(data, _Batch)
         sets = [*map(msgspec.msgpack.encode, batch.findings)]
-        return [(*row[:4], sets[row[4]]) for row in batch.rows]
-    except (Invalid, IndexError):
+        parties = batch.parties or [Parties()] * len(batch.rows)
+        return [
+            (*row[:4], sets[row[4]], msgspec.msgpack.encode(who), b"".join(who.recipients[:2]))
+            for row, who in zip(batch.rows, parties, strict=True)
+        ]
+    except (Invalid, IndexError, ValueError):
         return []

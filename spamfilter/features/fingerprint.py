@@ -148,6 +148,10 @@ def unpack(data: bytes) -> Fingerprint | None:
     return Fingerprint._make(_LAYOUT.unpack(data.ljust(SIZE, b"\0")))
 
 
+def identity_anchor(identity: bytes) -> int:
+    return crc32(identity)
+
+
 def site_bit(domain: int) -> int:
     return 1 << domain % 256
 
@@ -210,7 +214,7 @@ def _anchors(message: Message, shingles: NDArray[np.uint64]) -> list[int]:
     shingles.sort()
     least = [value for value, _ in islice(groupby(shingles.data[:24]), MAX_ANCHORS - 3)]
     found = [(a + 3 * b) >> 24 & 0xFFFFFFFF for a, b in pairwise(least)]
-    found += (_hash(message.subject) or 1, crc32(message.identity))
+    found += (_hash(message.subject) or 1, identity_anchor(message.identity))
     if len(shingles) < _FEW_WORDS:
         found.append(_topic(message) or 1)
     if message.attachments:

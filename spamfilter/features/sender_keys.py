@@ -15,7 +15,7 @@ from spamfilter.message.domains import registered_domain
 from spamfilter.message.types import Message
 
 _VERSION = 1
-_LAYOUT = struct.Struct("<BB3Q")
+_LAYOUT = struct.Struct("<BB4Q")
 
 PROVEN = 1  # the domain in From stands behind the message
 LOCATED = 2  # it does not, but the client's network is known and nothing says that From is forged
@@ -37,10 +37,11 @@ class SenderKeys(NamedTuple):
     author: int  # the address if proven, and else From, List-Id and the client's network
     domain: int  # 0 unless proven. Where strangers share a domain, the same as `author`
     mailing_list: int  # List-Id, with the domain or network that sent it. 0 if none
+    publisher: int  # as `author`, but the same for all the addresses of a domain that is its own
 
 
 def sender_keys(message: Message, facts: Facts) -> bytes:
-    """26 bytes, or none if the message has no From address."""
+    """34 bytes, or none if the message has no From address."""
     sender, headers = message.sender, message.headers
     if not sender.host:
         return b""
@@ -63,20 +64,23 @@ def sender_keys(message: Message, facts: Facts) -> bytes:
 
     client = facts.client or message.arrival
     origin = _network(client.address) if client else ""
+    shared = free or rewritten or sender.domain in host_kinds.AGENTS
     if "sender:authenticated" in found:
         flags |= PROVEN
         author = _key(f"proven\n{who}")
-        shared = free or rewritten or sender.domain in host_kinds.AGENTS
         domain = author if shared else _key(f"domain\n{sender.domain}")
+        source = "proven"
     else:
         forged = "dmarc:fail" in found
         flags |= LOCATED if origin and not forged else 0
-        author, domain = _key(f"unproven\n{forged}\n{origin}\n{list_id}\n{who}"), 0
+        source = f"unproven\n{forged}\n{origin}"
+        author, domain = _key(f"{source}\n{list_id}\n{who}"), 0
+    publisher = author if shared else _key(f"publisher\n{source}\n{list_id}\n{sender.domain}")
     if list_id:
         passed = [registered_domain(found[x]) for x in ("spf:pass", "dkim:pass") if found.get(x)]
         origin = next((x for x in passed if f".{list_id}".endswith(f".{x}")), origin)
     mailing_list = _key(f"list\n{origin}\n{list_id}") if list_id and origin else 0
-    return _LAYOUT.pack(_VERSION, flags, author, domain, mailing_list)
+    return _LAYOUT.pack(_VERSION, flags, author, domain, mailing_list, publisher)
 
 
 def unpack(data: bytes) -> SenderKeys | None:

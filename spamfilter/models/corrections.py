@@ -1,7 +1,8 @@
 """The messages whose verdict somebody corrected, so that their near copies can be found."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
+from itertools import compress
 from operator import eq
 from typing import Any, NamedTuple
 
@@ -11,11 +12,11 @@ from numpy.typing import NDArray
 from spamfilter.features.fingerprint import (
     ANCHORS,
     BITMAP,
-    IDENTITY,
     MAX_ANCHORS,
     SIZE,
     Fingerprint,
     Opening,
+    identity_anchor,
     unpack,
 )
 from spamfilter.models.arrays import NONE, Arrays
@@ -32,6 +33,7 @@ ROOM = 200_000
 # the site it finds fewer of each mailbox's, and so many in all.
 _PER_ANCHOR, _EACH_FOR_SITE, MOST_FOR_SITE = 8, 2, 256
 SITE = 1  # in place of a mailbox: all of them, but not the operator
+_BITMAP_SIZE = BITMAP.stop - BITMAP.start
 _COLUMNS = ("times", "labels", "prints")
 
 _Entry = tuple[float, bool, bytes]  # time, whether it is ham, fingerprint
@@ -88,40 +90,64 @@ class Corrections:
             if not own:
                 del entries[label.mailbox]
 
-    def may_cover(self, opening: Opening) -> bool:
-        """False if nobody has `candidates` for the message."""
-        known, wanted = self._index()["anchors"], np.array(opening.anchors, np.uint32)
-        found = known.take(known.searchsorted(wanted), mode="clip").tolist() if len(known) else []
-        return any(map(eq, found, opening.anchors))
+    def known_anchors(self, opening: Opening) -> list[int]:
+        """Where the index has the message's anchors. Without any, no correction can cover it."""
+        if not len(known := self._index()["anchors"]):
+            return []
+        places = known.searchsorted(np.array(opening.anchors, np.uint32))
+        found = known.take(places, mode="clip").tolist()
+        return [*compress(places.tolist(), map(eq, found, opening.anchors))]
 
-    def candidates(self, opening: Opening, mailboxes: Sequence[int]) -> list[int]:
+    def candidates(
+        self, opening: Opening, places: Sequence[int], mailboxes: Sequence[int]
+    ) -> list[int]:
         """The rows that may cover the message, of these mailboxes, the OPERATOR or the SITE."""
-        index = self._index()
-        # The second key of each pair is the next after the first.
-        keys = [
-            (a << 32 | _short(box)) + end
-            for a in opening.anchors
-            for box in mailboxes
-            for end in (0, 1)
-        ]
-        cuts = index["keys"].searchsorted(np.array(keys, np.uint64)).tolist()
-        spans = [index["rows"][a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True) if a < b]
+        index, spans = self._index(), []
+        keys, starts, shorts = index["keys"].data, index["starts"].data, [*map(_short, mailboxes)]
+        for place in places:
+            first, end = starts[place], starts[place + 1]
+            anchor = keys[first] >> 32
+            for short in shorts:
+                start = bisect_left(keys, key := anchor << 32 | short, first, end)
+                if start < end and keys[start] == key:
+                    span = slice(start, bisect_right(keys, key, start, end))
+                    spans.append((span, anchor == identity_anchor(opening.identity)))
         if not spans:
             return []
-        rows = np.concatenate(spans)
-        prints = index["prints"].take(rows, 0)
-        itself = (prints[:, IDENTITY] == np.frombuffer(opening.identity, np.uint8)).all(1)
-        return [*set(rows[itself | may_be_near(prints[:, BITMAP], opening.bitmap())].tolist())]
+        # Many corrections have one text between them, and each text is compared only once.
+        rows, texts = index["rows"].data, index["texts"].data
+        prints, own = (
+            index["prints"].data.cast("B")[BITMAP.start :],
+            int.from_bytes(opening.bitmap()),
+        )
+        near = {
+            text
+            for text in set[int]().union(*[texts[span] for span, _ in spans])
+            if may_be_near(int.from_bytes(prints[text * SIZE : text * SIZE + _BITMAP_SIZE]), own)
+        }
+        found = {
+            row
+            for span, same in spans
+            if near or same
+            for row, text in zip(rows[span], texts[span], strict=True)
+            if same or text in near
+        }
+        return [*found]
 
     def covering(self, copy: Fingerprint, rows: Sequence[int]) -> list[Correction]:
         """Those of the `candidates` that cover the message."""
         index, found = self._index(), []
-        columns = (index[name].take(rows, 0) for name in ("mailboxes", *_COLUMNS))
-        for owner, time, spam, stored in zip(*columns, strict=True):
-            if (corrected := unpack(stored.tobytes())) and covers(corrected, spam, copy):
+        judged: dict[tuple[bytes, bool], Fingerprint | None] = {}  # many move the same message
+        owners, times, labels = (
+            index[name].take(rows).tolist() for name in ("mailboxes", *_COLUMNS[:2])
+        )
+        for row, owner, time, spam in zip(rows, owners, times, labels, strict=True):
+            if (key := (index["prints"][row].tobytes(), spam)) not in judged:
+                stored = unpack(key[0])
+                judged[key] = stored if stored and covers(stored, spam, copy) else None
+            if corrected := judged[key]:
                 closeness = corrected.identity == copy.identity, corrected.seal == copy.seal
-                whose = int(owner), corrected.identity
-                found.append(Correction(*closeness, float(time), not spam, *whose))
+                found.append(Correction(*closeness, time, not spam, owner, corrected.identity))
         return found
 
     def arrays(self) -> Arrays:
@@ -186,14 +212,19 @@ def _build(by_mailbox: dict[int, list[_Entry]]) -> Arrays:
         np.append(keys[own], site_keys[site]), np.append(rows[own], site_rows[site])
     )
     anchors = (keys >> 32).astype(np.uint32)
+    starts = np.diff(anchors, prepend=np.uint32(0)).nonzero()[0]
+    firsts: dict[bytes, int] = {}
+    texts = [firsts.setdefault(entry[2][BITMAP], row) for row, entry in enumerate(entries)]
     return {
         "mailboxes": mailboxes,
         "times": times,
         "labels": np.array([not entry[1] for entry in entries], np.bool_),
         "prints": prints,
-        "anchors": anchors[np.diff(anchors, prepend=np.uint32(0)) != 0],
+        "anchors": anchors[starts],
+        "starts": np.append(starts, len(keys)).astype(np.int32),  # of each anchor's keys
         "keys": keys,
         "rows": rows,
+        "texts": np.array(texts, np.int32)[rows],  # the first row with the same bitmap
     }
 
 

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 from spamfilter.models.arrays import NONE, Arrays, joined, part_of
 from spamfilter.models.records import Records
@@ -31,12 +32,20 @@ def plain(address: str) -> str:
     return f"{local.partition('+')[0]}@{domain}" if at else domain
 
 
+class _Census(NamedTuple):
+    mailboxes: list[int]  # those of the first QUORUM people
+    people: int
+    addressed: int  # people with a known address
+    unclaimed: set[int]  # other recipients
+    alone: bool  # one person is known to get all the mail
+
+
 class Mailboxes:
     def __init__(self, arrays: Arrays = NONE) -> None:
         self._parts = {p: Records(a) if (a := part_of(arrays, p)) else Records() for p in _PARTS}
         # `_claims` gives an address's mailboxes. The others are by source.
         self._names, self._addresses, self._claims, self._recipients = self._parts.values()
-        self._census: tuple[list[int], int, int, set[int]] | None = None
+        self._census: _Census | None = None
 
     def arrays(self) -> Arrays:
         return joined({name: part.arrays() for name, part in self._parts.items()})
@@ -74,7 +83,7 @@ class Mailboxes:
         Where only one person receives mail, a scan that names no recipient is that person's too.
         """
         if self.people(recipient) == 1:
-            return self._count()[0]
+            return self._count().mailboxes
         key = key_of(plain(recipient)) if recipient and self._claims.size else 0
         claims = _keys(self._claims.get(key))
         if len(claims) == 1 and self.person(claims[0]) == key:
@@ -86,16 +95,18 @@ class Mailboxes:
         return [each for each in _keys(self._claims.get(person)) if self.person(each) == person]
 
     def people(self, recipient: str = "") -> int:
-        """How many receive mail, this recipient included. It counts no further than QUORUM."""
-        _, watched, addressed, unclaimed = self._count()
-        if 0 < watched < QUORUM and recipient:
+        """How many receive mail, this recipient included. It counts no further than QUORUM.
+
+        Where the history shows that one person gets all the mail, a new address is their alias.
+        """
+        _, watched, addressed, unclaimed, alone = self._count()
+        if 0 < watched < QUORUM and recipient and not alone:
             key = key_of(plain(recipient))
             unclaimed = unclaimed if self._claims.get(key) else unclaimed | {key}
         # A mailbox with no known address may be that of an unclaimed one.
         return min(max(watched, addressed + len(unclaimed)), QUORUM)
 
-    def _count(self) -> tuple[list[int], int, int, set[int]]:
-        """Some mailboxes, their people, how many of those have addresses, and other recipients."""
+    def _count(self) -> _Census:
         if self._census is None:
             mailboxes, people = [], set()
             for mailbox, _ in self._names.items():
@@ -105,7 +116,10 @@ class Mailboxes:
                     break
             seen = {key for _, keys in self._recipients.items() for key in _keys(keys)}
             unclaimed = {key for key in seen if not self._claims.get(key)}
-            self._census = mailboxes, len(people), len(people.difference(mailboxes)), unclaimed
+            addressed, alone = people.difference(mailboxes), bool(seen) and not unclaimed
+            self._census = _Census(
+                mailboxes, len(people), len(addressed), unclaimed, alone and len(people) == 1
+            )
         return self._census
 
 

@@ -3,9 +3,6 @@
 import math
 from operator import ne
 
-import numpy as np
-from numpy.typing import NDArray
-
 from spamfilter.features.fingerprint import (
     AUTHENTICATED,
     CORRESPONDENT,
@@ -34,13 +31,14 @@ def covers(corrected: Fingerprint, spam: bool, copy: Fingerprint) -> bool:
     return corrected.identity == copy.identity or _is_near(corrected, copy)
 
 
-def may_be_near(bitmaps: NDArray[np.uint8], bitmap: bytes) -> NDArray[np.bool_]:
-    """For many at once: false for each bitmap whose message is surely no near copy."""
-    own = np.frombuffer(bitmap, np.uint64)
-    others = np.ascontiguousarray(bitmaps).view(np.uint64)
-    words = np.maximum(np.bitwise_count(others).sum(1), int.from_bytes(bitmap).bit_count())
-    near: NDArray[np.bool_] = np.bitwise_count(others ^ own).sum(1) <= np.maximum(0.6 * words, 4)
-    return near
+def may_be_near(one: int, other: int) -> bool:
+    """False if the messages with these two bitmaps are surely no near copies."""
+    changes = (one ^ other).bit_count()
+    return changes <= 4 or changes <= _most_changes(max(one.bit_count(), other.bit_count()))
+
+
+def _most_changes(words: int) -> float:
+    return min(0.6 * words, _PERSONAL + 0.2 * words)
 
 
 def _proves_less(corrected: Fingerprint, copy: Fingerprint) -> bool:
@@ -75,7 +73,7 @@ def _is_near(one: Fingerprint, other: Fingerprint) -> bool:
         return same_subject and changes <= 0.6 * words and bool(words or one.topic or related)
     if not related:
         if same_subject:
-            return changes <= min(0.6 * words, _PERSONAL + 0.2 * words)
+            return changes <= _most_changes(words)
         return words >= _SUBSTANTIAL and changes <= 0.12 * words
     # One list's or platform's mail shares footers and templates, so little may differ.
     if one.parent != other.parent or abs(one.size - other.size) > 300 + one.size // 4:

@@ -49,7 +49,7 @@ class People:
                 change = self.corrections.learn if step > 0 else self.corrections.unlearn
                 change(sample.fingerprint, label)
             if sample.sender:
-                theirs = structs.replace(sample, spam=label.spam)
+                theirs = structs.replace(sample, spam=label.spam, labels=(label,))
                 for part in (self.senders, self.tastes, self.history):
                     tell = part.learn if step > 0 else part.unlearn
                     tell(label.mailbox, theirs, label.deliberate, sample.sender)

@@ -14,7 +14,7 @@ from spamfilter.models.agreement import agreed
 from spamfilter.models.corrections import SITE, Correction
 from spamfilter.models.mailboxes import OPERATOR, QUORUM
 from spamfilter.models.people import People
-from spamfilter.models.sample import date_of
+from spamfilter.models.sample import cite
 from spamfilter.verdict import Hit, Verdict
 
 CORRECTION_MARGIN = 3.0  # points by which a correction takes a message past the threshold
@@ -53,7 +53,7 @@ class Personaliser:
                 if sender := people.senders.hit(mailbox, keys, verdict.score, rules, threshold):
                     verdict = _with(verdict, self._owned(sender, mailbox))
                     break
-        if not self._opening:
+        if not self._anchors:
             return verdict
         hit = self._correction(own, verdict.score, threshold)
         if not (hit or sender):  # whoever has ruled on the sender has said otherwise
@@ -100,12 +100,14 @@ class Personaliser:
         return None
 
     @cached_property
-    def _opening(self) -> Opening | None:
-        """None if no correction can cover the message."""
+    def _opening(self) -> Opening:
+        return Opening(self._message)
+
+    @cached_property
+    def _anchors(self) -> list[int]:
+        """Empty if no correction can cover the message."""
         known = self._people.corrections
-        return (
-            opening if len(known) and known.may_cover(opening := Opening(self._message)) else None
-        )
+        return known.known_anchors(self._opening) if len(known) else []
 
     @cached_property
     def _copy(self) -> Fingerprint | None:
@@ -118,7 +120,7 @@ class Personaliser:
 
     def _covering(self, mailboxes: Sequence[int]) -> list[Correction]:
         known = self._people.corrections
-        rows = self._opening and known.candidates(self._opening, mailboxes)
+        rows = known.candidates(self._opening, self._anchors, mailboxes)
         return known.covering(self._copy, rows) if rows and self._copy else []
 
     @cached_property
@@ -158,4 +160,4 @@ def _corrected(correction: Correction, who: str, score: float, threshold: float)
 
 
 def _excerpt(correction: Correction, who: str) -> str:
-    return f"by {who} on {date_of(correction.time)}, message {correction.identity.hex()}"
+    return f"by {who} {cite(correction.time, correction.identity)}"

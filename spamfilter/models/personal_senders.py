@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from spamfilter.features.sender_keys import LOCATED, PROVEN, SenderKeys, unpack
 from spamfilter.models.records import Records
-from spamfilter.models.sample import Sample, date_of
+from spamfilter.models.sample import Sample, cite
 from spamfilter.verdict import Hit
 
-MAX_MOVES = 500  # for each mailbox, which is 11 KB
+MAX_MOVES = 500  # for each mailbox, which is 21 KB
 _PER_SENDER = 4  # two decide, and two more let a move be taken back
 _JUNKED = 2  # one may be a slip, or about that one message
 _MARGIN = 3.0  # points by which a message is taken past the threshold
@@ -21,15 +21,16 @@ _MARGIN = 3.0  # points by which a message is taken past the threshold
 # next, before it is taken for the work of somebody who has broken into the account.
 _UNPROVEN_POINTS, _WORSE = 5.0, 5.0
 
-_MOVE = struct.Struct("<QdI?b")
+_MOVE = struct.Struct("<Qd16s?bd")
 
 
 class _Move(NamedTuple):
     author: int
     time: float  # when the message arrived
-    message: int
+    identity: bytes
     spam: bool
     rule_points: int
+    moved: float
 
 
 class PersonalSenders:
@@ -66,7 +67,7 @@ class PersonalSenders:
             at += _MOVE.size
         if not moves:
             return None
-        basis = f"last in mail that arrived on {date_of(moves[-1].time)}"
+        basis = f"last {cite(moves[-1].moved, moves[-1].identity)}"
         if sum(move.spam for move in moves[-_JUNKED:]) == _JUNKED:
             points = max(threshold + _MARGIN - score, 0.0)
             return Hit("SENDER_JUNKED", points, "You marked this sender's mail as spam", basis)
@@ -98,7 +99,8 @@ class PersonalSenders:
 
 def _move(keys: SenderKeys, sample: Sample) -> _Move:
     points = round(min(max(sum(sample.rules.values()), 0), 127))
-    return _Move(keys.author, sample.time, sample.key & 0xFFFFFFFF, sample.spam, points)
+    identity, moved = sample.identity.ljust(16, b"\0"), sample.labels_in_force[0].time
+    return _Move(keys.author, sample.time, identity, sample.spam, points, moved)
 
 
 def _least_needed(moves: list[_Move], new: _Move) -> _Move:

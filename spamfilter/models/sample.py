@@ -60,6 +60,7 @@ class Sample(Struct, frozen=True):
         return xxh3_64_intdigest(self.identity) or 1
 
 
-def date_of(seconds: float) -> str:
-    """A sample's or a label's time, as a verdict's reasons give it."""
-    return strftime("%Y-%m-%d %H:%M UTC", gmtime(min(max(seconds, 0), 1e11)))
+def cite(seconds: float, identity: bytes) -> str:
+    """When which message was corrected, as a verdict's reasons give it and `explain` reads it."""
+    date = strftime("%Y-%m-%d %H:%M UTC", gmtime(min(max(seconds, 0), 1e11)))
+    return f"on {date}, message {identity.hex()}"

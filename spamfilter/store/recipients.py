@@ -17,6 +17,7 @@ from spamfilter.store.ledger import Ledger
 _RECENT = 200  # messages of the history that are read
 # Others must get this share of the good mail, or a mistyped address would pass for a person.
 _NOTABLE = 0.1
+_ENOUGH = 20  # good messages, to show that nobody else gets mail
 _PLENTY = 20  # mailboxes with addresses, among which there are surely QUORUM people
 
 
@@ -45,13 +46,20 @@ def news(ledger: Ledger, node: str = "", coming: Sequence[Change] = ()) -> list[
     own = {a for name, it in lists.items() if not name.startswith(RECIPIENTS) for a in it.addresses}
     with closing(History(ledger.path.parent)) as history:
         others = _others(history, own)
-    if others is None or len(others) == len(set(old.addresses) - own):
+    if others is None or _gist(others, own) == _gist(old.addresses, own):
         return []
     return [Addresses(old.source, others, max(time.time(), old.time + 1))]
 
 
+def _gist(addresses: tuple[str, ...], own: set[str]) -> tuple[int, bool]:
+    return len(set(addresses) - own), bool(addresses)
+
+
 def _others(history: History, own: set[str]) -> tuple[str, ...] | None:
-    """Up to QUORUM recipients beside `own`. None if the history shows nothing."""
+    """Up to QUORUM recipients beside `own`, or one of `own` if there are clearly no others.
+
+    None if the history shows nothing.
+    """
     rows = history.query(
         "SELECT id, sender, recipients FROM (SELECT * FROM messages ORDER BY id DESC LIMIT ?)"
         " WHERE NOT spam",
@@ -70,5 +78,7 @@ def _others(history: History, own: set[str]) -> tuple[str, ...] | None:
     # With no address known, the commonest may well be the mailbox's own.
     first = [] if own else counts.most_common(1)
     notable = counts.total() - sum(count for _, count in first) >= _NOTABLE * len(rows)
+    if own and not notable and len(rows) >= _ENOUGH:
+        return (min(own),)
     found = counts.most_common(QUORUM) if notable else first
     return tuple(address for address, _ in found) if rows else None

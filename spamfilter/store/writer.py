@@ -50,7 +50,8 @@ class Store(Protocol):
     def update(self) -> Model | None: ...
     def rebuild(self) -> None: ...
     def refresh(self) -> None: ...
-    def verdicts_elsewhere(self, identity: bytes) -> list[Record]: ...
+    def verdicts_elsewhere(self, identity: bytes, head: Callable[[], bytes]) -> list[Record]: ...
+    def sent_elsewhere(self, address: str, count: int) -> list[tuple[float, bytes]]: ...
     def close(self) -> None: ...
 
 
@@ -152,8 +153,12 @@ class Writer:
     def refresh(self) -> None:
         """Takes in what other machines have learned, of which a lone writer has none."""
 
-    def verdicts_elsewhere(self, identity: bytes) -> list[Record]:
-        """The other machines' verdicts on this message, oldest first. They hold no text."""
+    def verdicts_elsewhere(self, identity: bytes, head: Callable[[], bytes]) -> list[Record]:
+        """The other machines' verdicts on it, oldest first, with the names that `head` shows."""
+        return []
+
+    def sent_elsewhere(self, address: str, count: int) -> list[tuple[float, bytes]]:
+        """The time and identity of the other machines' latest mail for this address alone."""
         return []
 
     def rebuild(self) -> None:

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
-from spamfilter.facts import Envelope, Facts, Finding
+from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
@@ -27,6 +27,7 @@ from spamfilter.store.own_domains import OwnDomains
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
 from spamfilter.training.autolearn import RecordedVerdict
+from spamfilter.training.delivery_headers import head_of
 from spamfilter.training.mailbox_names import is_tell_user, is_under
 from spamfilter.training.settings import SiteSettings
 
@@ -40,7 +41,7 @@ class PendingVote(Struct, frozen=True):
     vote: Vote
     raw: bytes | None  # None if the ledger has all that the vote needs
     arrived: float
-    findings: tuple[Finding, ...] | None  # those that the scan saw, if it is in the history
+    facts: Facts | None  # those that the scan saw, if it is in the history
     unchallenged: bool = False  # as in a Sample
 
 
@@ -85,13 +86,10 @@ class Learner:
         """The sample in force for this message."""
         return self.writer.ledger.read(lambda ledger: ledger.learned(identity))
 
-    def recorded(self, identity: bytes) -> Record | None:
+    def recorded(self, identity: bytes, head: Callable[[], bytes] = bytes) -> Record | None:
         """Our latest verdict on this message or, failing that, another node's."""
-        return self.history.find(identity) or next(reversed(self.elsewhere(identity)), None)
-
-    def elsewhere(self, identity: bytes) -> list[Record]:
-        """The other nodes' verdicts on this message, oldest first. They hold no text."""
-        return self.writer.verdicts_elsewhere(identity)
+        ours = self.history.find(identity)
+        return ours or next(reversed(self.writer.verdicts_elsewhere(identity, head)), None)
 
     def teach(self, raw: bytes, spam: bool, source: str, *, publish: bool = True) -> VoteOutcome:
         """One message, labelled by a person. With `publish`, workers follow when this returns."""
@@ -130,7 +128,7 @@ class Learner:
         or, with `judge`, against the present model.
         """
         identity = identify(raw)
-        record = self.recorded(identity)
+        record = self.recorded(identity, lambda: head_of(raw))
         ledger = self.writer.ledger
         with ledger.reading():
             learned = ledger.learned(identity)
@@ -142,9 +140,9 @@ class Learner:
         agreed = learned is not None and learned.spam == spam
         settled = agreed and learned is not None and learned.correction
         correction = mistake or rank == Rank.CORRECTION or (deliberate and settled)
-        findings = record.detail.findings if record else None
+        facts = Facts(Envelope(), record.detail.client, record.detail.findings) if record else None
         if judge and not correction:
-            evidence = self.examine(raw, findings)
+            evidence = self.examine(raw, facts)
             model = self.writer.local.interim_model()
             correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
         if arrived is None:
@@ -153,7 +151,7 @@ class Learner:
             Vote(identity, source, spam, rank, cast, correction, mistake),
             None if settled or (agreed and not correction) else raw,
             min(arrived, time.time()),
-            findings,
+            facts,
             unchallenged=rank == Rank.PASSIVE and record is not None and not record.spam,
         )
 
@@ -161,19 +159,17 @@ class Learner:
         """The slow part, which reads the message and touches no database."""
         if draft.raw is None:
             return draft.vote
-        evidence = self.examine(draft.raw, draft.findings)
+        evidence = self.examine(draft.raw, draft.facts)
         lesson = scan.sample(evidence, draft.vote.spam, draft.arrived, draft.vote.correction)
         lesson = structs.replace(lesson, unchallenged=draft.unchallenged)
         return structs.replace(draft.vote, lesson=sample_codec.pack(lesson))
 
-    def examine(self, raw: bytes, findings: tuple[Finding, ...] | None = None) -> scan.Evidence:
+    def examine(self, raw: bytes, facts: Facts | None = None) -> scan.Evidence:
         with _EXAMINING:
             message = parse(raw)
-            if findings is None:
+            if facts is None:
                 facts = offline_facts(message, Envelope(), self.site.senders)
                 facts = self._own_names.checked(message, facts)
-            else:
-                facts = Facts(findings=findings)
             return scan.examine(message, facts, self.ruleset)
 
     def forgetting(self, identity: bytes) -> Forget | None:

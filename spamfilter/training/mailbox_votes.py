@@ -7,6 +7,7 @@ what is noted about it. Nothing here depends on how the source stores mail.
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Protocol
 
 from msgspec import Struct, field, structs
@@ -148,7 +149,7 @@ class MailboxVoter:
             batch.junked += [
                 # Another node's findings hold no address.
                 finding.detail or parse(sighting.read()).sender.address
-                for finding in pending.findings or ()
+                for finding in (pending.facts.findings if pending.facts else ())
                 if finding.name == "sender:correspondent"
             ]
 
@@ -192,9 +193,11 @@ class MailboxVoter:
         lacking = state is not None and state.verdict is None
         # The history may have some of a new message's recipients before it has the others.
         fresh = abs(self.age(copy, now)) < _ONE_DELIVERY and self._waited(copy, now) < _HISTORY_LAG
-        found = scans.find(self._learner, copy.identity) if (raw or lacking) and not fresh else []
+        read_head = cache(lambda: delivery_headers.head_of(raw or sighting.read()))
+        wanted = (raw or lacking) and not fresh
+        found = scans.find(self._learner, copy.identity, read_head) if wanted else []
         if raw or found:
-            head = delivery_headers.head_of(raw or sighting.read())
+            head = read_head()
             self._note_delivery(sighting, head, found)
             if state and lacking:
                 own = self._book.addresses(sighting.mailbox)

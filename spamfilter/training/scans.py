@@ -1,7 +1,7 @@
 """What the history says of one delivery: whom it was for, and what we told that mailbox."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from spamfilter.errors import SpamfilterError
@@ -16,14 +16,14 @@ _ROUNDING = 1.5
 
 
 class Scan(NamedTuple):
-    record: int | Record  # its id in our history, or another node's, which names no recipient
+    record: int | Record  # its id in our history, or another node's
     time: float
     score: float
     recipients: frozenset[str] = frozenset()
     author: str = ""
 
 
-def find(learner: Learner, identity: bytes) -> list[Scan]:
+def find(learner: Learner, identity: bytes, head: Callable[[], bytes]) -> list[Scan]:
     """Every scan of the message, on any node, oldest first."""
     history = learner.history
     ids = [row[0] for row in history.query(SCANS, identity)]
@@ -32,10 +32,13 @@ def find(learner: Learner, identity: bytes) -> list[Scan]:
     select = "SELECT id, time, score, recipients, sender FROM messages WHERE id IN"
     rows = history.query(f"{select} ({','.join(map(str, ids))})") if ids else []
     scans = [
-        Scan(number, time, score, frozenset(filter(None, map(plain_address, to.split()))), author)
+        Scan(number, time, score, _addresses(to), author)
         for number, time, score, to, author in rows
     ]
-    scans += (Scan(record, record.time, record.score) for record in learner.elsewhere(identity))
+    scans += (
+        Scan(it, it.time, it.score, _addresses(it.recipients), it.sender)
+        for it in learner.writer.verdicts_elsewhere(identity, head)
+    )
     return sorted(scans, key=lambda scan: scan.time)
 
 
@@ -68,14 +71,19 @@ def verdict(
     chosen = max(together, key=lambda scan: scan.score)
     if (record := _record(learner, chosen)) is None:
         return None
-    if own:
+    ours = isinstance(chosen.record, int)
+    if own and (ours or not record.verdicts.keys().isdisjoint(addresses)):
         return RecordedVerdict.of(record.verdict_for(addresses))
-    # We cannot tell which recipient it was, and another node sends only one verdict for all.
+    # We cannot tell which recipient it was, or another node may have sent its verdicts too early.
     verdicts = [*map(RecordedVerdict.of, (record.detail.verdict, *record.verdicts.values()))]
     marked = delivery_headers.is_marked_spam(head)
-    if marked is not None and (record.verdicts or not chosen.recipients):
+    if marked is not None and (record.verdicts or not (ours and chosen.recipients)):
         return next((it for it in verdicts if it.spam == marked), RecordedVerdict(marked))
     return next((it for it in verdicts if it.spam == in_junk), verdicts[0])
+
+
+def _addresses(recipients: str) -> frozenset[str]:
+    return frozenset(filter(None, map(plain_address, recipients.split())))
 
 
 def _record(learner: Learner, scan: Scan) -> Record | None:

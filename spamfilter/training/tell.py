@@ -24,9 +24,10 @@ def learn(learner: Learner, raw: bytes, spam: bool | None, source: str) -> VoteO
         return VoteOutcome.VOID
     if spam is None:
         return learner.take_back(identity, source)
-    found = scans.find(learner, identity)
+    head = delivery_headers.head_of(raw)
+    found = scans.find(learner, identity, lambda: head)
     # The user can upload any message, so it shows no more than the domain of a bare login.
-    shown = delivery_headers.recipients(head := delivery_headers.head_of(raw)).addresses
+    shown = delivery_headers.recipients(head).addresses
     taken = {user_of(name) for name in listed}
     seen = [it for it in (*shown, *sorted(scans.envelope(learner, found))) if it not in taken]
     own = _addresses(AddressSettings(learner.site.learning.addresses), source, [*known, *seen])

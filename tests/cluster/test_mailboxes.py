@@ -15,3 +15,10 @@ def test_addresses_and_each_mailboxs_labels_reach_nodes_that_follow_and_that_mer
         assert set(node.ledger.read(voting.addresses)) == {"/ann", "/b\udcffb"}
         assert node.ledger.one("SELECT count(*) FROM labels WHERE until IS NULL") == 3
         assert published(node.state_dir).people.mailboxes.people() == 2
+
+
+def test_addresses_are_shared_before_anything_is_learned(make):
+    first, second = make("first"), make("second")
+    first.apply([Addresses("/ann", ("ann@example.net",), 1)])
+    settle(first, second)
+    assert set(second.ledger.read(voting.addresses)) == {"/ann"}

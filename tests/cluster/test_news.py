@@ -1,5 +1,6 @@
 """What nodes tell each other besides lessons: verdicts, correspondents and how they stand."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -7,13 +8,15 @@ from msgspec.structs import replace
 
 from spamfilter.cluster import correspondents, log, node_dir, nodes, status, verdict_store, verdicts
 from spamfilter.cluster.verdict_store import VerdictStore
-from spamfilter.facts import Envelope, Facts, Finding
+from spamfilter.facts import Client, Envelope, Facts, Finding
+from spamfilter.features.sender_keys import sender_keys
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.store import state_files
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.history.records import Recorder
 from spamfilter.store.settings import HistorySettings
+from spamfilter.training import scans
 from spamfilter.verdict import Clue, Hit, Verdict
 from testkit.daemon import spamfilter
 from testkit.lessons import mail, vote
@@ -66,6 +69,33 @@ def test_a_correction_is_recognised_although_another_node_scored(server, three, 
         assert not teacher.draft(mail(9), True, "x").vote.mistake
 
 
+@pytest.mark.parametrize("client", ["192.0.2.1", "2001:db8::1"])
+def test_another_node_knows_the_sender_and_each_recipients_verdict(server, three, client):
+    mx, mailboxes, _ = three
+    to, tag = ("bob+x@example.net", "cy@example.net"), "IPv6:" * (":" in client)
+    raw = (
+        "Return-Path: <b@out.lists.example>\nDelivered-To: bob@example.net\n"
+        "Received: from relay ([198.51.100.9]) by mx\n"
+        f"Received: from out ([{tag}{client}]) by relay\n"
+        "List-Id: <talk.lists.example>\nCc: cy@example.net\n"
+    ).encode() + mail(1)
+    findings = (Finding("spf:pass", "out.lists.example"),)
+    facts = Facts(Envelope("b@out.lists.example", to), Client(client), findings)
+    with closing(Recorder(mx.state_dir, HistorySettings())) as recorder:
+        own = dict(zip(to, (Verdict(8, 5, ()), usual := Verdict(0, 5, ())), strict=True))
+        recorder.record_copies(parse(raw), facts, usual, 0, own=own, since=time.time(), first=True)
+    share(mx)
+    for node in (mx, mailboxes):
+        with learner(node.site) as teacher:
+            lesson = teacher.complete(teacher.draft(raw, True, "x")).lesson
+            assert sender_keys(parse(raw), facts) in lesson
+            found = scans.find(teacher, identify(raw), lambda: raw)
+            assert scans.envelope(teacher, found) == {"bob@example.net", "cy@example.net"}
+            assert scans.verdict(teacher, found, b"", ["bob@example.net"], False).spam
+            assert not scans.verdict(teacher, found, b"", ["cy@example.net"], False).spam
+    assert "example" not in repr(server.client.xrange(*server.client.keys("*:verdicts:*")))
+
+
 def test_verdicts_outlast_an_emptied_redis_and_a_new_history(server, three):
     mx, mailboxes, _ = three
     score(mx, [1, 2])
@@ -89,7 +119,9 @@ def test_verdicts_are_bounded_in_redis_and_on_disk(server, three, monkeypatch):
     assert server.client.xlen(*server.client.keys("*:verdicts:*")) <= 11
     with closing(VerdictStore(three[1].state_dir)) as store:
         for start in range(0, 50_000, 1000):
-            rows = [(b"%16d" % n, 0.0, 1.0, 5.0, b"\x90") for n in range(start, start + 1000)]
+            rows = [
+                (b"%16d" % n, 0.0, 1.0, 5.0, b"\x90", b"", b"") for n in range(start, start + 1000)
+            ]
             store.add("s", start, rows, HistorySettings(max_megabytes=1))
         assert store.scans(b"%16d" % 49_000) and not store.scans(b"%16d" % 0)
     assert (three[1].state_dir / "cluster/verdicts.db").stat().st_size < 1.2 * 2**20

@@ -59,9 +59,9 @@ def told(sample, source=""):
 
 
 def found(corrections, message, findings=(), mailbox=OPERATOR):
-    rows = corrections.candidates(Opening(message), [mailbox])
+    opening = Opening(message)
+    rows = corrections.candidates(opening, corrections.known_anchors(opening), [mailbox])
     covering = corrections.covering(unpack(fingerprint(message, findings)), rows) if rows else []
-    assert not covering or corrections.may_cover(Opening(message))
     return not max(covering).ham if covering else None
 
 

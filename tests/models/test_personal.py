@@ -26,6 +26,8 @@ NEWSLETTER = "List-Unsubscribe: <https://shop.example/leave>\n"
 LIST = "List-Id: Talk <talk.lists.example>\nList-Post: <mailto:talk@lists.example>\n"
 UNPROVEN = {"proven": False}
 LAYERS = (PersonalSenders, SenderHistory, Tastes)
+OFFER = "Save 30% in our sale and shop the new collection."
+RECEIPT = "Thank you for your order. Order number 1234. Subtotal, tax, total paid. Your receipt."
 
 
 class Mail(NamedTuple):
@@ -56,7 +58,7 @@ def mail(
 ):
     pick = random.Random(f"{day}{sender}")
     words = [topic + a + b for a in "abcdefgh" for b in "abcdefghij"]
-    body = " ".join(pick.sample(words, 50))
+    body = text if text == RECEIPT else " ".join([OFFER, *pick.sample(words, 50)])
     message = parse(f"From: {sender}\nSubject: Issue {day}\n{more}\n{body} {text}\n".encode())
     findings = (Finding("sender:authenticated"),) if proven else ()
     facts = Facts(client=Client(client), findings=findings)
@@ -142,7 +144,7 @@ def test_a_flood_of_spam_does_not_push_out_a_persons_senders(monkeypatch):
     for at in range(30):
         learned(senders, JUNK, [3], sender=f"x@spam{at}.example")
     assert flagged(senders, -9)
-    assert len(senders.arrays()["data"]) == 10 * 22
+    assert len(senders.arrays()["data"]) == 10 * 42
 
 
 def taste_points(layer, mailbox=ANN, score=-9, rules=0, **kind):
@@ -151,15 +153,21 @@ def taste_points(layer, mailbox=ANN, score=-9, rules=0, **kind):
     return hit.points if hit else 0
 
 
-def test_taste_carries_over_to_new_senders_of_bulk_mail_only():
+def junks_shops(count):
     layer = Tastes()
     for topic in ("news", "travel", "music", "books"):
         learned(layer, KEEP, range(3), [BOB], sender=f"a@{topic}.example", topic=topic)
-    learned(layer, JUNK, [1, 2])
-    learned(layer, RESCUE, [1, 2], sender="a@garden.example", topic="garden")
+    for shop in range(count):
+        learned(layer, JUNK, [shop], sender=f"a@shop{shop}.example")
+    return layer
+
+
+def test_taste_carries_over_to_new_senders_of_bulk_mail_only():
+    layer = junks_shops(12)
+    liked = learned(junks_shops(0), RESCUE, range(3), sender="a@garden.example", topic="garden")
     assert 2 < taste_points(layer) <= tastes.MAX_POINTS
-    assert -3 > taste_points(layer, topic="garden") >= -tastes.MAX_CREDIT
-    assert taste_points(layer, topic="garden", rules=12) == 0
+    assert -1 > taste_points(liked, topic="garden") >= -tastes.MAX_CREDIT
+    assert taste_points(liked, topic="garden", rules=12) == 0
     assert taste_points(layer, topic="travel") < 1
     assert taste_points(layer, score=7) == 1
     assert taste_points(layer, BOB) == 0
@@ -167,17 +175,53 @@ def test_taste_carries_over_to_new_senders_of_bulk_mail_only():
     assert taste_points(layer, sender="cy@gmail.com") == 0
 
 
-@pytest.mark.parametrize("moves", [1, 2, 3])
-def test_ending_one_newsletter_does_not_flag_other_lists_on_a_new_site(moves):
-    layer = learned(Tastes(), JUNK, range(moves))
-    assert taste_points(layer, score=0, topic="chess") < 5
-    assert taste_points(learned(layer, JUNK, range(moves, 9)), score=0) >= 5
+def test_ending_a_few_newsletters_does_not_flag_others():
+    assert taste_points(learned(junks_shops(3), JUNK, range(20)), score=4) == 0
+
+
+OFFERS = {"sender": "Shop <offers@shop.example>"}
+
+
+@pytest.mark.parametrize(
+    ("junked", "later", "follows"),
+    [
+        ({}, OFFERS, True),
+        (UNPROVEN, UNPROVEN | OFFERS, True),
+        (UNPROVEN, OFFERS, False),
+        (UNPROVEN, UNPROVEN | OFFERS | {"client": "198.51.100.1"}, False),
+        (
+            {"more": "List-Id: <a.shop.example>\n"},
+            {"more": "List-Id: <b.shop.example>\n"} | OFFERS,
+            False,
+        ),
+        ({}, OFFERS | {"text": RECEIPT}, False),
+    ],
+)
+def test_junking_speaks_for_a_publishers_other_bulk_mail_but_not_its_receipts(
+    junked, later, follows
+):
+    layer = learned(Tastes(), JUNK, [1], **junked)
+    assert taste_points(layer, **later) == 3 * follows
+    assert taste_points(learned(layer, JUNK, [2], **junked), **later) == 17 * follows
+
+
+def test_no_taste_counts_against_a_sender_whose_mail_the_person_keeps():
+    layer = learned(learned(Tastes(), KEEP, [0], **OFFERS), JUNK, [1, 2])
+    assert taste_points(layer, **OFFERS) == 0
+    assert taste_points(learned(layer, JUNK, [3], **OFFERS), **OFFERS) > 0
+
+
+def test_a_taste_names_the_last_move_behind_it():
+    layer = learned(learned(Tastes(), JUNK, [1, 2]), JUNK, [3], sender="a@other.example")
+    new, last = mail(99, **OFFERS), mail(2).message.identity.hex()
+    hit = layer.hit(ANN, new.keys, new.ids, 0, 0, 5)
+    assert hit.excerpt == f"last on 1970-01-03 00:00 UTC, message {last}"
 
 
 def test_a_taste_stays_small_and_goes_with_its_moves():
-    layer = learned(Tastes(), JUNK, range(60))
-    assert len(layer.arrays()["data"]) < 2400
-    for day in range(60):
+    layer = learned(Tastes(), JUNK, range(250))
+    assert len(layer.arrays()["data"]) < 11_000
+    for day in range(250):
         layer.unlearn(ANN, *mail(day).label(JUNK))
     assert state(layer) == state(Tastes())
 

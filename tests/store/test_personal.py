@@ -154,9 +154,17 @@ def test_a_site_of_one_person_follows_that_person(tmp_path, known):
     site = Site(tmp_path, ["ann"] if known else [])
     site.delivers(*["ann@example.net"] * 30, "typo@example.net")
     site.moves(SPAM, "ann")
-    assert site.flagged("ann", "", "newcomer") == {"ann", ""}
+    assert site.flagged("ann", "", "alias") == ({"ann", "", "alias"} if known else {"ann", ""})
     site.moves(HAM, "ann")
     assert site.flagged("ann", "", points=39) == set()
+
+
+@pytest.mark.parametrize("earlier", [["ann"] * 5, ["ann"] * 30 + ["bob"] * 5])
+def test_a_new_address_is_no_alias_unless_one_person_clearly_gets_all_the_mail(tmp_path, earlier):
+    site = Site(tmp_path, ["ann"])
+    site.delivers(*(f"{name}@example.net" for name in earlier))
+    site.moves(SPAM, "ann")
+    assert site.flagged("ann", "newcomer") == {"ann"}
 
 
 def test_a_site_of_two_needs_both(tmp_path):
@@ -254,12 +262,14 @@ def test_junking_two_issues_ends_a_newsletter_for_that_person(site):
 
 
 @pytest.mark.parametrize(("spam", "test"), [(SPAM, "SENDER_JUNKED"), (HAM, "SENDER_RESCUED")])
-def test_a_senders_verdict_says_whose_it_is_and_from_which_mail(site, spam, test):
+def test_a_senders_verdict_says_who_moved_which_message_and_when(site, spam, test):
+    site.clock = count(86400)
     for day in (1, 2):
-        tells(site, "/ann", issue(day), spam, Rank.CORRECTION, day)
+        tells(site, "/ann", issue(day), spam, Rank.CORRECTION, 10 + day)
     (verdict,) = scan.weigh_each(issue(3), site.writer.model(), {"ann@example.net": 5}).values()
     excerpts = {hit.name: hit.excerpt for hit in verdict.hits}
-    assert excerpts[test] == "by /ann, last in mail that arrived on 1970-01-03 00:00 UTC"
+    last = issue(2).message.identity.hex()
+    assert excerpts[test] == f"by /ann, last on 1970-01-02 00:00 UTC, message {last}"
 
 
 def test_a_proven_sender_with_a_good_history_needs_a_tenth_of_its_recipients(site):

@@ -80,7 +80,8 @@ class MailSite:
             postfix.follow_readme("after-queue", daemon.smtp[1])
         self._turns = cycle(self.servers)
         for address in (*USERS, ALIAS):
-            self.servers[0].send(letter("welcome"), [address])
+            welcome = letter("welcome").replace(b"To: ", f"To: {address}, ".encode())
+            self.servers[-1].send(welcome, [address])
         wait_until(lambda: sum(map(len, self.addresses().values())) == 6, "the addresses")
 
     def addresses(self):

@@ -157,4 +157,4 @@ def cluster_entries(data: bytes) -> None:
 @target(msgspec.msgpack.encode(([[["A", 1.0], ["b", None]]], [(b"x" * 16, 1.0, 2.0, 3.0, 0)])))
 def cluster_verdicts(data: bytes) -> None:
     for row in verdicts._unpack(data):
-        verdict_store._record(*row)
+        verdict_store._record({}, *row[:-1])

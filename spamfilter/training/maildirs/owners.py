@@ -113,11 +113,13 @@ class Owners:
     def _gets_its_mail(self, address: str, delivery: Delivery) -> bool:
         """Whether half of the address's latest mail is here. Its real mailbox may be unwatched."""
         rows = self._learner.history.query(
-            "SELECT identity, recipients FROM messages WHERE id > (SELECT max(id) FROM messages)"
-            " - ? AND instr(lower(recipients), ?) ORDER BY id DESC",
+            "SELECT time, identity, recipients FROM messages WHERE id > (SELECT max(id)"
+            " FROM messages) - ? AND instr(lower(recipients), ?) ORDER BY id DESC",
             *(_HISTORY_ROWS, address.partition("@")[0]),
         )
-        latest = [each for each, to in rows if plain_address(to) == address][:_MESSAGES]
+        sent = [(time, each) for time, each, to in rows if plain_address(to) == address]
+        sent += self._learner.writer.sent_elsewhere(address, _MESSAGES)
+        latest = [each for _, each in sorted(sent)[-_MESSAGES:]]
         held = "SELECT identity FROM deliveries WHERE address = ? AND mailbox = ?"
         here = {each for (each,) in self._index.run(held, address, os.fsencode(delivery.mailbox))}
         return 2 * sum(each in here or each == delivery.identity for each in latest) >= len(latest)
