@@ -19,6 +19,7 @@ _FIELD = re.compile(rb"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.M)
 _BY_LMTP = re.compile(rb"\bwith\s+(?:UTF8)?LMTP", re.I)
 _FOR = re.compile(rb"\sfor\s+(<[^<>]{1,400}>)")
 _STATUS = re.compile(rb"^x-spam-status:\s*(yes|no)\b", re.I | re.M)
+_QUARANTINE = re.compile(rb"^X-Spam-Status: No, quarantine=(released|digest) ", re.M)
 _MAX_RECIPIENTS = 100  # more are an announcement's, and no one's correspondents
 
 
@@ -53,6 +54,11 @@ def recipients(head: bytes) -> Recipients:
 def is_marked_spam(head: bytes) -> bool | None:
     """What X-Spam-Status says. It is ours only if the history shows that we scanned the message."""
     return found[1].lower() == b"yes" if (found := _STATUS.search(head)) else None
+
+
+def from_quarantine(head: bytes) -> str:
+    """`released` or `digest` for what the quarantine has sent, and "" for other mail."""
+    return found[1].decode() if (found := _QUARANTINE.search(head)) else ""
 
 
 def head_of(raw: bytes) -> bytes:

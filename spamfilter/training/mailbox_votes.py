@@ -217,10 +217,15 @@ class MailboxVoter:
                     return MessageState(not junk, other.folder, max(found, 0.0))
         head = delivery_headers.head_of(raw or b"")
         steered = junk and delivery_headers.is_addressed_to_junk(head, self._settings)
+        # A digest quotes spam, so it must not be learned. A release is as good as a rescue.
+        ours = delivery_headers.from_quarantine(head)
+        steered, rescued = steered or ours == "digest", ours == "released" and not junk
         # A delivery is later than any `forget` before it. A restored copy keeps its time.
         delivered = copy.found > 0 and self.age(copy, copy.found) < _LATELY
         moved = copy.found if delivered else 0.0
-        return MessageState(junk, copy.folder, max(copy.found, 0.0), moved=moved, steered=steered)
+        return MessageState(
+            junk, copy.folder, max(copy.found, 0.0), moved=moved, rescued=rescued, steered=steered
+        )
 
     def _note_delivery(self, sighting: Sighting, head: bytes, found: list[scans.Scan]) -> None:
         copy, written = sighting.copy, delivery_headers.recipients(head)

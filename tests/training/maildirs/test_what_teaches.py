@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from spamfilter.quarantine import seal
 from spamfilter.store import sample_codec
 from spamfilter.store.ledger import peek
 from spamfilter.training.learner import Learner
@@ -217,6 +218,19 @@ def test_mail_addressed_to_junk_is_no_correction(site):
     assert site.settle(days=8).label(RAW) is None
     move(file, site.box())
     assert site.settle().label(RAW) == "ham!"
+
+
+def test_a_digest_that_is_read_teaches_nothing(site):
+    deliver(site.box(), received(seal.sealed(site.state, RAW, seal.DIGEST)), "S")
+    assert site.settle().settle(days=8).label(RAW) is None
+
+
+def test_junking_a_released_message_is_a_correction(site):
+    site.scanned(RAW, SURE)
+    file = deliver(site.box(), received(seal.sealed(site.state, RAW, seal.RELEASE)), "S")
+    assert site.settle().settle(days=8).label(RAW) is None
+    move(file, site.box("Junk"))
+    assert site.settle().label(RAW) == "spam!"
 
 
 def test_rules_that_file_flagged_mail_twice_rescue_nothing(site):
