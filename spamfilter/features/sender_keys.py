@@ -80,6 +80,8 @@ def sender_keys(message: Message, facts: Facts) -> bytes:
         passed = [registered_domain(found[x]) for x in ("spf:pass", "dkim:pass") if found.get(x)]
         origin = next((x for x in passed if f".{list_id}".endswith(f".{x}")), origin)
     mailing_list = _key(f"list\n{origin}\n{list_id}") if list_id and origin else 0
+    if not list_id and (forwarder := found.get("route:forwarded")):
+        flags, mailing_list = flags | RELAYED, _key(f"forwarder\n{forwarder}")
     return _LAYOUT.pack(_VERSION, flags, author, domain, mailing_list, publisher)
 
 

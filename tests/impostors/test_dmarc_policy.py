@@ -5,7 +5,9 @@ import time
 
 import pytest
 
-from spamfilter.facts import Client
+from spamfilter.facts import Client, Facts, Finding
+from spamfilter.features.sender_keys import sender_keys, unpack
+from spamfilter.message.parse import parse
 from testkit import site
 from testkit.daemon import spamfilter
 from testkit.dns import SERVFAIL, DnsServer
@@ -145,3 +147,12 @@ def test_a_list_with_a_good_history_pays_nothing_more(tmp_path, server):
     with site.scanner(tmp_path, server) as scan:
         tests = points(scan(relayed(CHAT)["a list with SPF"]))
     assert "DMARC_REJECT" in tests and "DMARC_FORWARDED" not in tests
+
+
+def test_a_forwarder_earns_one_history_for_all_that_it_passes_on():
+    facts = Facts(findings=(Finding("route:forwarded", "lists.example"),))
+    one, other = (
+        unpack(sender_keys(parse(written(author, CHAT)), facts))
+        for author in ("ann@reject.example", "dan@quarantine.example")
+    )
+    assert one.mailing_list == other.mailing_list != 0
