@@ -82,13 +82,16 @@ class Shares:
         return reach
 
     def regretted(self, person: int, spam: bool) -> list[Sample]:
-        """Enough of a contrary person's recently learned samples for them to be unlearned."""
+        """Enough of a contrary person's recently learned samples for them to be unlearned.
+
+        Those that a new site learned in full stay, as it has little else.
+        """
         if not self.is_contrary(person, spam):
             return []
         return [
             Sample(identity, spam, 0.0, np.frombuffer(ids, np.uint32), 0, {})
             for key, (identity, ids) in self._recent.items()
-            if self._lone[key][:2] == (person, spam)
+            if self._lone[key][:2] == (person, spam) and self._lone[key].reach < Reach.ALL
         ]
 
     def withhold(self, sample: Sample) -> Reach:
