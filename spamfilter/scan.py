@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from spamfilter.facts import Facts
 from spamfilter.features import fingerprint, hash_space
 from spamfilter.features.extract import Features, extract, with_signals
-from spamfilter.features.sender_keys import sender_keys
+from spamfilter.features.sender_keys import sender_keys, unpack
 from spamfilter.features.signals.content import has_spam_window
 from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
@@ -15,6 +15,7 @@ from spamfilter.message import returned
 from spamfilter.message.opened import alone, with_files
 from spamfilter.message.types import Message
 from spamfilter.models import bounce_points, dmarc_points, experience, file_points, second_opinion
+from spamfilter.models.calibration import THRESHOLD
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
 from spamfilter.models.prediction import Prediction
@@ -30,7 +31,6 @@ CLUES = 6  # how many features a verdict lists, unless the caller asks for anoth
 PLAINLY_SPAM, PLAINLY_HAM = 3.0, -2.0
 SURELY_SPAM = 10.0  # nor are they scored in a message that has so many points already
 WINDOW_DISCOUNT = 1.5  # points, since the worst of several windows looks bad by chance alone
-SUSPECT = 2.5  # points from the rules, with which mail no longer looks honest to the models
 
 
 class Evidence(Struct, frozen=True):
@@ -41,7 +41,7 @@ class Evidence(Struct, frozen=True):
     features: Features
     hits: list[Hit]  # with authored points, or the operator's
     fixed: frozenset[str]  # the hits that tuning must leave alone
-    looks_honest: bool = False
+    appearance: experience.Appearance
     tips_dmarc: bool = False
     bounce: bounce_points.Notice | None = None
     returned: "Evidence | None" = None  # of the message that a bounce returns
@@ -115,9 +115,9 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     ]
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
     hits = (files.hits if files else ruleset.hits(matches)) + tests
-    honest, lure = experience.LOOKS_HONEST in matches, dmarc_points.LURE in matches
+    looks, lure = experience.appearance(signals, matches), dmarc_points.LURE in matches
     parts = second_opinion.parts_of(matches)
-    evidence = Evidence(message, facts, features, hits, fixed, honest, lure, encoder_parts=parts)
+    evidence = Evidence(message, facts, features, hits, fixed, looks, lure, encoder_parts=parts)
     if not files or files.reported:
         return evidence
     if files.honest:
@@ -142,6 +142,8 @@ def weigh(
         hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
         if evidence.reads_files and (of_files := _file_hit(evidence, model, hits)):
             hits.append(of_files)
+    if model.people.history and (text := experience.text_points(hits)) > 0:
+        hits += experience.excuse(text, _history(evidence, model))
     parts, reading = evidence.encoder_parts, evidence.facts.reading
     doubt = second_opinion.is_in_doubt(parts, model, threshold - sum([hit.points for hit in hits]))
     if doubt and reading:
@@ -214,22 +216,31 @@ def _results(evidence: Evidence) -> tuple[str, ...]:
 
 
 def _tuned(hit: Hit, model: Model) -> Hit:
-    points = hit.points + model.rule_shift(hit.name)
-    if hit.name in experience.BUILTIN_RULES:
-        points *= experience.builtin_share(model.ham, model.spam)
+    points = model.rule_points(hit.name, hit.points)
     return hit if points == hit.points else Hit(hit.name, points, hit.description, hit.excerpt)
 
 
 def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: float) -> list[Hit]:
     """The points of the site's models, given those of all `others`."""
+    message, looks = evidence.read, evidence.appearance
     hits = whole.hits()
-    points = sum([hit.points for hit in hits], 0.0)
-    if window := _spam_window(evidence.read, model, whole, others + points):
-        return [*hits, window]  # in full, since padding is what makes such a text look honest
-    if not evidence.looks_honest or others >= SUSPECT:
+    if window := _spam_window(message, model, whole, others + sum([hit.points for hit in hits])):
+        hits.append(window)
+    if leaning := experience.leaning(looks, whole.trust):
+        hits.append(leaning)
+    points = sum([hit.points for hit in hits])
+    discount = experience.discount(looks, model.bayes, whole.header_ids, points, others)
+    # Padding can make a text look honest. Looking for that is dear, and only frees flagged mail.
+    if not discount or (others + points >= THRESHOLD and has_spam_window(message)):
         return hits
-    discount = experience.discount(model.bayes, evidence.features.ids, points)
-    return [*hits, discount] if discount and not has_spam_window(evidence.read) else hits
+    return hits if _history(evidence, model) < 0 else [*hits, discount]
+
+
+def _history(evidence: Evidence, model: Model) -> float:
+    """From -1, for a proven sender whose mail people here junk, to 1. Others have 0."""
+    history = model.people.history
+    keys = unpack(sender_keys(evidence.message, evidence.facts)) if history else None
+    return history.regard(keys) if keys else 0.0
 
 
 def _spam_window(message: Message, model: Model, whole: Prediction, score: float) -> Hit | None:

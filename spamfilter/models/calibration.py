@@ -18,7 +18,7 @@ TRIAL = np.dtype(
     [
         ("key", "<u8"),  # the sample's; 0 marks an empty place
         ("scores", "<f4", MODELS),
-        ("points", "<f4"),  # all others, with the rules as authored
+        ("points", "<f4"),  # all others, without the rules' shifts
         ("rules", "<u2", MAX_RULES),  # numbered from 1, then zeros
         ("correction", "?"),
     ]

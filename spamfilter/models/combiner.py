@@ -21,6 +21,9 @@ WINDOW = 3000  # trials kept of each class
 MAX_RULE_NAMES = 5000
 # With fewer samples of a class, a trial says little about the model that the site will have.
 LEAST_SAMPLES = 10
+# With so many samples of each class, the rules are half way to half their points, and the models
+# half way to a fifth more. On streams of 38,000 and 75,000 messages, halved rules ranked better.
+_MATURE = 5000
 
 
 class _State(Struct):
@@ -42,6 +45,7 @@ def standing(ham: int, spam: int) -> tuple[float, float]:
     fewer = min(ham, spam)
     # Spam alone earns a little trust: the SVM can tell how much like it a message is.
     trust = (fewer + 6.5 * _share(spam, 30)) / (fewer + 10) * (0.7 + 0.3 * _share(fewer, 100))
+    trust *= 1 + 0.2 * _share(fewer, _MATURE)
     outnumbering = (spam - ham) / (spam + ham + 1)
     little_ham = _share(spam, 100) * (1 - _share(ham, 60))
     return trust, 0.8 - 0.7 * _share(fewer, 200) - 2 * outnumbering - 2.7 * little_ham
@@ -61,9 +65,14 @@ class Combiner:
         self._places: dict[str, int] = {}
 
     def score(self, sample: Sample, scores: Sequence[float], ham: int, spam: int) -> float:
-        """With the rules as authored, and no offset."""
+        """With no rule shifts, and no offset."""
         trust, lean = standing(ham, spam)
-        return sample.points + trust * lean + trust * sum(map(mul, self.state.weights, scores))
+        models = lean + sum(map(mul, self.state.weights, scores))
+        return self._other_points(sample, ham, spam) + trust * models
+
+    def rule_share(self, ham: int, spam: int) -> float:
+        """How much of their authored points the tunable rules keep after so many samples."""
+        return 1 - 0.5 * _share(min(ham, spam), _MATURE) if self._tune_rules else 1.0
 
     def record(self, sample: Sample, scores: Sequence[float], ham: int, spam: int) -> None:
         """`scores` are those of models that had learned so much ham and spam."""
@@ -71,7 +80,7 @@ class Combiner:
             return
         state, side = self.state, int(sample.spam)
         trust, lean = standing(ham, spam)
-        points = sample.points + trust * lean
+        points = self._other_points(sample, ham, spam) + trust * lean
         # It was not flagged, so it is no reason to lower all scores. Flagged ham is corrected.
         if sample.is_doubtful and self.score(sample, scores, ham, spam) >= calibration.THRESHOLD:
             return
@@ -103,6 +112,9 @@ class Combiner:
         self.state = msgspec.json.decode(arrays["state"].tobytes(), type=_State)
         self._trials = arrays["trials"].view(calibration.TRIAL)
         self._places = {name: at for at, name in enumerate(self.state.shifts, 1)}
+
+    def _other_points(self, sample: Sample, ham: int, spam: int) -> float:
+        return sum(sample.rules.values()) * self.rule_share(ham, spam) + sample.fixed_points
 
     def _place(self, name: str) -> int:
         if name not in self._places and len(self._places) < MAX_RULE_NAMES:

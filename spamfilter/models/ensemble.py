@@ -22,6 +22,7 @@ from spamfilter.models.class_runs import ClassRuns
 from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
 from spamfilter.models.corrections import Corrections
+from spamfilter.models.experience import BUILTIN_RULES, builtin_share
 from spamfilter.models.neighbours import Neighbours
 from spamfilter.models.people import People
 from spamfilter.models.prediction import Prediction
@@ -48,7 +49,7 @@ _MU = 0.1  # in messages; more ranked a little worse
 
 # Points for a full score from the SVM's two views, then the header, formatting and body groups.
 # Formatting gets few, as the rules already score most of what it knows.
-_START = (2.4, 3.0, 2.7, 0.3, 2.5)
+_START = (3.0, 2.6, 2.3, 0.1, 3.0)
 _START_WITHOUT_SVM = (0.0, 0.0, 4.0, 0.5, 4.0)
 
 # A correction is a surprise, and may be one person's taste or slip. Its near copies are covered
@@ -107,9 +108,11 @@ class Model:
         """What training is still wanted, in a sentence; empty if none."""
         return needs(self.ham, self.spam)
 
-    def rule_shift(self, name: str) -> float:
-        """A tunable rule's present points, less its authored ones."""
-        return self.combiner.state.shifts.get(name, 0.0)
+    def rule_points(self, name: str, authored: float) -> float:
+        """A tunable rule's present points."""
+        ham, spam, combiner = self.ham, self.spam, self.combiner
+        points = authored * combiner.rule_share(ham, spam) + combiner.state.shifts.get(name, 0.0)
+        return points * builtin_share(ham, spam) if name in BUILTIN_RULES else points
 
     def predict(self, ids: Ids) -> Prediction | None:
         """None while the models abstain."""
@@ -129,6 +132,7 @@ class Model:
             bayes + offset if ham else None,
             svm + offset if self.settings.svm else None,
             b * margins[_CONTENT] + body,
+            trust,
             vector,
             odds,
             self.svm.weights,

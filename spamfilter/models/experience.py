@@ -1,42 +1,108 @@
-"""How far the site's own models are believed, by what they have learned.
+"""How far each model is believed, by what the site has learned.
 
-They take over from the built-in model as they learn. But a site whose ham is all technical talk
-teaches them that prices and HTML mean spam, so they are held back on honest-looking mail of a kind
-that they have hardly seen as ham. The kind of each learned message is one of its features, and the
-Bernoulli model's counts therefore say how much ham of each kind there has been.
+A site whose ham is all technical talk teaches its models that prices and HTML mean spam. So they
+are held back on mail that may be a firm's own, until they have seen its like. The built-in model's
+rules fade as the site learns, and its score becomes one more opinion beside the site's models.
+
+The figures were chosen with benchmarks.accuracy and benchmarks.first_day.
 """
+
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+from msgspec import Struct
 
 from spamfilter.features.extract import signal_ids
 from spamfilter.features.hash_space import Ids
-from spamfilter.features.signals.content import KINDS
 from spamfilter.models.bernoulli import Bernoulli
 from spamfilter.verdict import Hit
 
 # In rules/text.yaml.
 BUILTIN_RULES = frozenset({"TEXT_SPAM_LIKELY", "TEXT_SPAM", "TEXT_SPAM_PLAIN"})
-LOOKS_HONEST = "__LOOKS_HONEST"
+_LOOKS_HONEST = "__LOOKS_HONEST"
+# In rules/experience.yaml.
+_MAY_BE_A_FIRMS, _STRANGERS_TEXT = "__MAY_BE_A_FIRMS", "__STRANGERS_TEXT"
 
-_HALF_SHARE = 100  # with so many ham and spam each, the built-in model has half its points
-# The models may give so many points, and one more for every so many ham of the kind. Both figures
-# were chosen with benchmarks.first_day.
-_LEAST_LIMIT, _HAM_PER_POINT = 2.0, 250
-_KIND_IDS = signal_ids(KINDS)
+_HALF_SHARE = 100  # with so many ham and spam each, the built-in model's rules have half the points
+# Points for each unit of its score, between -1 and 1. Most ham scores far below 0, so the points
+# turn below it too. That also keeps the credit small, as anyone can paste in an honest text.
+_LEANING, _NEUTRAL = 1.75, -0.5
+_TEXT_TESTS = BUILTIN_RULES | {"TEXT_LEANS_SPAM"}
+_MOST_EXCUSED = 0.5  # of their points; a guess. The best senders' accounts are broken into as well
+
+# Of the models' points for unfamiliar mail, so many always stand.
+_SURE_POINTS = 1.5
+# The rest count more and more as the known share of its header features rises by _RISE from
+# _UNKNOWN. Mail that also looks honest has to be better known, by the same step.
+_UNKNOWN, _RISE = 0.6, 0.1
+_SLACK = 25  # unknown features are added, since a bare header is familiar without being known
+_ENOUGH_COMMERCIAL = 2000  # receipts and offers learned as ham, with which all points count
+_COMMERCIAL_IDS = signal_ids(["body:like_transactional", "body:like_marketing"])
+_SUSPECT = 2.5  # points from the rules. With two more, all of the models' points count
+
+
+class Appearance(Struct, frozen=True):
+    """What a message looks like to a filter that has learned nothing."""
+
+    text_score: float  # the built-in model's
+    strangers_text: bool
+    may_be_a_firms: bool
+    looks_honest: bool
+
+
+def appearance(signals: Mapping[str, str], matches: Container[str]) -> Appearance:
+    return Appearance(
+        float(signals["text:score"]),
+        _STRANGERS_TEXT in matches,
+        _MAY_BE_A_FIRMS in matches,
+        _LOOKS_HONEST in matches,
+    )
 
 
 def builtin_share(ham: int, spam: int) -> float:
-    """How much of its points the built-in model keeps after so many learned messages."""
+    """How much of their points the built-in model's rules keep after so many learned messages."""
     return _HALF_SHARE / (_HALF_SHARE + min(ham, spam))
 
 
-def discount(bayes: Bernoulli, ids: Ids, points: float) -> Hit | None:
-    """Takes back what the models' `points` have above the limit for the message's kind."""
-    if points <= _LEAST_LIMIT:
+def leaning(looks: Appearance, trust: float) -> Hit | None:
+    """The built-in model's opinion, once the site's models have the `trust` to contradict it."""
+    lean = min(max(looks.text_score, -1), 1) - _NEUTRAL
+    if lean < 0:
+        return Hit("TEXT_LEANS_HAM", trust * _LEANING * lean, "The text reads as honest mail")
+    if lean > 0 and looks.strangers_text:
+        return Hit("TEXT_LEANS_SPAM", trust * _LEANING * lean, "The text may well be spam")
+    return None
+
+
+def discount(
+    looks: Appearance, bayes: Bernoulli, header: Ids, points: float, others: float
+) -> Hit | None:
+    """Takes back the part of the models' `points` that they lack the experience for.
+
+    `header` are the message's header features, and `others` the points of all other tests.
+    """
+    if not looks.may_be_a_firms or points <= _SURE_POINTS:
         return None
-    by_kind = bayes.counts[_KIND_IDS, 0]
-    own = ids.take(ids.searchsorted(_KIND_IDS), mode="clip") == _KIND_IDS
-    # Ham that was learned without a kind, or whose kind a selection left out, counts for all alike.
-    unsorted = max(int(bayes.messages[0]) - int(by_kind.sum()), 0) / len(KINDS)
-    excess = points - _LEAST_LIMIT - (int(by_kind[own].sum()) + unsorted) / _HAM_PER_POINT
-    if excess <= 0:
+    known = np.count_nonzero(bayes.counts.take(header, 0).any(1)) / (len(header) + _SLACK)
+    belief = (
+        max((known - _UNKNOWN) / _RISE - looks.looks_honest, 0)
+        + sum(bayes.counts[_COMMERCIAL_IDS, 0].tolist()) / _ENOUGH_COMMERCIAL
+        + max(others - _SUSPECT, 0) / 2
+    )
+    if belief >= 1:
         return None
-    return Hit("UNFAMILIAR_HAM", -excess, "The models have learned little good mail of this kind")
+    excess = (1 - float(belief)) * (points - _SURE_POINTS)
+    return Hit("UNFAMILIAR_HAM", -excess, "The models have learned little good mail like this")
+
+
+def text_points(hits: Sequence[Hit]) -> float:
+    """Those that the built-in model gave for spam."""
+    return sum([hit.points for hit in hits if hit.name in _TEXT_TESTS])
+
+
+def excuse(points: float, regard: float) -> list[Hit]:
+    """Takes back some of the text's `points` for a sender whose `regard` here is above 0."""
+    if regard <= 0:
+        return []
+    description = "The text counts for less, as people here keep this sender's mail"
+    return [Hit("TEXT_FROM_KNOWN_SENDER", -_MOST_EXCUSED * regard * points, description)]

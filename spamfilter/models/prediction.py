@@ -33,12 +33,18 @@ class Prediction(Struct, frozen=True):
     bayes_points: float | None  # None while the model abstains
     svm_points: float | None
     content_points: float  # how much of the two came from the content
+    trust: float  # how far the models count, from 0 to a little over 1
     # What `feature_points` needs:
     vector: Vector
     odds: LogOdds
     svm_weights: NDArray[np.float32]
     svm_scales: list[float]  # points for a margin of 1, by named group
     bayes_scales: list[float]  # points for a score of 1
+
+    @property
+    def header_ids(self) -> Ids:
+        """The features of the header group that the models read."""
+        return self.vector.ids[: self.vector.sizes[0]]
 
     def hits(self) -> list[Hit]:
         hits = []

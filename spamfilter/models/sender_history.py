@@ -70,6 +70,11 @@ class SenderHistory:
         sampled -= _ROW.unpack_from(record, _HEAD.size)[0] == _OPERATOR
         return Standing(points <= -_GOOD, round(sampled * _ALL / highest))
 
+    def regard(self, keys: SenderKeys) -> float:
+        """From -1 for the worst history of a proven sender to 1 for the best. 0 for no history."""
+        points = self._points(keys.domain)
+        return -points / (MAX_PENALTY if points > 0 else MAX_CREDIT)
+
     def hit(
         self, keys: SenderKeys, message: Message, score: float, rule_points: float, threshold: float
     ) -> Hit | None:

@@ -121,9 +121,9 @@ def test_rule_points_move_with_the_sites_own_mail():
         400, lambda n, spam: {"GOOD" if spam else "NOISY": 2.0} if n % 4 < 2 else {}
     )
     model = trained(samples)
-    assert model.rule_shift("GOOD") > 0.5 and model.rule_shift("NOISY") < -0.5
-    assert model.rule_shift("NEVER_SEEN") == 0
-    assert trained(samples, ModelSettings(tune_rules=False)).rule_shift("NOISY") == 0
+    assert model.rule_points("GOOD", 0) > 0.5 and model.rule_points("NOISY", 0) < -0.5
+    assert model.rule_points("NEVER_SEEN", 0) == 0
+    assert trained(samples, ModelSettings(tune_rules=False)).rule_points("NOISY", 2) == 2
 
 
 def offset(ham_points, spam_points, corrections=False):

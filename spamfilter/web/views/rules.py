@@ -24,7 +24,7 @@ def rules(source: Source) -> Json:
         line: Json = {"name": name, "ham": ham[name], "spam": spam[name]}
         line |= {"flagged": flagged[name], "missed": missed[name]}
         if rule := source.ruleset.rules.get(name):
-            points = rule.points + (0 if rule.fixed else source.model.rule_shift(name))
+            points = rule.points if rule.fixed else source.model.rule_points(name, rule.points)
             line |= {"description": rule.description, "authored": rule.points, "points": points}
             line["fixed"] = rule.fixed
         else:  # a model's test, a list's, or a rule that has gone: its points differ by message
