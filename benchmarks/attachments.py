@@ -14,10 +14,12 @@ import time
 from functools import cache
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from PIL import Image, ImageDraw
 
 from spamfilter.api import SpamFilter
+from spamfilter.attachments.opener import has_files
 from spamfilter.message.parse import parse
 from testkit import containers
 from testkit.containers import CONTAINERS, NOTE, contained, mail
@@ -75,24 +77,30 @@ def spam() -> None:
 
 
 def honest() -> None:
-    from unittest.mock import patch
-
     groups: dict[str, list[bytes]] = {}
-    for kind, raw, _ in paperwork(450):
+    for kind, raw, _ in paperwork(450, seed=3):
         groups.setdefault(f"made: {kind}", []).append(raw)
     for name in (*MAIL_SETS, *LIST_SETS, "shop-ham"):
         found = (path.read_bytes() for path in corpus(name, "ham"))
-        groups.setdefault("in the corpora", []).extend(it for it in found if parse(it).attachments)
-    row("Honest mail", "Messages", "Flagged for a file, untrained", "Trained")
+        groups.setdefault("in the corpora", []).extend(it for it in found if has_files(parse(it)))
+    row(
+        "Honest mail",
+        "Messages",
+        "Flagged for a file, untrained",
+        "Trained",
+        "Flagged anyway",
+        "Trained",
+    )
     for kind, messages in groups.items():
-        blamed = [0, 0]
+        blamed, anyway = [0, 0], [0, 0]
         for raw in messages:
             if any(verdicts := flagged(raw)):
                 with patch("spamfilter.pipeline.open_files", lambda message: message):
                     unopened = flagged(raw)
                 for trained in (False, True):
                     blamed[trained] += verdicts[trained] and not unopened[trained]
-        row(kind, len(messages), *blamed)
+                    anyway[trained] += verdicts[trained] and unopened[trained]
+        row(kind, len(messages), *blamed, *anyway)
 
 
 def cost() -> None:

@@ -44,7 +44,8 @@ def judge_files(message: Message, results: Mapping[str, str], ruleset: Ruleset) 
         [Opened(it.name, it.kind, unread=it.unread) for it in message.opened if it.unread]
     )
     body = replace(message, opened=unread)
-    signals = find_signals(body) | dict(results)
+    harmless = _PAGES if _are_plain_pages(message) else set()
+    signals = _without(find_signals(body), harmless) | dict(results)
     matches = ruleset.matches(body, signals)
     best = ruleset.hits(matches)
     files = [it for it in message.opened if it.text or it.links or it.signs or it.members]
@@ -60,9 +61,9 @@ def judge_files(message: Message, results: Mapping[str, str], ruleset: Ruleset) 
     counted, doubtful = matches, []
     for file in files:
         view = as_body(file, body if own and own.attached else note)
-        found = find_signals(view) | dict(results)
-        for signal in _harmless(file, found, signals):
-            found.pop(signal, None)
+        found = _without(find_signals(view), harmless) | dict(results)
+        if _is_passed_on(file, found):
+            found = _without(found, _LETTERHEAD - signals.keys())
         of_file = ruleset.matches(view, found)
         hits = ruleset.hits(of_file)
         doubtful += [] if _HONEST in of_file else [(_points(hits), file)]
@@ -74,20 +75,31 @@ def judge_files(message: Message, results: Mapping[str, str], ruleset: Ruleset) 
     return Judgement(best, counted, False, suspect, bool(files and not doubtful))
 
 
-def _harmless(file: Opened, signals: Mapping[str, str], of_body: Mapping[str, str]) -> set[str]:
-    """Those `signals` of a file's reading that are not held against it."""
-    harmless = set()
-    # People pass on their receipts and tickets, which lead to the brand's own site if anywhere.
+def _are_plain_pages(message: Message) -> bool:
+    """A page that does nothing, and is more than a link to elsewhere, is no riskier than a body."""
+    pages = [file for file in message.opened if file.kind in ("html", "svg")]
+    own = message.sender.domain
+    return bool(pages) and all(
+        page.text
+        and not page.unread
+        and dict(page.signs).keys() <= {"qr_code"}
+        and (
+            len(page.text) >= _CAPTION
+            or all(x.domain == own for x in page.links if x.source == "anchor")
+        )
+        for page in pages
+    )
+
+
+def _is_passed_on(file: Opened, signals: Mapping[str, str]) -> bool:
+    """People pass on their receipts and tickets, which lead to the brand's own site if anywhere."""
     is_person = "header:sender_free_mail" in signals or "header:name_unrelated" not in signals
-    leads_away = "formatting:links_all_elsewhere" in signals
     only_phone = not file.links and _PHONE.search(file.text) and not _SITE.search(file.text)
-    if is_person and not leads_away and not only_phone:
-        harmless |= _LETTERHEAD - of_body.keys()
-    # A page that does nothing, and is more than a link, is no riskier than a body.
-    is_button = leads_away and len(file.text) < _CAPTION
-    if file.kind in ("html", "svg") and dict(file.signs).keys() <= {"qr_code"} and not is_button:
-        harmless |= _PAGES
-    return harmless
+    return is_person and not only_phone and "formatting:links_all_elsewhere" not in signals
+
+
+def _without(signals: dict[str, str], names: set[str]) -> dict[str, str]:
+    return {name: excerpt for name, excerpt in signals.items() if name not in names}
 
 
 def _points(hits: list[Hit]) -> float:
