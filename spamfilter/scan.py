@@ -147,7 +147,8 @@ def weigh(
     parts, reading = evidence.encoder_parts, evidence.facts.reading
     doubt = second_opinion.is_in_doubt(parts, model, threshold - sum([hit.points for hit in hits]))
     if doubt and reading:
-        hits += second_opinion.hits(reading, parts, model)
+        regard = _history(evidence, model) if model.people.history else 0.0
+        hits += second_opinion.hits(reading, parts, model, evidence.appearance.text_score, regard)
     if last := _bounce_or_dmarc(evidence, model, hits, threshold):
         hits.append(last)
     score = sum([hit.points for hit in hits], 0.0)
@@ -171,6 +172,7 @@ def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False
         correction=correction,
         fingerprint=fingerprint.fingerprint(evidence.message, findings),
         sender=sender_keys(evidence.message, evidence.facts),
+        signature=evidence.facts.reading.signature if evidence.facts.reading else b"",
     )
 
 

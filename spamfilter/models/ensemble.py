@@ -240,6 +240,7 @@ class Model:
         if reach == Reach.ALL:
             self.combiner.record(sample, scores, ham, spam)
             self.bayes.learn(ids, sample.spam)
+            self.neighbours.learn(sample.key, sample.spam, sample.signature)
             self._order.note(sample.spam, ham + spam)
         if not (self.settings.svm and reach):
             return
@@ -278,6 +279,7 @@ class Model:
         if reach == Reach.ALL:
             self.combiner.forget(sample)
             self.bayes.unlearn(ids, sample.spam)
+            self.neighbours.unlearn(sample.key)
         if reach:
             self.svm.unlearn(ids, sample.spam, sample.key)
 

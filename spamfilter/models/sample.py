@@ -37,6 +37,7 @@ class Sample(Struct, frozen=True):
     unchallenged: bool = False  # we passed it as ham, and its reader merely left it at that
     sender: bytes = b""  # from features.sender_keys
     labels: tuple[Label, ...] | None = None  # None: `spam` is the operator's word
+    signature: bytes = b""  # from the encoder, if it read the message
 
     @property
     def labels_in_force(self) -> tuple[Label, ...]:

@@ -11,11 +11,12 @@ from spamfilter.models import experience
 from spamfilter.models.ensemble import Model
 from spamfilter.verdict import Hit
 
-# In rules/encoder.yaml.
-_STRANGER, _UNSURE, _DECEIT = "__ENCODER_COUNTS", "__ENCODER_UNSURE", "__ENCODER_DECEIT"
+# In rules/encoder.yaml and rules/text.yaml.
+_STRANGER, _UNSURE, _DECEIT = "__ENCODER_COUNTS", "__ENCODER_UNSURE", "__TEXT_DECEIT"
 
 # The figures were chosen with benchmarks.encoder, without list-erofs and scams.
-_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.15, 8.0, 5.5
+_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.2, 6.0, 5.5
+_MOST_EXCUSED = 0.5  # of the points, for a sender with a good history, as for the built-in model
 # Spam that is written to pass for an honest notice. Without a sign of deceit it gets fewer points.
 _IMITATIONS, _MOST_FOR_IMITATION = ("phishing", "fraud/callback"), 3.0
 # A lesson counts from this cosine on, and by how much nearer it is than any of the other class.
@@ -35,12 +36,17 @@ def is_in_doubt(parts: frozenset[str], model: Model, shortfall: float) -> bool:
     return _STRANGER in parts and shortfall <= by_lessons + _MOST * _share(parts, model)
 
 
-def hits(reading: EncoderReading, parts: frozenset[str], model: Model) -> list[Hit]:
+def hits(
+    reading: EncoderReading, parts: frozenset[str], model: Model, text_score: float, regard: float
+) -> list[Hit]:
+    """`text_score` is the built-in model's, and `regard` is up to 1 for a sender known here."""
     found, points = [], 0.0
-    if reading.spam > _LEAST_READING and (share := _share(parts, model)):
+    # The two models make different mistakes, so each can talk the other down.
+    strength = (reading.spam - _LEAST_READING) * _POINTS_PER_UNIT + text_score
+    if reading.spam > 0 and strength > 0 and (share := _share(parts, model)):
+        share *= 1 - _MOST_EXCUSED * max(regard, 0)
         plain = _DECEIT in parts or not reading.category.startswith(_IMITATIONS)
-        points = (reading.spam - _LEAST_READING) * _POINTS_PER_UNIT
-        points = share * min(points, _MOST if plain else _MOST_FOR_IMITATION)
+        points = share * min(strength, _MOST if plain else _MOST_FOR_IMITATION)
         description = "The text means much the same as known kinds of spam"
         found.append(Hit("ENCODER_SPAM", points, description, reading.category))
     ham, spam = (max(x, _LEAST_LIKENESS) for x in model.neighbours.nearest(reading.signature))

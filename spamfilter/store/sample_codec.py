@@ -27,6 +27,7 @@ class _Packed(Struct, frozen=True, array_like=True):
     fingerprint: bytes
     unchallenged: bool = False
     sender: bytes = b""
+    signature: bytes = b""
 
 
 class _Start(Struct, frozen=True, array_like=True):
@@ -54,6 +55,7 @@ def pack(sample: Sample) -> bytes:
             sample.fingerprint,
             sample.unchallenged,
             sample.sender,
+            sample.signature,
         )
     )
 
@@ -73,6 +75,7 @@ def unpack(data: bytes, identity: bytes, spam: bool, correction: bool) -> Sample
         fingerprint=packed.fingerprint,
         unchallenged=packed.unchallenged,
         sender=packed.sender,
+        signature=packed.signature,
     )
 
 

@@ -14,6 +14,7 @@ from msgspec import Struct, structs
 from spamfilter import scan
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
+from spamfilter.encoder.client import Encoder
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
@@ -58,6 +59,7 @@ class Learner:
         self.site = site
         self.writer = store or Writer(site.state_dir, site.model, site.ledger)
         self.history = History(site.state_dir)
+        self._encoder = Encoder(site.state_dir, site.model.encoder) if site.model.encoder else None
         self._last_act = 0.0  # which the ledger may not have yet
 
     def __enter__(self) -> Self:
@@ -70,6 +72,8 @@ class Learner:
     def close(self) -> None:
         self.writer.close()
         self.history.close()
+        if self._encoder:
+            self._encoder.close()
 
     @cached_property
     def ruleset(self) -> Ruleset:
@@ -142,7 +146,7 @@ class Learner:
         correction = mistake or rank == Rank.CORRECTION or (deliberate and settled)
         facts = Facts(Envelope(), record.detail.client, record.detail.findings) if record else None
         if judge and not correction:
-            evidence = self.examine(raw, facts)
+            evidence = self._with_reading(self.examine(raw, facts))
             model = self.writer.local.interim_model()
             correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
         if arrived is None:
@@ -160,6 +164,8 @@ class Learner:
         if draft.raw is None:
             return draft.vote
         evidence = self.examine(draft.raw, draft.facts)
+        if draft.vote.rank >= Rank.CORRECTION:  # to read all mail would cost ten times the scan
+            evidence = self._with_reading(evidence)
         lesson = scan.sample(evidence, draft.vote.spam, draft.arrived, draft.vote.correction)
         lesson = structs.replace(lesson, unchallenged=draft.unchallenged)
         return structs.replace(draft.vote, lesson=sample_codec.pack(lesson))
@@ -171,6 +177,12 @@ class Learner:
                 facts = offline_facts(message, Envelope(), self.site.senders)
                 facts = self._own_names.checked(message, facts)
             return scan.examine(message, facts, self.ruleset)
+
+    def _with_reading(self, evidence: scan.Evidence) -> scan.Evidence:
+        if not self._encoder:
+            return evidence
+        facts = structs.replace(evidence.facts, reading=self._encoder.try_read(evidence.message))
+        return structs.replace(evidence, facts=facts)
 
     def forgetting(self, identity: bytes) -> Forget | None:
         """The change that undoes this message's sample, if it has one."""
