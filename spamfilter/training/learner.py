@@ -12,12 +12,12 @@ from typing import Self
 from msgspec import Struct, structs
 
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.checks.offline import offline_facts
 from spamfilter.checks.own_names import OwnNames
 from spamfilter.encoder.client import Encoder
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
-from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import sample_codec, voting
@@ -172,7 +172,7 @@ class Learner:
 
     def examine(self, raw: bytes, facts: Facts | None = None) -> scan.Evidence:
         with _EXAMINING:
-            message = parse(raw)
+            message = read_message(raw)
             if facts is None:
                 facts = offline_facts(message, Envelope(), self.site.senders)
                 facts = self._own_names.checked(message, facts)
