@@ -13,10 +13,10 @@ __PHISHING_LURE:
 __OFFER:
   when: >
     LURE_PRIZE or LURE_SURVEY or HEALTH_MIRACLE or HEALTH_DISCOVERY or POTENCY or PHARMACY or DATING
-    or GAMBLING or EASY_CREDIT or EASY_MONEY or REPLICA or PITCH_WEB_SERVICES or PITCH_ADDRESS_LISTS
-    or PITCH_FACTORY or STOCK_TIP or FALSE_PAPERS or AFFILIATE_QUOTES or AFFILIATE_SECRETS or
-    LURE_GIFT_TO_CLAIM or PILLS_FOR_SALE or ADULT_ADVERT or PITCH_4 or PITCH_FOR_PAPERS or
-    PITCH_FALSE_REGISTER or FROM_NAME_IS_GOODS or (SALES_TALK_4 and (__ODD_ROUTE or not body:long))
+    or EASY_CREDIT or EASY_MONEY or REPLICA or STOCK_TIP or FALSE_PAPERS or AFFILIATE_QUOTES or
+    AFFILIATE_SECRETS or LURE_GIFT_TO_CLAIM or PILLS_FOR_SALE or ADULT_ADVERT or PITCH_4 or
+    PITCH_FOR_PAPERS or PITCH_FALSE_REGISTER or FROM_NAME_IS_GOODS or (SALES_TALK_4 and (__ODD_ROUTE
+    or not body:long))
 
 __GIVEAWAY:
   when: LURE_PRIZE or LURE_SURVEY or LURE_GIFT_TO_CLAIM
@@ -81,7 +81,7 @@ OFFER_TYPICAL_OF_SPAM:
   points: 1.0
   description: Makes an offer of a kind that is mostly unsolicited
   when: __OFFER
-  hit: [Get 50 free spins]
+  hit: [Swiss replica watches]
   miss: [Get 50 free bookmarks]
 
 PHISH_IMPERSONATION:
@@ -217,8 +217,8 @@ OFFER_THROWAWAY:
     ((__OFFER and (__THROWAWAY_SENDER or __THROWAWAY_LINK or OWN_SITE_UNENCRYPTED)) or
     (__THROWAWAY_SENDER and (__HEALTH_COMPLAINT or __HEALTH_HYPE or SUBJECT_TEASES))) and not
     __RETURNED_MAIL
-  hit: [{from: a@example.cyou, body: Get 50 free spins}]
-  miss: [Get 50 free spins]
+  hit: [{from: a@example.cyou, body: Swiss replica watches}]
+  miss: [Swiss replica watches]
 
 OFFER_FROM_STRANGER:
   points: 1.3
@@ -228,8 +228,8 @@ OFFER_FROM_STRANGER:
     and not __BULK) or GREETING_BY_ADDRESS or SUBJECT_HAS_YOUR_ADDRESS or SUBJECT_HAS_YOUR_MAILBOX
     or MAILER_OF_LIST_RENTERS or (DATING and (header:name_unrelated or __WRITE_TO_FREE_MAILBOX) and
     body:short)) and not __RETURNED_MAIL
-  hit: [{from: example@gmail.com, body: We offer SEO services}]
-  miss: [We offer SEO services]
+  hit: [{from: example@gmail.com, body: Swiss replica watches}]
+  miss: [Swiss replica watches]
 
 LURE_FORGED_HEADERS:
   points: 1.5
@@ -348,13 +348,12 @@ SEVERAL_OFFERS:
   description: Shows two marks of one kind of spam, or of several kinds
   when: >
     at least 2 of (LURE_PRIZE or LURE_SURVEY, HEALTH_MIRACLE, HEALTH_DISCOVERY, POTENCY or PHARMACY,
-    PILLS_FOR_SALE, DATING, ADULT_ADVERT, GAMBLING, EASY_CREDIT, EASY_MONEY, REPLICA, STOCK_TIP,
-    FALSE_PAPERS, AFFILIATE_QUOTES, AFFILIATE_SECRETS, PITCH_3 or PITCH_FOR_PAPERS,
-    PITCH_WEB_SERVICES or PITCH_FACTORY or PITCH_ADDRESS_LISTS, OPT_OUT_EXCUSE) and not
+    PILLS_FOR_SALE, DATING, ADULT_ADVERT, EASY_CREDIT, EASY_MONEY, REPLICA, STOCK_TIP, FALSE_PAPERS,
+    AFFILIATE_QUOTES, AFFILIATE_SECRETS, PITCH_3 or PITCH_FOR_PAPERS, OPT_OUT_EXCUSE) and not
     ((__WELL_KEPT or __OWN_NEWSLETTER) and not header:name_unrelated) and not (body:long and not
     __ODD_ROUTE and not OPT_OUT_EXCUSE)
-  hit: [Get 50 free spins. This is a one-time mailing.]
-  miss: [Get 50 free spins]
+  hit: [Swiss replica watches. This is a one-time mailing.]
+  miss: [Swiss replica watches]
 
 BAIT_AS_INVITATION:
   points: 3.2

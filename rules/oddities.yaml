@@ -69,7 +69,7 @@ ODD_IN_3_WAYS:
     (__ODD_SENDER, __ODD_ROUTE, __ODD_ADDRESSING, __ODD_LINKS, __ODD_BUILD, __ODD_TONE,
     __WANTS_SOMETHING) and not __INTERNAL and not __WELL_KEPT and not __HARMLESS_PERSON and not
     __HARMLESS_FIRM and not __RETURNED_MAIL
-  hit: [{subject: 'Free spins!!!', to: 'undisclosed-recipients:;'}]
+  hit: [{subject: 'Swiss replica watches!!!', to: 'undisclosed-recipients:;'}]
   miss: [{subject: 'Party!!!', to: 'undisclosed-recipients:;'}]
 
 ODD_IN_4_WAYS:
@@ -78,5 +78,5 @@ ODD_IN_4_WAYS:
   when: >
     ODD_IN_3_WAYS and at least 4 of (__ODD_SENDER, __ODD_ROUTE, __ODD_ADDRESSING, __ODD_LINKS,
     __ODD_BUILD, __ODD_TONE, __WANTS_SOMETHING)
-  hit: [{subject: 'Free spins!!!', to: 'undisclosed-recipients:;', headers: {Date: ''}}]
-  miss: [{subject: 'Free spins!!!', to: 'undisclosed-recipients:;'}]
+  hit: [{subject: 'Swiss replica watches!!!', to: 'undisclosed-recipients:;', headers: {Date: ''}}]
+  miss: [{subject: 'Swiss replica watches!!!', to: 'undisclosed-recipients:;'}]

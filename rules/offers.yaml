@@ -137,13 +137,6 @@ DATING:
   hit: [Lonely wives near you, Heiße Frauen warten]
   miss: The singles final is on Sunday
 
-GAMBLING:
-  points: 0.7
-  description: Offers free spins or a casino bonus
-  body: '\b\d+ (free ?spins|freispiele|tours gratuits|giros gratis|giri gratis|rodadas grátis|gratis spins|darmowych spinów)|\bfree spins\b|\bno.deposit (bonus|required|needed)|\bonline casino|\bcasino.{0,40}bonus|\b(welcome|willkommens) ?bonus.{0,40}(casino|spins|slots)|ohne einzahlung|娱乐城|博彩'
-  hit: Get 50 free spins
-  miss: The wheel spins freely
-
 EASY_CREDIT:
   points: 0.5
   description: Offers loans, debt relief or cheap cover to all comers

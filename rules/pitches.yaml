@@ -1,30 +1,6 @@
 # Business pitches from strangers. A supplier whom the reader knows writes some of the same things,
 # so the weight is in how many steps of the cold approach one letter takes.
 
-PITCH_WEB_SERVICES:
-  points: 0.8
-  description: A stranger's pitch for search ranking, web design or guest posts
-  body:
-    - '\b(first|1st|top) page (of|on|in) google|\b(rank|ranking|rankings) (higher )?(on|in) (google|search engines)|\b(i|we) (was|were|am|have been|just) (going through|checking|browsing|reviewing|analy[sz]ing) your (web ?)?site|\b(errors|issues) (on|in|with) your website|\bseo (audit|proposal|packages?|services|report)\b|\b(guest post(ing)?|link insertion|do.?follow (back)?links?)\b|\b(re-?design|revamp) your website|\b(send|share) (you )?(a |our |the )?(quote|proposal|price ?list|portfolio)( (and|&) \w+)?\?'
-  hit: We can put you on the first page of Google
-  miss: See the first page of the report
-
-PITCH_ADDRESS_LISTS:
-  points: 1.2
-  description: Sells lists of addresses or bulk mailing
-  body: '\b(attendees?|visitors?|exhibitors?|decision.makers?) (e-?mail |contact |mailing )?(list|database)\b.{0,80}\b(interested|acquir|purchas|pricing|cost)|\binterested in (acquiring|purchasing|obtaining) .{0,50}\b(list|database)|\b(million|verified|targeted|opt.in|fresh|tested) (b2b )?e-?mail (addresses|lists?|leads)|\b(bulk|mass) e-?mail(ing)? (software|service|marketing|advertis)|\be-?mail blasting'
-  hit: Are you interested in acquiring the attendee list?
-  miss: The attendee list is on the wiki
-
-PITCH_FACTORY:
-  points: 0.7
-  description: A stranger's pitch from a factory, or for a paper in a paid journal
-  body:
-    - '\bwe are (a |an |the |one of the )?(professional|leading|experienced|direct) (\w+ ){0,3}(manufacturer|factory|supplier|exporter)|\b(manufacturer|factory|supplier) (from|in) china|\bfree samples? (can be|are|is) (sent|provided|available)'
-    - '\b(submit|contribute) your (valuable|esteemed|eminent|precious) (manuscript|research|article|paper|work)|\b(shortfall|short) of (one|\d) articles?'
-  hit: We are a professional LED manufacturer
-  miss: Ask the manufacturer
-
 PITCH_COLD:
   points: 0.7
   description: A stranger asks for a few minutes of the reader's time

@@ -47,9 +47,6 @@ __BARGAIN:
 __FOR_NOTHING:
   body: '\bfree (quote|info|information|report|sample|trial|gift|bonus|offer|consultation|membership|access|analysis|evaluation|cd|dvd|e-?book|leads|money|cash|vacation|grants?)s?\b|\bfree ?!|\b(no (cost|charge|fee)s? to you|yours free|at no cost)'
 
-__MARVELS:
-  body: '\b(amazing (new|offer|product|results|opportunity|discover)|revolutionary|miracle|as seen on|once.in.a.lifetime|change your life|life.changing|secrets? (to|of|revealed)|never before|you won.t believe|must.see|shocking|incredible (offer|deal|opportunity|results|savings)|(thousands|millions) of (satisfied|happy|people have)|of your dreams|you deserve)'
-
 __RICHES:
   body: '\b((extra|residual|passive|unlimited|additional|monthly|figure|second) income|income (opportunity|potential)|(work|working) (from|at) home|home.?based|(business|money.making|ground.floor) opportunit|(make|making|earn) (money|big|thousands|\$)|financial (freedom|independence)|no experience|quit your|your own (boss|business)|(huge|big) (profits?|gains|commissions?)|cash (bonus|now|fast)|extra (cash|money)|downline|mlm\b|spare time)'
 
@@ -68,8 +65,8 @@ SALES_TALK_3:
   description: Has three habits of unsolicited advertising
   when: >
     at least 3 of (__TALKS_OF_REMOVAL, __SAYS_IT_IS_WANTED, __PROMISES, __HURRIES, __BARGAIN,
-    __FOR_NOTHING, __MARVELS, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD) and not __WELL_KEPT
-    and not (body:long and formatting:link_to_sender and not __ODD_ROUTE) and not __RETURNED_MAIL
+    __FOR_NOTHING, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD) and not __WELL_KEPT and not
+    (body:long and formatting:link_to_sender and not __ODD_ROUTE) and not __RETURNED_MAIL
   hit: [Act now! Lowest prices guaranteed.]
   miss:
     - Act now for the lowest prices.
@@ -82,7 +79,7 @@ SALES_TALK_4:
   description: Has four habits of unsolicited advertising
   when: >
     SALES_TALK_3 and at least 4 of (__TALKS_OF_REMOVAL, __SAYS_IT_IS_WANTED, __PROMISES, __HURRIES,
-    __BARGAIN, __FOR_NOTHING, __MARVELS, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD)
+    __BARGAIN, __FOR_NOTHING, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD)
   hit: [Act now! Lowest prices guaranteed. Get a free sample.]
   miss: [Act now! Lowest prices guaranteed.]
 
@@ -91,8 +88,8 @@ SALES_TALK_6:
   description: Has six habits of unsolicited advertising
   when: >
     SALES_TALK_4 and at least 6 of (__TALKS_OF_REMOVAL, __SAYS_IT_IS_WANTED, __PROMISES, __HURRIES,
-    __BARGAIN, __FOR_NOTHING, __MARVELS, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD)
-  hit: [Act now! Lowest prices guaranteed on a FREE miracle. Get a free sample.]
+    __BARGAIN, __FOR_NOTHING, __RICHES, __LENDS, __ORDER_FORM, __SHOUTS_A_WORD)
+  hit: [Act now! Lowest prices guaranteed on a FREE refinance. Get a free sample.]
   miss: [Act now! Lowest prices guaranteed. Get a free sample.]
 
 REMOVAL_BY_REQUEST:
