@@ -1,17 +1,29 @@
 """Mail from sources that the filter has not seen: the first two tables of docs/accuracy.md.
 
-python -m benchmarks.first_day
+python -m benchmarks.first_day [--untrained]
 """
 
+import re
+import sys
 from statistics import mean
 
-from benchmarks.accuracy import LARGE, OurPlayer, cell, ours, row
+from benchmarks.accuracy import LARGE, OurPlayer, cell, examine, ours, row
 from benchmarks.accuracy_peers import messages
 from benchmarks.peers.scores import Message
 from spamfilter.models.settings import ModelSettings
 from testkit.corpora import LIST_SETS
 
 SPAM_SETS = (*LIST_SETS, "scams", "modern-mixed")
+_LIST_FIELD = re.compile(
+    rb"^(?:list-[\w-]+|x-beenthere|x-mailman-[\w-]+|precedence|sender|errors-to|archived-at):"
+    rb".*\n(?:[ \t].*\n)*",
+    re.I | re.M,
+)
+
+
+def without_list_fields(raw: bytes) -> bytes:
+    head, *rest = re.split(rb"(?<=\n)(\r?\n)", raw, maxsplit=1)
+    return b"".join([_LIST_FIELD.sub(b"", head), *rest])
 
 
 def mail(label: str, *sets: str) -> list[Message]:
@@ -32,6 +44,12 @@ def main() -> None:
     groups["Other ham"] = mail("ham", *LIST_SETS, *LARGE, "modern-ham")
     for name, some in groups.items():
         row(name, f"{len(some):,}", f"{flagged(player, some):.2%}")
+    for name in LIST_SETS:
+        direct = [examine(without_list_fields(message.read())) for message in mail("spam", name)]
+        caught = mean(player.weigh(evidence)[1] for evidence in direct)
+        row(f"Spam in {name}, without the list's fields", f"{len(direct):,}", f"{caught:.2%}")
+    if "--untrained" in sys.argv:
+        return
 
     print()
     row("Trained on", "Commercial ham flagged", "Online on that set")
