@@ -1,6 +1,15 @@
 # Business pitches from strangers. A supplier whom the reader knows writes some of the same things,
 # so the weight is in how many steps of the cold approach one letter takes.
 
+PITCH_FACTORY:
+  points: 0.7
+  description: A stranger's pitch from a factory, or for a paper in a paid journal
+  body:
+    - '\bwe are (a |an |the |one of the )?(professional|leading|experienced|direct) (\w+ ){0,3}(manufacturer|factory|supplier|exporter)|\b(manufacturer|factory|supplier) (from|in) china|\bfree samples? (can be|are|is) (sent|provided|available)'
+    - '\b(submit|contribute) your (valuable|esteemed|eminent|precious) (manuscript|research|article|paper|work)|\b(shortfall|short) of (one|\d) articles?'
+  hit: We are a professional LED manufacturer
+  miss: Ask the manufacturer
+
 PITCH_COLD:
   points: 0.7
   description: A stranger asks for a few minutes of the reader's time
