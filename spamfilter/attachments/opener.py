@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MEMORY = 512 << 20  # the largest picture takes 400 MB on its way to grey
-CPU_SECONDS = 2.0  # for a file; a scanned page takes a twentieth of that
+MEMORY = 512 << 20  # the largest picture takes about 10 bytes a pixel on its way to grey
+CPU_SECONDS = 2.0  # for a file; a page of PDF takes some 5 ms
 SECONDS = 8.0  # for a message in the daemon, waiting included
 PATIENT_SECONDS = 60.0  # elsewhere, so that a busy machine does not change what is learned
 MAX_FILES = 50
