@@ -132,8 +132,6 @@ class Helper:
             process = subprocess.Popen(
                 [sys.executable, "-I", "-c", _PROGRAM, json.dumps([path, self._job])],
                 stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
                 env=_ONE_THREAD | libraries,
                 start_new_session=True,  # with no terminal
             )

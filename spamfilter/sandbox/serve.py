@@ -14,6 +14,9 @@ from spamfilter.sandbox.confine import confine
 def serve(module: str, memory: int, cpu_seconds: float, arguments: list[str]) -> None:
     """Answers until the parent has gone. The first frame is empty, or says why it cannot."""
     channel = socket.socket(fileno=0)
+    with open(os.devnull, "wb") as nowhere:  # and not our log or a command's output
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     with suppress(OSError):
         Path("/proc/self/comm").write_text("spamf-helper")

@@ -156,3 +156,9 @@ def test_it_works_and_holds_under_the_services_restrictions():
     raw = mail(contained("details.pdf", "Lunch at noon"))
     said = subprocess.check_output([*command, "-c", UNDER_SYSTEMD, *calls], input=raw, cwd=top)
     assert said == b"PermissionError PermissionError\nLunch at noon\n"
+
+
+def test_it_cannot_write_to_our_output_or_log(capfd):
+    with closing(make()) as helper:
+        assert run(helper, "os.write(1, b'forged') + os.write(2, b'forged')") == "12"
+    assert capfd.readouterr() == ("", "")
