@@ -169,6 +169,8 @@ history:
   days: 30                          # how long verdicts are kept, for corrections and the dashboard
   max_megabytes: 2048               # past this size the oldest go sooner; it holds a million
   subjects: true                    # false keeps no subjects, matched text or words
+log:
+  addresses: true                   # false leaves sender, recipients and login out of a message's line
 
 # Several machines that learn together: docs/cluster.md
 cluster:

@@ -14,6 +14,7 @@ from spamfilter.listeners.milter.settings import MilterSettings
 from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.models.settings import ModelSettings
+from spamfilter.monitoring.settings import LogSettings
 from spamfilter.policy import PolicySettings
 from spamfilter.quarantine.settings import QuarantineSettings
 from spamfilter.rules.settings import RuleSettings
@@ -55,6 +56,7 @@ class Config(Struct, frozen=True):
     learning: LearningSettings = LearningSettings()
     ledger: LedgerSettings = LedgerSettings()
     history: HistorySettings = HistorySettings()
+    log: LogSettings = LogSettings()
     dns: DnsSettings = DnsSettings()
     senders: SenderSettings = SenderSettings()
     cluster: ClusterSettings = ClusterSettings()

@@ -8,7 +8,7 @@ import math
 import os
 import time
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from json.encoder import encode_basestring_ascii
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -37,7 +37,7 @@ from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
     from spamfilter.checks.antivirus.check import VirusCheck
-    from spamfilter.store.history.records import Recorder
+    from spamfilter.store.history.records import Recorder, ScanKey
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
 Read: TypeAlias = Callable[[Message], Awaitable[EncoderReading | None]]
@@ -47,6 +47,7 @@ _Result = TypeVar("_Result")
 # inside the 100 s that Postfix gives a filter before the queue.
 DEADLINE_SECONDS = 10.0
 MAX_LOGGED_TEXT = 200
+MAX_LOGGED_RECIPIENTS = 20
 TRIAL_CLUES = 30  # about a screenful
 SKIPPED = "authenticated"  # the `failure` of a submission that the policy lets pass
 OWN_MAIL = "quarantine"  # and that of a release or a digest, which passes too
@@ -75,6 +76,8 @@ class ScanOutcome(Struct):
     # recipients' places in the envelope.
     copies: "list[tuple[list[int], ScanOutcome]]" = []
     further: bool = False  # whether another copy of the message came first
+    addressees: tuple[str, ...] = ()  # who this copy is for, if the message may have others
+    recorded: "ScanKey | None" = None  # its place in the history
 
     @property
     def stamped(self) -> bytes:
@@ -159,6 +162,7 @@ class Pipeline:
         shared: SharedScans | None = None,
         own_mail: Callable[[bytes], headers.Fields] | None = None,
         own_domains: OwnDomains | None = None,
+        log_addresses: bool = True,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
         self.threshold = policy.default.threshold
@@ -169,7 +173,7 @@ class Pipeline:
         self._senders, self._clues, self._make_room = senders, clues, make_room
         self._shared, self._virus_check = shared, virus_check
         self._own_names = OwnNames(senders, own_domains)
-        self._own_mail = own_mail
+        self._own_mail, self._log_addresses = own_mail, log_addresses
         self._encoder = encoder
         self._opener = opener
         self._host = os.uname().nodename
@@ -206,6 +210,7 @@ class Pipeline:
                 return outcome
         work = SharedWork(self._shared, scan_key) if scan_key and self._shared else None
         outcome.further = bool(work and not work.first)
+        outcome.addressees = envelope.recipients if work else ()
         counter = None if outcome.further else recorder
         may_skip = self.policy.settings.skip_authenticated and not report.danger
         if may_skip and is_user(envelope, self._senders):
@@ -224,7 +229,9 @@ class Pipeline:
                 else {}
             )
             if recorder:
-                _record(recorder, outcome, overall, own, work)
+                outcome.recorded = _record(recorder, outcome, overall, own, work)
+                for _, copy in outcome.copies:
+                    copy.recorded = outcome.recorded
             label = "spam" if overall.verdict.spam else "ham"
         except (Exception, _Overdue) as error:
             cause = "timeout" if isinstance(error, _Overdue) else "error"
@@ -362,6 +369,7 @@ class Pipeline:
                 outcome.copies = list(copies.values())
                 for places, copy in outcome.copies:
                     copy.further = places[0] > 0
+                    copy.addressees = tuple(outcome.envelope.recipients[at] for at in places)
             else:  # they differ by less than the headers show
                 self.apply(decisions[0], outcome)
         return {to: outcome.decisions[to].verdict for to in outcome.envelope.recipients}
@@ -402,13 +410,23 @@ class Pipeline:
             raise _Overdue(f"no verdict after {DEADLINE_SECONDS:g} s")
         return self._due < math.inf
 
-    def log(self, outcome: ScanOutcome, result: str) -> None:
-        """Writes the copy's one log line. `result` is the reply that the client got."""
+    def log(self, outcome: ScanOutcome, result: str, each: Sequence[str] = ()) -> None:
+        """Writes the copy's one log line, and tells the history what became of it.
+
+        `result` is the reply that the client got. If its recipients got different ones, `each` has
+        those in their order.
+        """
+        if self._recorder and outcome.recorded and not result.startswith("answered"):
+            recipients = outcome.addressees or outcome.envelope.recipients
+            for to, reply in zip(recipients, each, strict=False):
+                self._recorder.record_delivery(outcome.recorded, reply, (to,))
+            if not each:
+                self._recorder.record_delivery(outcome.recorded, result, outcome.addressees)
         if delivery := _DELIVERIES.get(result[:1]):
             metrics.DELIVERIES.add(delivery)
             if delivery == "accepted":
                 metrics.LAST_DELIVERY.set(time.time())
-        line = log_line(outcome, result)[: logs.MAX_LINE - 1] + "\n"
+        line = log_line(outcome, result, self._log_addresses)[: logs.MAX_LINE - 1] + "\n"
         # Not through `logging`, which costs 20 us a call.
         logs.write(line.encode("ascii", "replace"))
 
@@ -423,18 +441,17 @@ def _record(
     overall: Decision,
     own: dict[str, Verdict],
     work: SharedWork | None,
-) -> None:
+) -> "ScanKey":
     assert outcome.message
     entry = outcome.message, overall.facts, overall.verdict, outcome.seconds
     if work:
-        recorder.record_copies(*entry, own=own, since=work.since, first=work.first)
-    elif any(verdict != overall.verdict for verdict in own.values()):
-        recorder.record_copies(*entry, own=own, since=time.time(), first=True)
-    else:
-        recorder.record(*entry)
+        return recorder.record_copies(*entry, own=own, since=work.since, first=work.first)
+    if any(verdict != overall.verdict for verdict in own.values()):
+        return recorder.record_copies(*entry, own=own, since=time.time(), first=True)
+    return recorder.record(*entry)
 
 
-def log_line(outcome: ScanOutcome, result: str) -> str:
+def log_line(outcome: ScanOutcome, result: str, addresses: bool = True) -> str:
     """KEY=VALUE pairs. Text from outside is quoted and escaped as in JSON, and cut short."""
     verdict, envelope = outcome.verdict, outcome.envelope
     message_id = outcome.message.headers.get("message-id", "") if outcome.message else ""
@@ -445,15 +462,28 @@ def log_line(outcome: ScanOutcome, result: str) -> str:
     elif outcome.failure == OWN_MAIL:
         score, reasons = "", "origin=quarantine"
     elif outcome.failure == SKIPPED:
-        score, reasons = "", f"login={_quote(envelope.login)}"
+        score, reasons = "", "origin=login"
     else:
         score, reasons = "", f"failure={_quote(outcome.failure)}"
     return (
         f"verdict={outcome.label}{score} queue_id={_quote(envelope.queue_id)} "
         f"message_id={_quote(message_id)} client={_quote(client.address if client else '')} "
         f"size={len(outcome.raw)} ms={outcome.seconds * 1000:.1f} via={outcome.via} "
-        f"{'copy=further ' * outcome.further}result={_quote(result)} {reasons}"
+        f"{'copy=further ' * outcome.further}result={_quote(result)} "
+        f"{_addresses(outcome) if addresses else ''}{reasons}"
     )
+
+
+def _addresses(outcome: ScanOutcome) -> str:
+    envelope = outcome.envelope
+    recipients = outcome.addressees or envelope.recipients
+    named = [to[:MAX_LOGGED_TEXT] for to in recipients[:MAX_LOGGED_RECIPIENTS]]
+    while len(to := encode_basestring_ascii(",".join(named))) > 3 * MAX_LOGGED_TEXT:
+        named.pop()
+    more = f"more_to={len(recipients) - len(named)} " if len(named) < len(recipients) else ""
+    sender = "" if envelope.sender is None else f"from={_quote(envelope.sender)} "
+    login = f"login={_quote(envelope.login)} " if envelope.login else ""
+    return f"{sender}to={to} {more}{login}"
 
 
 def _quote(text: str) -> str:

@@ -58,5 +58,5 @@ class InProcess:
         self.scanned.append(outcome)
         return outcome
 
-    def log(self, outcome, result):
+    def log(self, outcome, result, each=()):
         self.results.append(result)

@@ -135,13 +135,13 @@ def test_only_a_pipeline_with_a_recorder_leaves_a_trace(assemble, config):
 def test_the_log_line_is_one_line_whatever_the_mail_holds(assemble, capfd, text):
     raw = b"Message-ID: " + text.replace("\n", "").encode() + b"\n\nsecret"
     pipeline = assemble()
-    envelope = Envelope(client=Client(text), queue_id=text)
+    envelope = Envelope(text, (text[:40],), Client(text), text, text)
     pipeline.log(pipeline.process_offline(raw, envelope, "smtp"), text)
     line = capfd.readouterr().err
     assert re.fullmatch(r"[ -~]{1,4095}\n", line) and "secret" not in line
     pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*"|\S+)', line)
-    keys = "verdict score required queue_id message_id client size ms via result tests"
-    assert [key for key, _ in pairs] == keys.split()
+    keys = "verdict score required queue_id message_id client size ms via result"
+    assert [key for key, _ in pairs] == [*keys.split(), "from", "to", "login", "tests"]
     assert text.startswith(json.loads(dict(pairs)["queue_id"]))
 
 

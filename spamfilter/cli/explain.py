@@ -34,7 +34,7 @@ _SHARED = "all of them, where they share one copy"
     "--id",
     "wanted",
     metavar="ID",
-    help="Explain the daemon's past verdict on this Message-ID or queue id, as it was then.",
+    help="Show the daemon's past verdict on this Message-ID or queue id, and where the mail went.",
 )
 @click.option(
     "--features",
@@ -59,6 +59,7 @@ def command(
             for record in _records(history, wanted):
                 title = f"{record.message_id} as scored on {_date(record)}"
                 reasons = _by_recipient(_recorded(record, envelope.recipients), history)
+                reasons = chain(_outcomes(record), reasons)
                 _show(title, record.sender, record.subject, record.detail.client, reasons)
             return
         # Nothing is delivered, so a check that fails is only one more thing to show.
@@ -93,19 +94,24 @@ def _recorded(record: "Record", wanted: Iterable[str]) -> dict[str, Verdict]:
 
 
 def _records(history: "History", wanted: str) -> list["Record"]:
-    bare = wanted.strip().strip("<>")
-    rows = history.query(
-        "SELECT id FROM messages WHERE ?1 != '' AND (message_id IN (?1, ?2) OR queue_id = ?1)"
-        " ORDER BY id DESC LIMIT ?3",
-        printable(bare),
-        printable(f"<{bare}>"),
-        MAX_RECORDS,
-    )
-    records = [record for (number,) in reversed(rows) if (record := history.get(number))]
+    numbers = history.named(printable(wanted.strip()), MAX_RECORDS)
+    records = [record for number in numbers if (record := history.get(number))]
     if not records:
         cause = "no verdict in the history has this Message-ID or queue id. Give its file."
         raise SpamfilterError(history.problem or f"{printable(wanted)}: {cause}")
     return records
+
+
+def _outcomes(record: "Record") -> Iterator[str]:
+    for copy in record.deliveries:
+        said = {
+            "delivered": f", passed on as {copy.next_id}" if copy.next_id else "",
+            "held": f", see `spamfilter quarantine show {copy.next_id}`",
+            "deferred": f"{', and tried again later' if record.retry else ''}: {copy.reply}",
+            "refused": f": {copy.reply}",
+        }
+        recipients = ", ".join((copy.recipients or record.recipients).split())
+        yield f"Outcome: {copy.outcome} for {recipients}{said[copy.outcome]}"
 
 
 def _show(

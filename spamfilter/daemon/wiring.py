@@ -61,6 +61,7 @@ def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
         partial(offline_facts, senders=config.senders, written_to=written_to(config)),
         config.senders,
         own_domains=OwnDomains(config.state_dir),
+        log_addresses=config.log.addresses,
         **options,
     )
 

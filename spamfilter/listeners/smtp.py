@@ -309,8 +309,10 @@ class SmtpSession(SmtpServer):
                 # The message fitted until we added to it, so that refusal is our failure.
                 replies = [NO_ROOM_FOR_HEADERS if r.startswith(b"552") else r for r in replies]
         finally:
-            result = b"; ".join([b" ".join(reply.split()) for reply in dict.fromkeys(replies)])
-            proxy.pipeline.log(outcome, result.decode(errors="replace") or "not relayed: cut off")
+            said = {r: b" ".join(r.split()).decode(errors="replace") for r in set(replies)}
+            each = [said[reply] for reply in replies]
+            result = "; ".join(dict.fromkeys(each)) or "not relayed: cut off"
+            proxy.pipeline.log(outcome, result, each if len(said) > 1 else ())
         self.closing |= not replies
         return replies
 

@@ -19,6 +19,7 @@ from spamfilter.quarantine import seal
 from spamfilter.quarantine.entry import Addressee, Held, new_id
 from spamfilter.quarantine.settings import QuarantineSettings
 from spamfilter.quarantine.store import Quarantine
+from spamfilter.store.history.deliveries import HELD
 from spamfilter.verdict import Hit
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ class Hold(NamedTuple):
 
     @property
     def reply(self) -> bytes:
-        return f"250 2.0.0 Quarantined as {self.id}".encode()
+        return f"{HELD}{self.id}".encode()
 
 
 class Holder:
@@ -76,6 +77,7 @@ class Holder:
             # A refusal would take it from those for whom it is held, too.
             theirs = for_one_copy(left)._replace(action=Action.DELIVER, reply=b"")
             outcome = self._pipeline.apply(theirs, structs.replace(outcome))
+            outcome.addressees = tuple(recipients[place] for place in others)
         return Hold(held.id, places, others, outcome)
 
     def decline(self, outcome: ScanOutcome, recipients: Sequence[str], cause: str) -> Hold:
@@ -94,8 +96,11 @@ class Holder:
             return
         if acknowledged:
             metrics.QUARANTINE.add("held")
-            further = outcome.further or bool(hold.others)
-            self._pipeline.log(structs.replace(outcome, further=further), hold.reply.decode())
+            if hold.others:
+                everyone = outcome.addressees or outcome.envelope.recipients
+                held = tuple(everyone[place] for place in hold.held)
+                outcome = structs.replace(outcome, further=True, addressees=held)
+            self._pipeline.log(outcome, hold.reply.decode())
             return
         try:
             await asyncio.to_thread(self._quarantine.delete, hold.id)

@@ -63,7 +63,7 @@ def test_lines_wait_for_a_stalled_log_reader_up_to_a_limit_and_mail_flows(start,
         "from spamfilter import pipeline\n"
         "from spamfilter.monitoring import logs\n"
         "logs.MAX_WAITING = 5\n"
-        "pipeline.log_line = lambda outcome, result: outcome.raw[-4:-2].decode() + ' logged'\n"
+        "pipeline.log_line = lambda outcome, *_: outcome.raw[-4:-2].decode() + ' logged'\n"
     )
     daemon = start(patch, PipedDaemon)
     with daemon.reader_stalled():

@@ -6,7 +6,8 @@ form that is quick to search and sum: see blocks.py. `minutes` counts all mail, 
 included, and is kept for a month whatever the limits.
 
 A message has one row however many recipients it has. `verdicts` holds the verdict of each one whose
-copy bore another than the row's.
+copy bore another than the row's. A message that is deferred gets a row for each attempt, and counts
+once in `minutes`: see deliveries.py.
 """
 
 import logging
@@ -16,7 +17,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 import zstandard
@@ -25,7 +26,8 @@ from msgspec import Struct
 from spamfilter.facts import Client, Facts, Finding
 from spamfilter.message.types import Message
 from spamfilter.store import schema, state_files
-from spamfilter.store.history import blocks
+from spamfilter.store.history import blocks, deliveries
+from spamfilter.store.history.deliveries import Delivery
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Hit, Verdict
 
@@ -48,9 +50,10 @@ _STEPS = (
         minute INTEGER PRIMARY KEY, ham INTEGER NOT NULL, spam INTEGER NOT NULL,
         unscanned INTEGER NOT NULL)
     """,
-    """
+    f"""
     CREATE TABLE verdicts (
-        id INTEGER, recipient TEXT, data BLOB NOT NULL, PRIMARY KEY (id, recipient)) WITHOUT ROWID
+        id INTEGER, recipient TEXT, data BLOB NOT NULL, PRIMARY KEY (id, recipient)) WITHOUT ROWID;
+    {deliveries.TABLES}
     """,
 )
 _COPIES = """
@@ -75,6 +78,8 @@ _TRIM_EVERY = 60.0
 _CACHE_KB = 600  # a section of the index: rows are written once and not read again
 _FIELD = 200  # characters kept of a header field
 _RECIPIENTS = 10 * _FIELD
+
+ScanKey: TypeAlias = tuple[bytes, float]  # a message's identity, and the time of its row
 
 
 class Detail(Struct, frozen=True, array_like=True):
@@ -101,6 +106,8 @@ class Record(Struct, frozen=True):
     tests: str  # their names, joined by spaces
     detail: Detail
     verdicts: dict[str, Verdict] = {}  # by recipient in lower case, where it is not the detail's
+    deliveries: tuple[Delivery, ...] = ()  # none if a client only asked for the verdict
+    retry: int = 0  # if it was deferred, the id of the next attempt
 
     def verdict_for(self, addresses: Iterable[str]) -> Verdict:
         """What the owner of `addresses` got. An address also covers name+detail@."""
@@ -151,7 +158,8 @@ class Recorder:
         self._wait = 0.0  # for locks, in seconds
         self._rows: list[tuple[Any, ...]] = []
         self._details: list[msgspec.Raw] = []
-        self._several: dict[tuple[bytes, float], _Several] = {}  # by identity and time
+        self._several: dict[ScanKey, _Several] = {}
+        self._deliveries: list[tuple[ScanKey, Delivery]] = []
         self._copies = 0  # the recipients in `_several`
         self._minutes: dict[int, list[int]] = {}
         self._compress = zstandard.ZstdCompressor(level=1).compress
@@ -161,7 +169,7 @@ class Recorder:
     def waiting(self) -> int:
         return len(self._rows) + self._copies
 
-    def record(self, message: Message, facts: Facts, verdict: Verdict, seconds: float) -> None:
+    def record(self, message: Message, facts: Facts, verdict: Verdict, seconds: float) -> ScanKey:
         """A message whose recipients all got `verdict`."""
         now = time.time()
         self._count(now, verdict.spam)
@@ -169,6 +177,7 @@ class Recorder:
             row, detail = self._entry(message, facts, verdict, seconds, now)
             self._rows.append(row)
             self._details.append(detail)
+        return message.identity, now
 
     def record_copies(
         self,
@@ -180,16 +189,16 @@ class Recorder:
         own: Mapping[str, Verdict],
         since: float,
         first: bool,
-    ) -> None:
+    ) -> ScanKey:
         """A message whose recipients got their `own` verdicts, all at once or in several calls.
 
         The calls, in whichever process, are joined by `since`, the time of the `first`.
         """
         if first:
             self._count(since, verdict.spam)
-        if not self._has_room():
-            return
         key = message.identity, since
+        if not self._has_room():
+            return key
         if key not in self._several:
             self._several[key] = _Several(*self._entry(message, facts, verdict, seconds, since))
         waiting = self._several[key]
@@ -199,6 +208,14 @@ class Recorder:
             if its != verdict:
                 kept = its if self._settings.subjects else without_text(its)
                 waiting.verdicts[to.lower()] = _packed(kept)
+        return key
+
+    def record_delivery(self, key: ScanKey, reply: str, recipients: Sequence[str] = ()) -> None:
+        """The reply that the client got for these recipients of a recorded message, or for all."""
+        if len(self._deliveries) < _MAX_WAITING:
+            named = " ".join(recipients)[:_RECIPIENTS]
+            delivery = Delivery.from_reply(_encodable(reply), named and _encodable(named))
+            self._deliveries.append((key, delivery))
 
     def _has_room(self) -> bool:
         full = self.waiting >= _MAX_WAITING
@@ -240,7 +257,8 @@ class Recorder:
 
         The first call makes the database, so that no message has to wait for that.
         """
-        if not (self._minutes or self._several) and time.monotonic() < self._next_trim:
+        waiting = self._minutes or self._several or self._deliveries
+        if not waiting and time.monotonic() < self._next_trim:
             return
         try:
             with state_files.explained(self._path):
@@ -273,7 +291,7 @@ class Recorder:
                 database.execute("BEGIN IMMEDIATE")
                 self._insert(database)
         self._rows, self._details, self._minutes = [], [], {}
-        self._several, self._copies = {}, 0
+        self._several, self._copies, self._deliveries = {}, 0, []
 
     def _connect(self, wait: float) -> sqlite3.Connection:
         self._wait = wait
@@ -309,7 +327,7 @@ class Recorder:
         ]
         rows = [*(_encodable(each.row) for each in new), *self._rows]
         details = [*(each.detail for each in new), *self._details]
-        last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
+        before = last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
         database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", rows)
         blocks.seal(database, last + 1, last + len(rows))
         for start in range(0, len(details), _RUN):
@@ -324,6 +342,20 @@ class Recorder:
                 "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
                 [(number, to, self._compress(data)) for to, data in each.verdicts.items()],
             )
+        self._insert_deliveries(database, {(r[4], r[0]): n for n, r in enumerate(rows, before + 1)})
+        for when, spam in deliveries.link_retries(database, before):
+            database.execute(_COUNT, (when // 60, spam - 1, -spam, 0))
+
+    def _insert_deliveries(self, database: sqlite3.Connection, new: Mapping[ScanKey, int]) -> None:
+        rows = []
+        for key, delivery in self._deliveries:
+            number = new.get(key) or (database.execute(_SAME_SCAN, key).fetchone() or [0])[0]
+            if number:
+                rows.append((number, *msgspec.structs.astuple(delivery)))
+            if number and delivery.outcome == "deferred":
+                statement = "INSERT OR IGNORE INTO deferrals VALUES (?, ?, NULL)"
+                database.execute(statement, (number, key[0]))
+        database.executemany("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?, ?, ?)", rows)
 
     def _trim(self, database: sqlite3.Connection) -> None:
         """Removes the oldest rows past a limit: more than are about to come, but few at a time."""
@@ -339,7 +371,8 @@ class Recorder:
         ).fetchone()
         database.execute("DELETE FROM messages WHERE id <= ?", (last,))
         database.execute("DELETE FROM details WHERE last <= ?", (last,))
-        database.execute("DELETE FROM verdicts WHERE id <= ?", (last,))
+        for table in ("verdicts", "deliveries", "deferrals"):
+            database.execute(f"DELETE FROM {table} WHERE id <= ?", (last,))
         blocks.drop_through(database, last)
         database.execute(
             "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
@@ -400,18 +433,42 @@ class History:
             detail = msgspec.msgpack.decode(packed, type=Detail)
             verdicts = {
                 to: msgspec.msgpack.decode(zstandard.decompress(own), type=Verdict)
-                for to, own in self._verdicts(number)
+                for to, own in self._query_new(
+                    "SELECT recipient, data FROM verdicts WHERE id = ?", number
+                )
             }
         except (zstandard.ZstdError, msgspec.DecodeError, IndexError):
             return None
         values: list[Any] = [number, when, score, bool(spam), *row, detail, verdicts]
+        retry = self._query_new("SELECT ifnull(retry, 0) FROM deferrals WHERE id = ?", number)
+        values += [self.deliveries(number), retry[0][0] if retry else 0]
         return Record(*values)
 
-    def _verdicts(self, number: int) -> list[Any]:
-        # Only a worker brings the format up to date, so the table may not be there yet.
-        if not self.query("SELECT 1 FROM sqlite_master WHERE name = 'verdicts'"):
+    def deliveries(self, number: int) -> tuple[Delivery, ...]:
+        """What became of each copy of a row's message."""
+        rows = self._query_new("SELECT * FROM deliveries WHERE id = ?", number)
+        return tuple(Delivery(*row[1:]) for row in rows)
+
+    def retries(self) -> dict[int, int]:
+        """The id of each deferred attempt that was repeated, and the id of the next attempt."""
+        return dict(self._query_new("SELECT id, retry FROM deferrals WHERE retry IS NOT NULL"))
+
+    def named(self, name: str, limit: int) -> list[int]:
+        """The latest rows with this Message-ID, queue id, or id at the next hop. Oldest first."""
+        if not (bare := name.strip().strip("<>")):
             return []
-        return self.query("SELECT recipient, data FROM verdicts WHERE id = ?", number)
+        ending = "ORDER BY id DESC LIMIT ?2"
+        ours = "message_id IN (?1, '<' || ?1 || '>') OR queue_id = ?1"
+        rows = self.query(f"SELECT id FROM messages WHERE {ours} {ending}", bare, limit)
+        rows += self._query_new(
+            f"SELECT id FROM deliveries WHERE next_id = ?1 {ending}", bare, limit
+        )
+        return sorted({number for (number,) in rows})[-limit:]
+
+    def _query_new(self, statement: str, *values: object) -> list[Any]:
+        # Only a worker brings the format up to date, so the later tables may not be there yet.
+        current = self.query("SELECT 1 FROM sqlite_master WHERE name = 'deliveries'")
+        return self.query(statement, *values) if current else []
 
     def count(self) -> int:
         # Rows go only from the start, so the ids have no gaps.
