@@ -14,10 +14,10 @@ from benchmarks.accuracy_peers import messages
 from benchmarks.peers.scores import Figures, Message, Score, metrics, spread
 from benchmarks.ways import WAYS
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.config import Config
 from spamfilter.evaluation.learners import ExaminedMessage, FilterTrial
 from spamfilter.evaluation.measure import examiner
-from spamfilter.message.parse import parse
 from spamfilter.models.settings import ModelSettings
 from testkit import corpora
 
@@ -29,7 +29,7 @@ _examiner = cache(lambda: examiner(Config()))
 
 
 def examine(raw: bytes) -> scan.Evidence:
-    return _examiner()(parse(raw))
+    return _examiner()(read_message(raw))
 
 
 @cache

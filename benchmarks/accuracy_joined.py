@@ -1,15 +1,14 @@
 """All sets as one stream in date order, online: do the rules and the models each earn their share?
 
-python -m benchmarks.accuracy_joined [--limit N]
+python -m benchmarks.accuracy_joined
 """
 
-import argparse
 from collections import defaultdict
 from email.utils import mktime_tz, parsedate_tz
 
 from benchmarks.accuracy import LARGE, THRESHOLD, OurPlayer, cell, evidence_of, row
 from benchmarks.accuracy_peers import messages
-from benchmarks.peers.scores import Figures, Message, Score, metrics, spread
+from benchmarks.peers.scores import Figures, Message, Score, metrics
 from spamfilter import scan
 from spamfilter.models.settings import ModelSettings
 from testkit.corpora import LIST_SETS
@@ -19,11 +18,11 @@ SETS = (*LARGE, *LIST_SETS, "modern-mixed", "modern-ham", "scams", "shop-ham")
 _SITE_MODELS = ("BAYES_", "SVM_", "SPAM_PASSAGE")
 
 
-def joined(limit: int | None = None) -> list[Message]:
+def joined() -> list[Message]:
     """Each message once. A set keeps its own order, as spammers forge dates."""
     dated: dict[bytes, tuple[int, Message]] = {}
     for name in SETS:
-        mail = spread(messages(name), limit)
+        mail = messages(name)
         fields = (evidence_of(each).message.headers.get("date", "") for each in mail)
         dates = sorted(map(mktime_tz, filter(None, map(parsedate_tz, fields))))
         for at, message in enumerate(mail):
@@ -56,9 +55,7 @@ def weighings(mail: list[Message]) -> dict[str, Figures]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, help="messages of each set")
-    mail = joined(parser.parse_args().limit)
+    mail = joined()
     row(f"{len(mail):,} messages, online", "1-ROCA / ham flagged / spam missed")
     row("---", "---")
     for name, figures in weighings(mail).items():

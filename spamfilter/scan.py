@@ -232,10 +232,11 @@ def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: flo
         hits.append(leaning)
     points = sum([hit.points for hit in hits])
     discount = experience.discount(looks, model.bayes, whole.header_ids, points, others)
-    # Padding can make a text look honest. Looking for that is dear, and only frees flagged mail.
-    if not discount or (others + points >= THRESHOLD and has_spam_window(message)):
+    if not discount or _history(evidence, model) < 0:
         return hits
-    return hits if _history(evidence, model) < 0 else [*hits, discount]
+    # Padding can make a text look honest. It is dear to look for, so only where it would pay.
+    frees = others + points + discount.points < THRESHOLD <= others + points
+    return hits if frees and has_spam_window(message) else [*hits, discount]
 
 
 def _history(evidence: Evidence, model: Model) -> float:

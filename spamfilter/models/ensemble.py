@@ -110,7 +110,7 @@ class Model:
 
     def rule_points(self, name: str, authored: float) -> float:
         """A tunable rule's present points."""
-        ham, spam, combiner = self.ham, self.spam, self.combiner
+        (ham, spam), combiner = self.bayes.messages.tolist(), self.combiner
         points = authored * combiner.rule_share(ham, spam) + combiner.state.shifts.get(name, 0.0)
         return points * builtin_share(ham, spam) if name in BUILTIN_RULES else points
 

@@ -24,9 +24,9 @@ _LOOKS_HONEST = "__LOOKS_HONEST"
 _MAY_BE_A_FIRMS, _STRANGERS_TEXT = "__MAY_BE_A_FIRMS", "__STRANGERS_TEXT"
 
 _HALF_SHARE = 100  # with so many ham and spam each, the built-in model's rules have half the points
-# Points for each unit of its score, between -1 and 1. Most ham scores far below 0, so the points
-# turn below it too. That also keeps the credit small, as anyone can paste in an honest text.
+# Points for each unit of its score. Most ham scores far below 0, so the points turn below it too.
 _LEANING, _NEUTRAL = 1.75, -0.5
+_LEAST_SCORE, _MOST_SCORE = -0.75, 1.0  # the credit is small, as anyone can paste in an honest text
 _TEXT_TESTS = BUILTIN_RULES | {"TEXT_LEANS_SPAM"}
 _MOST_EXCUSED = 0.5  # of their points; a guess. The best senders' accounts are broken into as well
 
@@ -66,7 +66,7 @@ def builtin_share(ham: int, spam: int) -> float:
 
 def leaning(looks: Appearance, trust: float) -> Hit | None:
     """The built-in model's opinion, once the site's models have the `trust` to contradict it."""
-    lean = min(max(looks.text_score, -1), 1) - _NEUTRAL
+    lean = min(max(looks.text_score, _LEAST_SCORE), _MOST_SCORE) - _NEUTRAL
     if lean < 0:
         return Hit("TEXT_LEANS_HAM", trust * _LEANING * lean, "The text reads as honest mail")
     if lean > 0 and looks.strangers_text:

@@ -46,11 +46,6 @@ class Sample(Struct, frozen=True):
         return self.labels
 
     @property
-    def points(self) -> float:
-        """From all tests but the models."""
-        return sum(self.rules.values()) + self.fixed_points
-
-    @property
     def is_doubtful(self) -> bool:
         """Whether it may well be spam that we missed and nobody troubled to move."""
         return self.unchallenged and not (self.spam or self.correction)

@@ -62,4 +62,4 @@ def hits(
 
 def _share(parts: frozenset[str], model: Model) -> float:
     """How much the examples count."""
-    return experience.builtin_share(model.ham, model.spam) if _UNSURE in parts else 0.0
+    return experience.builtin_share(*model.bayes.messages.tolist()) if _UNSURE in parts else 0.0

@@ -100,7 +100,8 @@ def test_the_discount_shrinks_as_commercial_ham_is_learned():
     ids=["padding", "forged header"],
 )
 def test_a_cheap_disguise_earns_no_discount(narrow, disguise):
-    assert "UNFAMILIAR_HAM" not in points(receipt(**disguise), narrow)
+    hits = points(structs.replace(receipt(**disguise), hits=[]), narrow)  # had no rule hit
+    assert "UNFAMILIAR_HAM" not in hits and sum(hits.values()) >= 5
 
 
 def test_a_sender_whose_mail_is_junked_earns_no_discount():
