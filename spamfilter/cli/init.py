@@ -72,7 +72,7 @@ def _encoder_step(program: str, path: Path, chosen: bool) -> str:
         step = "5. Fetch the encoder, a download of 480 MB. In the source folder:"
     else:
         step = (
-            "5. Optional: the encoder catches more spam, for a download of 480 MB and 200 MiB of\n"
+            "5. Optional: the encoder catches more spam, for a download of 480 MB and 120 MiB of\n"
             f"   memory. Take the # off its two lines in {path}, run this in the\n"
             "   source folder, and reload:"
         )

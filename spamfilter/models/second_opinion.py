@@ -15,7 +15,7 @@ from spamfilter.verdict import Hit
 _STRANGER, _UNSURE, _DECEIT = "__ENCODER_COUNTS", "__ENCODER_UNSURE", "__TEXT_DECEIT"
 
 # The figures were chosen with benchmarks.encoder, without list-erofs and scams.
-_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.2, 6.0, 5.5
+_LEAST_READING, _POINTS_PER_UNIT, _MOST = 0.25, 6.0, 5.5
 _MOST_EXCUSED = 0.5  # of the points, for a sender with a good history, as for the built-in model
 # Spam that is written to pass for an honest notice. Without a sign of deceit it gets fewer points.
 _IMITATIONS, _MOST_FOR_IMITATION = ("phishing", "fraud/callback"), 3.0
