@@ -30,6 +30,7 @@ from spamfilter.monitoring import crashes, logs, metrics
 from spamfilter.policy import SITE, Action, Decision, Policy, for_one_copy
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.scan import CLUES, scan
+from spamfilter.store.lists_file import ListsReader
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.own_domains import OwnDomains
 from spamfilter.store.shared_scans import SharedScans, SharedWork
@@ -162,6 +163,7 @@ class Pipeline:
         shared: SharedScans | None = None,
         own_mail: Callable[[bytes], headers.Fields] | None = None,
         own_domains: OwnDomains | None = None,
+        lists: ListsReader | None = None,
         log_addresses: bool = True,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
@@ -175,6 +177,7 @@ class Pipeline:
         self._own_names = OwnNames(senders, own_domains)
         self._own_mail, self._log_addresses = own_mail, log_addresses
         self._encoder = encoder
+        self._lists = lists
         self._opener = opener
         self._host = os.uname().nodename
         self._due = math.inf
@@ -281,6 +284,8 @@ class Pipeline:
             finally:
                 outcome.seconds += time.monotonic() - started
         model = self.tables.current()
+        if self._lists:
+            self.policy = self.policy.with_stored(self._lists.current())
         score = partial(self._score, outcome, message, model, clues, work)
         decision = self._guarded(score, outcome, key, timeout)
         if self._encoder and any(each.verdict.in_doubt for each in outcome.decisions.values()):
@@ -318,7 +323,7 @@ class Pipeline:
         facts = outcome.facts = outcome.facts or self._offline(message, outcome.envelope)
         self._own_names.note_recipients(message, facts, outcome.via)
         facts = self._own_names.checked(message, facts)
-        bounces_to = self.policy.settings.recipients and return_path(message, facts.envelope)
+        bounces_to = self.policy.varies and return_path(message, facts.envelope)
         may_reject = not is_relayed(facts)  # a relay of ours could only bounce the message
         everyone = self.policy.for_each(facts.envelope.recipients, partial=bool(work))
         groups = self.policy.groups(everyone, facts, message.sender.address, bounces_to or "")

@@ -1,5 +1,6 @@
 """What each recipient wants done with a message, and what follows when one copy serves all."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping
 from enum import Enum
@@ -11,6 +12,7 @@ from msgspec import Meta, Struct, field, structs
 
 from spamfilter.facts import Facts, Finding
 from spamfilter.rules.sender_lists import ListEntry, ListIndex, Listing, SenderLists
+from spamfilter.rules.stored_lists import EVERYONE, StoredLists, rank_of
 from spamfilter.verdict import Verdict
 
 REFUSAL = b"550 5.7.1 This message was refused as spam"
@@ -131,8 +133,21 @@ class RecipientPolicy(NamedTuple):
 
 
 class Policy:
-    def __init__(self, settings: PolicySettings, threshold: float) -> None:
+    """`allow` and `block` are the settings' lists for everyone, which stored entries join."""
+
+    def __init__(
+        self,
+        settings: PolicySettings,
+        threshold: float,
+        allow: tuple[ListEntry, ...] = (),
+        block: tuple[ListEntry, ...] = (),
+    ) -> None:
         self.settings = settings
+        self.stored: StoredLists | None = None
+        self._own: dict[ListEntry, RecipientSettings] = dict(settings.recipients.items())
+        self._site = RecipientSettings(allow=allow, block=block)
+        self._joined: dict[tuple[RecipientPolicy, frozenset[str]], RecipientPolicy] = {}
+        self._merged: dict[tuple[ListEntry | None, str | None], SenderLists] = {}
         self.default = RecipientPolicy(
             threshold, settings.subject_tag, settings.reject_above, settings.quarantine_above
         )
@@ -145,8 +160,24 @@ class Policy:
                 self._by_entry[entry] = _narrowed(wider, entry, settings.recipients[entry])
             self._index = ListIndex(filter(None, self._by_entry))
 
+    @property
+    def varies(self) -> bool:
+        """Whether recipients may differ, or have lists that the checks know nothing of."""
+        return bool(self.settings.recipients or self.stored)
+
+    def with_stored(self, stored: StoredLists | None) -> "Policy":
+        """The same settings, with the entries that `allow` and `block` have made."""
+        if stored is self.stored:
+            return self
+        new = copy.copy(self)
+        new.stored, new._joined, new._merged = stored, {}, {}
+        return new
+
     def of(self, recipient: str) -> RecipientPolicy:
         """An entry for name@example.org also covers name+detail@example.org."""
+        return self._join(self._configured(recipient), [recipient])
+
+    def _configured(self, recipient: str) -> RecipientPolicy:
         local, _, domain = recipient.rpartition("@")
         found = [self._index.address(recipient)]
         if "+" in local:
@@ -155,19 +186,50 @@ class Policy:
 
     def common_to(self, recipients: Iterable[str]) -> RecipientPolicy:
         """The site's settings, with the entries that cover every one of `recipients`."""
-        common = self.default
-        for entries in zip(*{self.of(to).entries for to in recipients}, strict=False):
+        common, recipients = self.default, list(recipients)
+        for entries in zip(*{self._configured(to).entries for to in recipients}, strict=False):
             if len(set(entries)) == 1:
                 common = self._by_entry[entries[0]]
-        return common
+        return self._join(common, recipients or [""])
+
+    def _join(self, policy: RecipientPolicy, recipients: list[str]) -> RecipientPolicy:
+        """Adds the stored entries that cover all `recipients`, each to the lists of its width."""
+        if not (stored := self.stored):
+            return policy
+        scopes = frozenset.intersection(*map(stored.scopes, recipients))
+        if (policy, scopes) not in self._joined:
+            entries = {entry.rank: entry for entry in policy.entries}
+            ranks = {scope: rank_of(scope) for scope in scopes}
+            levels: list[tuple[int, int, str | None]] = [
+                (rank, len(scope), scope) for scope, rank in ranks.items()
+            ]
+            levels += [(rank, 0, None) for rank in entries.keys() - ranks.values()]
+            lists = tuple(
+                self._merge(entries.get(rank), scope)
+                for rank, _, scope in sorted(levels, key=lambda level: level[:2], reverse=True)
+            )
+            self._joined[policy, scopes] = policy._replace(lists=lists)
+        return self._joined[policy, scopes]
+
+    def _merge(self, entry: ListEntry | None, scope: str | None) -> SenderLists:
+        """One pair of lists from an entry of the settings and a stored scope of the same width."""
+        if (entry, scope) not in self._merged:
+            wide = self._site if scope == EVERYONE else RecipientSettings()
+            own = self._own[entry] if entry else wide
+            allow, block = list(own.allow), list(own.block)
+            if self.stored and scope is not None:
+                allow += self.stored.senders(scope, "allow")
+                block += self.stored.senders(scope, "block")
+            self._merged[entry, scope] = SenderLists(allow, block)
+        return self._merged[entry, scope]
 
     def for_each(self, recipients: tuple[str, ...], partial: bool) -> dict[str, RecipientPolicy]:
         """Each recipient's settings, and SITE's if there are several. With none, "" is the one.
 
         `partial` says that the message may have others, who get their copies separately.
         """
-        if self.settings.recipients and recipients:
-            policies = {to: self.of(to) for to in recipients}
+        if self.varies:
+            policies = {to: self.of(to) for to in recipients or ("",)}
         else:
             policies = dict.fromkeys(recipients or ("",), self.default)
         if partial:
@@ -180,7 +242,7 @@ class Policy:
         self, policies: dict[str, RecipientPolicy], facts: Facts, author: str, return_path: str
     ) -> list[tuple[Facts, dict[str, RecipientPolicy]]]:
         """Recipients whose allow and block lists agree on the sender share facts, and one scan."""
-        if not self.settings.recipients:
+        if not self.varies:
             return [(facts, policies)]
         listings = {p: _listing(p, facts, author, return_path) for p in set(policies.values())}
         groups: dict[Listing, dict[str, RecipientPolicy]] = {}

@@ -19,6 +19,9 @@ _FOR_THE_DAEMON = (
     "dashboard",
     "cluster",
     "quarantine",
+    "allow",
+    "block",
+    "erase",
 )
 
 

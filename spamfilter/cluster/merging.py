@@ -16,7 +16,7 @@ from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import MAX_CHANGES, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.cluster.replica import Replica
-from spamfilter.store import model_file, state_files, voting
+from spamfilter.store import lists_file, model_file, state_files, voting
 from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw
 from spamfilter.store.ledger import Ledger
 
@@ -89,6 +89,12 @@ def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
             yield Forget(identity, time)
     known = set(voting.address_lists(theirs))
     yield from (each for each in voting.address_lists(ours) if each not in known)
+    times = {
+        (each.sender, each.recipient): (each.time, each.kind) for each in voting.listed(theirs)
+    }
+    for each in voting.listed(ours):
+        if (each.time, each.kind) > times.get((each.sender, each.recipient), (0.0, "")):
+            yield each
     for position, *row in ours.database.execute(
         "SELECT position, votes.* FROM lessons CROSS JOIN votes USING (identity) ORDER BY position"
     ):
@@ -115,3 +121,4 @@ def _replace(node: Replica, staged: Replica) -> None:
         tables = node.state_dir / state_files.MODEL_FILE
         model_file.write(tables, new.get("id"), new.position(), model.arrays())
         old.one("PRAGMA wal_checkpoint(TRUNCATE)")  # or the copy would take its room twice
+    lists_file.write(old)

@@ -23,7 +23,7 @@ from spamfilter.cluster.entries import MAX_CHANGES, LogEntry, LogPosition, Refit
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.errors import SpamfilterError
 from spamfilter.models.ensemble import Model
-from spamfilter.store import replay, state_files
+from spamfilter.store import lists_file, replay, state_files
 from spamfilter.store.changes import Change, Vote, is_urgent
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.settings import LedgerSettings
@@ -218,6 +218,7 @@ class Replica:
                 journal.add(ledger, place, data)
             if agreed:
                 ledger.set("agreed", place.number)
+        lists_file.write(ledger)
         return applied
 
     def _apply_entry(self, ledger: Ledger, entry: LogEntry) -> list[VoteOutcome]:

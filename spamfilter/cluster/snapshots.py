@@ -49,6 +49,7 @@ _ROWS: dict[str, tuple[Any, int]] = {
     "addresses": (tuple[Count, bytes, _Time, bytes], 2000),
     "forgotten": (tuple[bytes, _Time], 16_000),
     "withdrawn": (tuple[bytes, _Time], 8000),
+    "listed": (tuple[str, str, Literal["allow", "block", ""], _Time], 8000),
     "mistakes": (tuple[Count, _Time, bytes, _Flag, bytes], 8000),
 }  # fmt: skip
 _CONTRADICTIONS = f"""

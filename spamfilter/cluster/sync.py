@@ -224,4 +224,5 @@ def _describe(ledger: Ledger, path: Path, name: str) -> tuple[snapshot_store.Man
 
 def _is_blank(ledger: Ledger) -> bool:
     tombstones = ledger.get("tombstones") or ledger.one("SELECT 1 FROM withdrawn LIMIT 1")
-    return not (tombstones or voting.addresses(ledger) or any(ledger.counts().values()))
+    listed = ledger.one("SELECT 1 FROM listed LIMIT 1")
+    return not (tombstones or listed or voting.addresses(ledger) or any(ledger.counts().values()))

@@ -14,6 +14,7 @@ from spamfilter.pipeline import Lookup, Pipeline, ScanOutcome
 from spamfilter.policy import Policy
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset
+from spamfilter.store.lists_file import ListsReader
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.own_domains import OwnDomains
 
@@ -57,10 +58,11 @@ def make_pipeline(config: Config, ruleset: Ruleset, **options: Any) -> Pipeline:
     return Pipeline(
         ruleset,
         ModelReader(config.state_dir, config.model),
-        Policy(config.policy, config.threshold),
+        Policy(config.policy, config.threshold, config.senders.allow, config.senders.block),
         partial(offline_facts, senders=config.senders, written_to=written_to(config)),
         config.senders,
         own_domains=OwnDomains(config.state_dir),
+        lists=ListsReader(config.state_dir, config.learning.addresses),
         log_addresses=config.log.addresses,
         **options,
     )

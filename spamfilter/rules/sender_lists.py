@@ -34,12 +34,14 @@ class ListEntry(Scalar):
             self.network = Network(self.text)
             self.rank = self.network.range.prefixlen
             return
-        if len(text) > MAX_ADDRESS or not _PATTERN.fullmatch(self.text.removesuffix(".")):
+        # As in Postfix, .example.org stands for the subdomains.
+        pattern = "*" + self.text if re.match(r"\.\w", self.text) else self.text
+        if len(text) > MAX_ADDRESS or not _PATTERN.fullmatch(pattern.removesuffix(".")):
             raise ValueError(
                 f"{text[:MAX_ADDRESS]!r} is not an address, domain or network. Write one entry "
                 "such as name@example.org, '*@example.org', example.org or 192.0.2.0/24"
             )
-        pattern = canonical(self.text)
+        pattern = canonical(pattern)
         if "@" in pattern:
             self.patterns = ("*" + pattern if pattern.startswith("@") else pattern,)
         elif _WILDCARD.search(pattern):

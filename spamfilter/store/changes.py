@@ -5,7 +5,7 @@ Changes carry their own times, so the labels do not depend on the order in which
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -59,7 +59,16 @@ class Addresses(Struct, frozen=True, array_like=True, tag="addresses"):
     time: float
 
 
-Change: TypeAlias = Vote | Forget | Withdraw | Addresses
+class Listed(Struct, frozen=True, array_like=True, tag="listed"):
+    """Allows or blocks a sender, unless the ledger has a later word on the same two."""
+
+    sender: str
+    recipient: str  # an address, a domain, or empty for everyone
+    kind: Literal["allow", "block", ""]  # empty once the entry is removed
+    time: float
+
+
+Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Change).decode
@@ -94,4 +103,5 @@ def is_urgent(batch: list[Change]) -> bool:
         or change.correction
         or (change.rank >= Rank.CORRECTION and len(batch) <= FEW)
         for change in batch
+        if not isinstance(change, Listed)  # which the model file does not hold
     )

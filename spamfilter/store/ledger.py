@@ -88,6 +88,12 @@ STEPS = (
     -- Nodes may migrate at different places in a cluster's log, so each joins its cluster afresh.
     DELETE FROM meta WHERE key = 'terms'
     """,
+    """
+    CREATE TABLE listed ( -- allow and block entries. A removed one stays, with an empty kind
+        sender TEXT, recipient TEXT, kind TEXT NOT NULL, time REAL NOT NULL,
+        PRIMARY KEY (recipient, sender)) WITHOUT ROWID;
+    INSERT INTO meta VALUES ('lists', 0) -- counts the changes that lists_file.py must follow
+    """,
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024

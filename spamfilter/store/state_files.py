@@ -57,6 +57,17 @@ def ensure(path: Path) -> None:
         os.close(create(path))
 
 
+def replace(path: Path, content: bytes) -> None:
+    """Writes the file whole and durably, or not at all. For one writer at a time."""
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    with open(create(draft), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
 def ensure_database(path: Path) -> None:
     """`ensure`, but a new file must not inherit the -wal and -shm of one that was removed."""
     if os.path.lexists(path):

@@ -14,7 +14,7 @@ import msgspec
 from spamfilter.models.ensemble import Model
 from spamfilter.models.mailboxes import RECIPIENTS
 from spamfilter.store import labels, sample_codec
-from spamfilter.store.changes import Addresses, Change, Forget, Rank, Vote, Withdraw, decide
+from spamfilter.store.changes import Addresses, Change, Forget, Listed, Rank, Vote, Withdraw, decide
 from spamfilter.store.ledger import Ledger
 
 # About 17 MB and 5 MB, of the 128 MiB that the state may take besides its samples.
@@ -46,6 +46,8 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
         return _forget(ledger, change, "forget")
     if isinstance(change, Addresses):
         return _set_addresses(ledger, change)
+    if isinstance(change, Listed):
+        return _set_listed(ledger, change)
     return _withdraw(ledger, change)
 
 
@@ -78,6 +80,7 @@ def latest(ledger: Ledger) -> float:
         found = ledger.one(
             "SELECT max(time) FROM (SELECT max(voted) AS time FROM lessons WHERE voted < ?1"
             " UNION ALL SELECT max(time) FROM forgotten WHERE time < ?1"
+            " UNION ALL SELECT max(time) FROM listed WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM withdrawn WHERE time < ?1)",
             _LAST_TIME,
         )
@@ -114,6 +117,15 @@ def addresses(ledger: Ledger) -> dict[str, tuple[str, ...]]:
     """Each mailbox's addresses, its own first."""
     lists = (each for each in address_lists(ledger) if not each.source.startswith(RECIPIENTS))
     return {each.source: each.addresses for each in lists if each.addresses}
+
+
+def listed(ledger: Ledger, recipient: str | None = None) -> list[Listed]:
+    """The allow and block entries, with the removed ones: all, or those made for `recipient`."""
+    if ledger.one("PRAGMA user_version") < 4:
+        return []
+    which, values = ("", ()) if recipient is None else ("WHERE recipient = ?", (recipient,))
+    rows = ledger.database.execute(f"SELECT * FROM listed {which}", values)
+    return [Listed(*row) for row in rows]
 
 
 def disagreeing(ledger: Ledger) -> list[str]:
@@ -175,6 +187,17 @@ def _set_addresses(ledger: Ledger, change: Addresses) -> VoteOutcome:
     position = old[2] if old and listed == old[1] else ledger.next_position()
     row = (position, source, change.time, listed)
     ledger.one("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?, ?)", *row)
+    ledger.add("lists", 1)
+    return VoteOutcome.KNOWN
+
+
+def _set_listed(ledger: Ledger, change: Listed) -> VoteOutcome:
+    ledger.one(
+        "INSERT INTO listed VALUES (?, ?, ?, ?) ON CONFLICT (recipient, sender)"
+        " DO UPDATE SET (kind, time) = (?3, ?4) WHERE (?4, ?3) > (time, kind)",
+        *msgspec.structs.astuple(change),
+    )
+    ledger.add("lists", 1)
     return VoteOutcome.KNOWN
 
 

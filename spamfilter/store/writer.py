@@ -17,6 +17,7 @@ from typing import NamedTuple, Protocol
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import (
+    lists_file,
     model_file,
     model_reader,
     recipients,
@@ -134,6 +135,7 @@ class Writer:
             outcomes = self.record(ledger, census + changes, self.settings, limit)[len(census) :]
             if ledger.position() > before and is_urgent(changes):
                 ledger.set("urgent", ledger.position())
+        lists_file.write(ledger)
         return outcomes
 
     def record(
@@ -209,6 +211,7 @@ class Writer:
         A rebuild that another writer has begun is not waited for, and serves in place of ours.
         """
         with self.locked():
+            lists_file.write(self.ledger)
             if refit and not state_files.is_locked(self._rebuild_lock):
                 self._order_rebuild(refit)
             model = self._catch_up()

@@ -19,7 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import replay, state_files, status
+from spamfilter.store import lists_file, replay, state_files, status
 from spamfilter.store.writer import Store
 
 log = logging.getLogger(__name__)
@@ -108,6 +108,7 @@ class Publisher:
             self._first &= bool(state_files.inode(local.state_dir / state_files.MODEL_FILE))
             if not (self._first or local.is_damaged()):
                 return math.inf
+        lists_file.write(local.ledger)  # in case it was lost, or its writer was killed
         lag = local.lag()
         self._behind_since = min(now, self._behind_since) if lag.changes else math.inf
         if lag.urgent or not lag.usable:
