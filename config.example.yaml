@@ -55,6 +55,19 @@ smtp:
   #client_timeout: 300              # seconds of silence allowed while a message is handed over
   #idle_timeout: 7200               # seconds of silence allowed at other times
 
+# Limits for each login, which stop a hijacked account: docs/outgoing.md
+#outgoing:
+  #listen: 127.0.0.1:10035          # the milter for the submission ports
+  #allow: [127.0.0.0/8, "::1"]      # who is served
+  #recipients_per_hour: 1000        # mail past this is deferred; 0 for no limit
+  #spam_per_day: 5                  # so many flagged messages suspend the login; 0 for no limit
+  #threshold: 4.0                   # the score at which outgoing mail is flagged
+  #default_domain: ""               # makes `ann` and `ann@` this domain one login
+  #logins:                          # other limits, by login or by "@domain"
+    #news@example.net:
+      #recipients_per_hour: 20000
+      #spam_per_day: 0
+
 # The dashboard, /metrics, /healthz and the API: docs/dashboard.md
 http:
   listen: 127.0.0.1:10030

@@ -15,6 +15,7 @@ from spamfilter.listeners.settings import LmtpSettings, SmtpSettings
 from spamfilter.listeners.spamd.settings import SpamdSettings
 from spamfilter.models.settings import ModelSettings
 from spamfilter.monitoring.settings import LogSettings
+from spamfilter.outgoing.settings import OutgoingSettings
 from spamfilter.policy import PolicySettings
 from spamfilter.quarantine.settings import QuarantineSettings
 from spamfilter.rules.settings import RuleSettings
@@ -47,6 +48,7 @@ class Config(Struct, frozen=True):
     lmtp: LmtpSettings | None = None
     spamd: SpamdSettings | None = None
     milter: MilterSettings | None = None
+    outgoing: OutgoingSettings | None = None
     http: HttpSettings = HttpSettings()
     policy: PolicySettings = field(default_factory=PolicySettings)
     antivirus: AntivirusSettings = AntivirusSettings()

@@ -91,6 +91,18 @@ groups:
         annotations:
           summary: This node cannot reach Redis, so it learns alone. Run spamfilter doctor.
 
+      - alert: SpamfilterLoginStopped
+        expr: spamfilter_outgoing_stopped_logins > 0
+        labels: {severity: critical}
+        annotations:
+          summary: An account may have been hijacked. Run spamfilter outgoing list.
+
+      - alert: SpamfilterOutgoingUncounted
+        expr: increase(spamfilter_outgoing_uncounted_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Outgoing mail passes without limits. Read the log.
+
       - alert: SpamfilterProcessesDying
         expr: increase(spamfilter_process_restarts_total[30m]) > 2
         labels: {severity: warning}

@@ -37,6 +37,12 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
     status.problems += report.problems + mailboxes.problems()
     quarantine = read_quarantine(config)
     status.problems += quarantine.problems if quarantine else []
+    outgoing = None
+    if config.outgoing:
+        from spamfilter.daemon.outgoing import read_outgoing
+
+        outgoing = read_outgoing(config)
+        status.problems += outgoing.problems if outgoing else []
     encoder = None
     if config.model.encoder:
         from spamfilter.encoder.report import read_encoder
@@ -53,11 +59,13 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
         both = msgspec.structs.asdict(status) | {"learning": report, "mailboxes": mailboxes}
         both |= {"cluster": cluster} if cluster else {}
         both |= {"quarantine": quarantine} if quarantine else {}
+        both |= {"outgoing": outgoing} if outgoing else {}
         both |= {"encoder": encoder} if encoder else {}
         click.echo(json.dumps(msgspec.to_builtins(both)))
         return
     rows = _rows(status, report, folders) + _mailbox_rows(mailboxes, folders)
     rows += [("Quarantine", str(quarantine))] if quarantine else []
+    rows += [("Outgoing", str(outgoing))] if outgoing else []
     rows += [("Encoder", f"{encoder.name}: {encoder.state}")] if encoder else []
     rows += [("PROBLEM", problem) for problem in status.problems]
     for title, text in rows + (_cluster_rows(cluster) if cluster else []):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from spamfilter.checks.antivirus.clamd_check import watch_clamd
 from spamfilter.config import Config
+from spamfilter.daemon.outgoing import watch_logins
 from spamfilter.monitoring import metrics
 from spamfilter.store import state_files, status
 from spamfilter.store.ledger import peek
@@ -31,7 +32,9 @@ async def with_gauges(
     async with service() as model:
         task = asyncio.create_task(_watch(config, model))
         clamd = asyncio.create_task(watch_clamd(config.antivirus))
+        logins = asyncio.create_task(watch_logins(config))
         yield
+        logins.cancel()
         task.cancel()
         clamd.cancel()
 

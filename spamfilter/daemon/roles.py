@@ -55,6 +55,7 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     preload(config, ruleset)
     if config.cluster.redis:
         import_module("spamfilter.cluster.follower")
+        import_module("spamfilter.outgoing.sharing")
     metrics.DNS_LIST_SUSPENDED.reserve(
         item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
     )

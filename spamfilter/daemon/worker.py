@@ -16,9 +16,11 @@ from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc, quarantine
 from spamfilter.daemon.child import GRACE_SECONDS
+from spamfilter.daemon.outgoing import make_submissions
 from spamfilter.daemon.wiring import make_checker, make_encoder, make_pipeline, make_virus_check
 from spamfilter.listeners import lmtp, smtp
 from spamfilter.listeners.base import BUDGET
+from spamfilter.listeners.milter import outgoing
 from spamfilter.listeners.milter import session as milter
 from spamfilter.listeners.spamd import session as spamd
 from spamfilter.listeners.spamd.logins import Logins
@@ -42,6 +44,7 @@ LISTENERS: Mapping[str, Any] = {
     "lmtp": lmtp.serve,
     "spamd": spamd.serve,
     "milter": milter.serve,
+    "outgoing": outgoing.serve,
 }
 
 TICK_SECONDS = 0.5
@@ -68,12 +71,18 @@ async def work(
 ) -> AsyncIterator[None]:
     """Serves mail until the block ends, then finishes the messages under way."""
     gc.set_threshold(COLLECT_AFTER)
-    async with _open_pipeline(config, ruleset) as pipeline:
+    async with _open_pipeline(config, ruleset) as pipeline, AsyncExitStack() as stack:
         logins = Logins(config.state_dir, pipeline.tables)
         is_on = quarantine.is_on(config)
         holder = Holder(config.state_dir, config.quarantine, pipeline) if is_on else None
         serve = {name: partial(start, holder=holder) for name, start in LISTENERS.items()}
         serve["spamd"] = partial(spamd.serve, teach=teach, logins=logins)
+        if config.outgoing:
+            submissions = make_submissions(config, pipeline)
+            stack.callback(submissions.close)
+            serve["outgoing"] = partial(outgoing.serve, submissions=submissions)
+            signal.signal(signal.SIGPROF, lambda *_: _watch_scan(pipeline, submissions.pipeline))
+            signal.siginterrupt(signal.SIGPROF, False)
         listeners = [
             await serve[name](bound, getattr(config, name), pipeline)
             for name, bound in sockets.items()
@@ -130,9 +139,9 @@ async def _open_pipeline(config: Config, ruleset: Ruleset) -> AsyncIterator[Pipe
         yield pipeline
 
 
-def _watch_scan(pipeline: Pipeline) -> None:
+def _watch_scan(*pipelines: Pipeline) -> None:
     # Many slow scans in a row also keep the loop from turning, but then the worker is not stuck.
-    if pipeline.enforce_deadline():
+    if any(pipeline.enforce_deadline() for pipeline in pipelines):
         signal.alarm(STUCK_SECONDS)
 
 

@@ -22,7 +22,7 @@ def check(config: Config) -> Iterator[Diagnosis]:
     yield from map(problem, problems) if problems else [ok(str(state))]
     if is_on(config):
         listeners = mail_listeners(config)
-        ways |= listeners.keys() - {"spamd"}
+        ways |= listeners.keys() - {"spamd", "outgoing"}
         if "spamd" in listeners:
             yield note("Mail that comes by spamd cannot be held, so it is only flagged.")
     for route in dict.fromkeys(map(routes(config), sorted(ways))):

@@ -13,6 +13,7 @@ from spamfilter.doctor import (
     files,
     listeners,
     next_hop,
+    outgoing,
     quarantine,
     resolver,
 )
@@ -39,6 +40,7 @@ def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
         "Next hop": next_hop.check,
         "Quarantine": quarantine.check,
         "Postfix": checks.check,
+        "Outgoing": outgoing.check,
         "Learning": partial(files.check_learning, health is not None),
         "Encoder": encoder.check,
         "Mailboxes": files.check_mailboxes,

@@ -206,6 +206,14 @@ QUARANTINE_DIGESTS = Counter("quarantine_digests", "Digests that the daemon has 
 QUARANTINE_FAILING = Gauge(
     "quarantine_failing", "1 while the quarantine is nearly full or unusable, or digests wait."
 )
+OUTGOING = Counter(
+    "outgoing_messages",
+    "Messages from users who logged in.",
+    "result",
+    ("passed", "flagged", "deferred", "refused"),
+)
+OUTGOING_UNCOUNTED = Counter("outgoing_uncounted", "Those that no limit could be applied to.")
+OUTGOING_STOPPED = Gauge("outgoing_stopped_logins", "Logins that are suspended or at their limit.")
 ENCODER_READINGS = Counter(
     "encoder_readings",
     "Messages that the encoder was asked about.",

@@ -21,6 +21,8 @@ CASES = [
     ("Down", "spamfilter_ready", "1x60", "1x50 0x9", {}),
     ("ClusterUnreachable", "spamfilter_cluster_reachable", "1x58 0 0", "1x19 0x40", {}),
     ("NextHopDown", "spamfilter_next_hop_down", BLIP, LASTING, {}),
+    ("LoginStopped", "spamfilter_outgoing_stopped_logins", "0x60", BLIP, {}),
+    ("OutgoingUncounted", "spamfilter_outgoing_uncounted_total", "0x9 1x50", "0x49 1x10", {}),
     ("ClamdDown", "spamfilter_clamd_down", BLIP, LASTING, {}),
     (
         "VirusCheckFailing",

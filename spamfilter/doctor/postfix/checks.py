@@ -62,7 +62,7 @@ def _address(service: Service) -> str:
 def _is_for_us(postfix: Postconf, listener: str, section: object, name: str, value: str) -> bool:
     """Whether a setting that names a listener's address can mean this filter."""
     if not isinstance(section, ProxySettings):
-        return listener == "milter" and "milter" in name
+        return listener in ("milter", "outgoing") and "milter" in name
     if name.endswith("smtpd_proxy_filter"):
         return listener == "smtp"
     transport = postfix.transport(value.split()[-1])

@@ -167,10 +167,18 @@ class MilterSession(Connection):
         if self._refusal:
             return codec.refusal(self._refusal)
         macros = mail.read_macros(self._macros)
-        envelope = self._envelope(macros)
         header = mail.MilterHeader(bytes(self._header), self._negotiated.leading_space)
+        return await self._answer(self._envelope(macros), header, macros)
+
+    def _take_body(self) -> bytes:
+        body, self._body = self._body.getvalue(), io.BytesIO()
+        return body
+
+    async def _answer(
+        self, envelope: Envelope, header: mail.MilterHeader, macros: dict[str, str]
+    ) -> bytes:
         received = mail.received(envelope, macros, time.time())
-        raw, self._body = b"".join((received, header.raw, self._body.getvalue())), io.BytesIO()
+        raw = b"".join((received, header.raw, self._take_body()))
         outcome = await self._pipeline.process(raw, envelope, "milter", whole=self._whole)
         if not self._holder or not outcome.hold or outcome.reply:
             return self._pass_on(outcome, header)

@@ -1,0 +1,1 @@
+"""Outgoing mail: limits for each login, which stop a hijacked account."""
