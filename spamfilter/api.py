@@ -30,6 +30,7 @@ class Result:
     tests: tuple[Hit, ...]  # their points add up to the score
     unscanned: str
     message: bytes = field(repr=False)  # as the daemon would hand it on
+    categories: tuple[str, ...] = ()
 
 
 class SpamFilter:
@@ -78,6 +79,7 @@ class SpamFilter:
             verdict.hits if verdict else (),
             outcome.failure,
             outcome.stamped,
+            outcome.categories,
         )
 
     def learn(self, message: bytes, *, spam: bool) -> str:

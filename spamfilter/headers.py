@@ -16,6 +16,7 @@ from typing import TypeAlias
 import stringzilla
 
 from spamfilter import __version__
+from spamfilter.categories import in_ascii
 from spamfilter.message.encoded_words import decode_field
 from spamfilter.message.fields import empty_line
 from spamfilter.message.limits import ParseState
@@ -70,6 +71,19 @@ def verdict_fields(verdict: Verdict, host: str) -> Fields:
     if not verdict.spam:
         return (_checker(host), *always)
     return (_checker(host), ("X-Spam-Flag", "YES"), *always, ("X-Spam-Report", report(verdict)))
+
+
+@lru_cache(maxsize=1024)
+def category_fields(categories: tuple[str, ...]) -> Fields:
+    """X-Spam-Category, if there are any. It is folded only between two names."""
+    lines: list[str] = []
+    for path in map(in_ascii, categories):
+        if lines and len(f"X-Spam-Category: {lines[-1]}, {path},") <= WIDTH:
+            lines[-1] += f", {path}"
+        else:
+            lines.append(path)
+    # Unfolded, a space gives the same text as one line, which is what sieve rules look at.
+    return (("X-Spam-Category", ",\n ".join(lines)),) if lines else ()
 
 
 def report(verdict: Verdict) -> str:

@@ -17,6 +17,7 @@ from msgspec import Struct, structs
 
 from spamfilter import headers
 from spamfilter.attachments.opener import has_files, open_files
+from spamfilter.categories import in_ascii
 from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL, Report
 from spamfilter.checks.origin import is_relayed, is_user, return_path
 from spamfilter.checks.own_names import OwnNames
@@ -86,6 +87,10 @@ class ScanOutcome(Struct):
         return headers.stamp(self.raw, self.fields, self.subject_tag)
 
     @property
+    def categories(self) -> tuple[str, ...]:
+        return self.verdict.categories if self.verdict else ()
+
+    @property
     def reject(self) -> bool:
         """Whether to refuse it as a whole, if the sender is still connected."""
         return self.action is Action.REJECT
@@ -119,6 +124,7 @@ class ScanOutcome(Struct):
                 {"name": hit.name, "points": hit.points, "description": hit.description}
                 for hit in (verdict.hits if verdict else ())
             ],
+            "categories": list(self.categories),
         } | ({"unscanned": self.failure} if self.failure else {})
 
     def answer(self) -> dict[str, Any]:
@@ -250,6 +256,8 @@ class Pipeline:
                 counter.record_unscanned()
         if counter:
             metrics.MESSAGES.add(label)
+            for path in outcome.categories:
+                metrics.CATEGORIES.add(path)
             metrics.MESSAGE_BYTES.add(amount=len(raw))
             metrics.SCAN_SECONDS.observe(outcome.seconds)
         return outcome
@@ -355,6 +363,7 @@ class Pipeline:
         outcome.threshold = verdict.threshold
         outcome.action, outcome.reply = decision.action, decision.reply
         outcome.fields = headers.verdict_fields(verdict, self._host) + outcome.virus_report.fields
+        outcome.fields += headers.category_fields(verdict.categories)
         if outcome.message:
             tag_fields, outcome.subject_tag = headers.tagging(outcome.message, decision.tag)
             outcome.fields += tag_fields
@@ -464,6 +473,8 @@ def log_line(outcome: ScanOutcome, result: str, addresses: bool = True) -> str:
     if verdict:
         score = f" score={headers.printed_score(verdict)} required={verdict.threshold:.1f}"
         reasons = f"tests={headers.listed_names(verdict)}"
+        if verdict.categories:
+            reasons = f"categories={','.join(map(in_ascii, verdict.categories))} {reasons}"
     elif outcome.failure == OWN_MAIL:
         score, reasons = "", "origin=quarantine"
     elif outcome.failure == SKIPPED:

@@ -80,9 +80,16 @@ def weigh_each(
     plain = {each: weigh(evidence, model, each, clues, plain=True) for each in thresholds}
     verdicts = {to: personal.verdict(plain[threshold], to) for to, threshold in recipients.items()}
     for to, threshold in recipients.items():
-        if plain[threshold].in_doubt and not verdicts[to].in_doubt:
-            verdicts[to] = structs.replace(verdicts[to], in_doubt=True)
+        verdict = verdicts[to]
+        in_doubt = verdict.in_doubt or plain[threshold].in_doubt
+        categories = _categories(evidence, model, verdict)
+        verdicts[to] = structs.replace(verdict, in_doubt=in_doubt, categories=categories)
     return verdicts
+
+
+def _categories(evidence: Evidence, model: Model, verdict: Verdict) -> tuple[str, ...]:
+    """They follow from the finished verdict, and so never change it."""
+    return ()
 
 
 def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:

@@ -33,6 +33,7 @@ class Verdict(Struct, frozen=True):
     hits: tuple[Hit, ...]
     clues: tuple[Clue, ...] = ()
     in_doubt: bool = False  # it lacks the encoder's reading, which could change it
+    categories: tuple[str, ...] = ()  # paths: the built-in one, then the site's own
 
     @property
     def spam(self) -> bool:

@@ -152,3 +152,21 @@ def test_a_relay_that_logs_in_does_not_skip_the_scan(config, client, label):
     envelope = Envelope(client=Client(client), login="ann")
     pipeline = make_pipeline(site, load_ruleset(site))
     assert pipeline.process_offline(MAIL, envelope, "smtp").label == label
+
+
+def test_categories_reach_every_output_and_a_senders_own_do_not(assemble, config, monkeypatch):
+    paths = ("marketing/unheard-of", "büro/post")
+    monkeypatch.setattr("spamfilter.scan._categories", lambda *_: paths)
+    before = [metrics.CATEGORIES.read(name) for name in ("marketing", "other")]
+    recorder = Recorder(config.state_dir, config.history)
+    raw = b"x-spam-category: forged,\r\n too\r\n" + MAIL
+    outcome = assemble(recorder=recorder).process_offline(raw, Envelope(), "smtp")
+    recorder.close()
+    assert b"\r\nX-Spam-Category: marketing/unheard-of, b%C3%BCro/post\r\n" in outcome.stamped
+    assert b"forged" not in outcome.stamped and b" too" not in outcome.stamped
+    assert outcome.summary()["categories"] == list(paths)
+    assert " categories=marketing/unheard-of,b%C3%BCro/post " in module.log_line(outcome, "250")
+    assert [metrics.CATEGORIES.read(name) - 1 for name in ("marketing", "other")] == before
+    history = History(config.state_dir)
+    assert history.find(outcome.message.identity).detail.verdict.categories == paths
+    assert history.query("SELECT categories FROM messages")[-1] == (" ".join(paths),)

@@ -146,6 +146,8 @@ def _by_recipient(
         if any(recipients):
             yield f"For:     {', '.join(recipients)}"
         yield f"Verdict: {_summary(verdict)}"
+        if verdict.categories:
+            yield f"Category: {', '.join(verdict.categories)}"
         if earlier:
             then = _summary(earlier.verdict_for(recipients))
             yield f"Earlier: {then}, by the daemon on {_date(earlier)}"

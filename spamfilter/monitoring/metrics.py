@@ -13,6 +13,7 @@ import mmap
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from spamfilter.categories import BUILT_IN_TREES, lineage
 from spamfilter.errors import SpamfilterError
 
 SLOTS = 1024  # two pages a process
@@ -90,6 +91,15 @@ class Counter(Metric):
         _followed[self.slots[value]] = total
 
 
+class PathCounter(Counter):
+    """Counts a path under itself or its nearest ancestor that is reserved, or else as `other`."""
+
+    def add(self, value: str = "", amount: float = 1) -> None:
+        if value not in self.slots:
+            value = next(filter(self.slots.__contains__, reversed(lineage(value))), "other")
+        super().add(value, amount)
+
+
 class Gauge(Metric):
     """Reads as the highest level that a living process has set, and never below zero."""
 
@@ -134,6 +144,9 @@ class Histogram(Metric):
 
 
 MESSAGES = Counter("messages", "Messages, by verdict.", "verdict", ("ham", "spam", "unscanned"))
+CATEGORIES = PathCounter(
+    "categories", "Messages, by the categories given.", "category", (*BUILT_IN_TREES, "other")
+)
 MESSAGE_BYTES = Counter("message_bytes", "Bytes of mail given to the scanner.")
 SKIPPED = Counter("skipped", "Authenticated submissions that were passed without a scan.")
 UNSCANNED = Counter("scan_failures", "Scans that gave no verdict.", "cause", ("error", "timeout"))

@@ -59,7 +59,7 @@ class Report(Struct, frozen=True):
                 threshold = min(threshold, POINTS)
             hits.append(hit)
             score += hit.points
-        return Verdict(score, threshold, tuple(hits), verdict.clues)
+        return Verdict(score, threshold, tuple(hits), verdict.clues, categories=verdict.categories)
 
 
 CLEAR = Report()

@@ -55,6 +55,8 @@ _STEPS = (
         id INTEGER, recipient TEXT, data BLOB NOT NULL, PRIMARY KEY (id, recipient)) WITHOUT ROWID;
     {deliveries.TABLES}
     """,
+    # The paths of the row's verdict, joined by spaces.
+    "ALTER TABLE messages ADD COLUMN categories TEXT NOT NULL DEFAULT ''",
 )
 _COPIES = """
     WITH RECURSIVE sections(number) AS (
@@ -242,6 +244,7 @@ class Recorder:
             message.headers.get("message-id", "")[:_FIELD],
             envelope.queue_id[:_FIELD],
             " ".join([hit.name for hit in verdict.hits]),
+            " ".join(verdict.categories),
         )
         # Packed now, while it is in the processor's cache, and so that its objects are freed.
         return row, _packed(Detail(verdict, facts.findings, facts.client, envelope.sender))
@@ -328,7 +331,7 @@ class Recorder:
         rows = [*(_encodable(each.row) for each in new), *self._rows]
         details = [*(each.detail for each in new), *self._details]
         before = last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
-        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?)", rows)
+        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
         blocks.seal(database, last + 1, last + len(rows))
         for start in range(0, len(details), _RUN):
             run = details[start : start + _RUN]
@@ -421,7 +424,8 @@ class History:
 
     def get(self, number: int) -> Record | None:
         rows = self.query(
-            "SELECT messages.*, last, data FROM messages, details"
+            "SELECT id, time, score, spam, seconds, identity, sender, recipients, subject,"
+            " message_id, queue_id, tests, last, data FROM messages, details"
             " WHERE id = ?1 AND last >= ?1 ORDER BY last LIMIT 1",
             number,
         )
