@@ -1,7 +1,9 @@
 // The frame: tabs, theme, signing in, and which view the address calls for.
 
-import { get, signIn, signOut } from "./client.js";
+import { get, NO_ANSWER, signIn, signOut } from "./client.js";
 import { fill, h, icon } from "./dom.js";
+import { heading } from "./parts.js";
+import { enterPlace, forgetPlaces, leavePlace, restorePlace, setAddress } from "./places.js";
 import learning from "./views/learning.js";
 import message from "./views/message.js";
 import messages from "./views/messages.js";
@@ -20,91 +22,147 @@ const TABS = [
   { path: "try", title: "Try", more: " a message", icon: "trial", view: trial },
 ];
 const THEMES = ["auto", "light", "dark"];
+const HEARTBEAT_MS = 2000;
+const HEARTBEAT_TIMEOUT_MS = 5000;
+const DEAD_LINK = "This link no longer works. Run spamfilter dashboard for a new one.";
 
 const [main, alert, tabs, tools, skip] = ["view", "alert", "tabs", "tools", "skip"].map((id) =>
   document.getElementById(id),
 );
 let leaving = new AbortController();
 let access = null;
-let lastList = "#/messages";
+let linkToken = null; // until the daemon has answered it
+let incomplete = false; // the view asked for something and got no answer
+// The first that is set is shown. Each is cleared only by the success of its own kind of request.
+const problems = { outage: null, action: null, refresh: null, link: null };
 
-function report(error) {
+function report(kind, error) {
   if (error?.name === "AbortError") return;
-  if (error?.status === 401 && access?.signed_in) {
-    signOut();
-    show();
-    return;
-  }
-  alert.hidden = !error;
-  main.classList.toggle("stale", error?.status === 0 && access !== null);
-  fill(alert, error && [icon("warning"), error.message]);
+  if (error?.status === 401 && access?.signed_in) return leave();
   if (error && error.status === undefined) console.error(error);
+  problems[error?.status === NO_ANSWER ? "outage" : kind] = error?.message;
+  const text = Object.values(problems).find(Boolean) ?? "";
+  alert.hidden = !text;
+  main.classList.toggle("stale", Boolean(problems.outage));
+  if (text !== alert.textContent) fill(alert, text && [icon("warning"), text]);
+}
+
+/** Signs out. It needs no answer from the daemon to take the mail off the screen. */
+function leave() {
+  signOut();
+  forgetPlaces();
+  access = access && { ...access, signed_in: false };
+  fill(main);
+  show();
+}
+
+/** Notices an outage, its end and a renewed token, whichever view is open. */
+async function heartbeat() {
+  for (;;) {
+    await sleep(HEARTBEAT_MS);
+    const before = access;
+    try {
+      const now = await get("access", {}, null, HEARTBEAT_TIMEOUT_MS);
+      report("outage", null);
+      if (before !== access) continue; // the reader has signed in or out meanwhile
+      if (access?.signed_in && !now.signed_in) leave();
+      else if (incomplete) reload();
+    } catch (error) {
+      report("outage", error);
+    }
+  }
+}
+
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+function reload(event) {
+  access = null;
+  return show(event);
 }
 
 /** What a view is given. All that it starts through this ends when the reader leaves. */
-function pageFor(tab, id, query, signal) {
-  const attempt = (work) => work().then(() => report(null), report);
+function pageFor(route, id, query, place, signal) {
+  const attempt = (kind, work) =>
+    work().then(() => signal.aborted || report(kind, null), (error) => report(kind, error));
   return {
     id,
     signal,
-    attempt,
     access,
-    lastList,
+    reload,
+    attempt: (work) => attempt("action", work),
+    lastList: place.list?.address ?? "#/messages",
+    /** For what Back should bring back but the address must not hold. Signing out empties it. */
+    kept: place.kept,
     parameters: Object.fromEntries(new URLSearchParams(query)),
-    get: (name, parameters) => get(name, parameters, signal),
-    reload: show,
+    get: (name, parameters) =>
+      get(name, parameters, signal).catch((error) => {
+        incomplete ||= error.status === NO_ANSWER;
+        throw error;
+      }),
     /** Puts the view's choices into the address, for reloading, links and the back button. */
     remember(parameters) {
       const chosen = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
-      history.replaceState(null, "", `#/${tab.path}${chosen.size ? `?${chosen}` : ""}`);
+      if (!signal.aborted) setAddress(`#/${route}${chosen.size ? `?${chosen}` : ""}`);
     },
-    /** Repeats `work` while the page can be seen. Slow work is repeated less often. */
+    /** Repeats `work` while the page can be seen. Slow work waits up to twice as long. */
     async every(seconds, work) {
-      for (let pause = seconds * 1000; ; ) {
-        await new Promise((resolve) => setTimeout(resolve, pause));
+      for (let spent = 0; ; ) {
+        await sleep(Math.min(Math.max(seconds * 1000, 20 * spent), seconds * 2000));
         if (signal.aborted) return;
         const began = performance.now();
-        if (!document.hidden) await attempt(work);
-        pause = Math.max(seconds * 1000, 20 * (performance.now() - began));
+        if (!document.hidden && !problems.outage) await attempt("refresh", work);
+        spent = performance.now() - began;
       }
     },
   };
 }
 
+async function followLink() {
+  try {
+    await signIn(linkToken);
+  } catch (error) {
+    if (error.status === NO_ANSWER) throw error;
+    report("link", { status: 403, message: DEAD_LINK });
+  }
+  linkToken = null;
+}
+
+/** With an `event`, the reader asked for it. */
 async function show(event) {
-  const from = event?.oldURL && new URL(event.oldURL).hash;
-  if (from?.startsWith("#/") && !from.startsWith("#/messages/")) lastList = from;
+  leavePlace(main);
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
+  incomplete = false;
   main.setAttribute("aria-busy", "true");
-  report(null);
+  for (const kind of ["action", "refresh", ...(event ? ["link"] : [])]) report(kind, null);
   if (location.hash.startsWith("#token=")) {
-    const token = location.hash.slice("#token=".length);
+    [linkToken, access] = [location.hash.slice("#token=".length), null];
     history.replaceState(null, "", "#/");
-    await signIn(token).catch(() =>
-      report({ status: 403, message: "This link no longer works. Run spamfilter dashboard for a new one." }),
-    );
   }
+  const place = enterPlace();
   const [route, query] = location.hash.slice(2).split(/\?(.*)/);
   const [path, id] = route.split("/");
   const tab = TABS.find((each) => each.path === path) ?? TABS[0];
   document.title = `${tab.title} · spamfilter`;
   drawTabs(tab);
   const root = h("div.view");
+  fill(main, root);
+  if (event) main.focus({ preventScroll: true });
   try {
-    access = await get("access", {}, signal);
+    if (linkToken !== null) await followLink();
+    access ??= await get("access", {}, signal, HEARTBEAT_TIMEOUT_MS);
+    signal.throwIfAborted();
     drawTools();
     const allowed = access.signed_in || (tab.counts && access.counts_are_open);
     const view = allowed ? (id && tab.detail) || tab.view : signInForm;
-    fill(main, root);
-    if (event) {
-      main.focus({ preventScroll: true });
-      scrollTo(0, 0);
-    }
-    await view(root, pageFor(tab, id, query, signal));
+    await view(root, pageFor(route, id, query, place, signal));
+    if (!signal.aborted) restorePlace(main);
   } catch (error) {
-    report(error);
+    if (signal.aborted) return;
+    incomplete ||= error.status === NO_ANSWER;
+    if (!root.querySelector("h1")) fill(root, heading(tab.title + (tab.more ?? "")));
+    report("refresh", error);
   }
   if (!signal.aborted) main.removeAttribute("aria-busy");
 }
@@ -114,6 +172,7 @@ function drawTabs(current) {
     h("a", { href: `#/${tab.path}`, "aria-current": tab === current && "page" },
       icon(tab.icon), h("span", tab.title, tab.more && h("span.wide", tab.more)));
   fill(tabs, TABS.map(link));
+  tabs.scrollLeft = tabs.querySelector("[aria-current]").offsetLeft - tabs.offsetLeft - tabs.clientWidth / 2;
 }
 
 function applyTheme() {
@@ -129,10 +188,6 @@ function drawTools() {
     localStorage.setItem("theme", THEMES[(THEMES.indexOf(name.textContent) + 1) % THEMES.length]);
     fill(name, applyTheme());
   };
-  const leave = () => {
-    signOut();
-    show();
-  };
   fill(
     tools,
     h("button.quiet.theme", { type: "button", onclick: nextTheme }, icon("theme"), h("span.unseen", "Theme: "), name),
@@ -144,4 +199,4 @@ skip.addEventListener("click", () => main.focus());
 addEventListener("hashchange", show);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", applyTheme);
 applyTheme();
-show();
+show().then(heartbeat);
