@@ -18,11 +18,17 @@ from spamfilter.message.types import Message
 WHOLE, PART = 3, 1
 
 _ABUSE_DESK = re.compile(
-    r"(?:[^@]*[-_.+])?(?:report)?(?:abuse|spam|junk|phish(?:ing)?|spoof|postmaster)(?:[-_.+][^@]*)?@"
+    r"(?:[^@]*[-_.+])?(?:report)?(?:abuse|spam|junk|phish(?:ing)?|spoof|scams?|fraud|security"
+    r"|postmaster)(?:[-_.+][^@]*)?@"
     r"|[^@]*@(?:spam\.spamcop\.net|phishing\.gov\.uk)$",
     re.IGNORECASE,
 )
-_FORWARD = re.compile(r"(?:\[[^\]]{0,40}\] ?){0,3}(?:fwd?|wg|tr|rv|enc|转发|転送) ?[:：]", re.I)
+_FORWARD = re.compile(
+    r"(?:\[[^\]]{0,40}\] ?){0,3}\[?"
+    r"(?:fwd?|wg|tr|rv|enc|i|vb|vl|vs|pd|doorst|[iİ]lt|转发|轉寄|転送|전달)"
+    r" ?[:：]|.{0,998}\(fwd\)$",
+    re.IGNORECASE,
+)
 
 
 class Flagged(Struct, frozen=True, array_like=True):
@@ -41,8 +47,7 @@ def describe(
     message: Message, recipients: Sequence[str], score: float, queue_id: str, tests: Sequence[str]
 ) -> Flagged:
     readers = sorted({to.lower() for to in recipients if not _ABUSE_DESK.match(to[:320])})
-    own = own_part(message)
-    forward = bool(_FORWARD.match(message.subject) or (own and (own.set_apart or own.attached)))
+    forward = _is_forward(message)
     text, to = _hash([message.subject, message.text]), _hash(readers) if readers else b""
     return Flagged(message.identity, text, to, forward, score, queue_id[:64], tuple(tests))
 
@@ -55,6 +60,13 @@ def weight(new: Flagged, earlier: Sequence[Flagged]) -> int:
     resent = any(each.text == new.text for each in to_them)
     batch = any(each.identity == new.identity for each in earlier)
     return PART if new.forward or resent or batch else WHOLE
+
+
+def _is_forward(message: Message) -> bool:
+    if _FORWARD.match(message.subject) or "resent-from" in message.headers:
+        return True
+    own = own_part(message)
+    return bool(own and (own.set_apart or own.attached))
 
 
 def _hash(texts: Iterable[str]) -> bytes:

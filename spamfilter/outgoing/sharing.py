@@ -25,6 +25,8 @@ def exchange(connection: RedisConnection, counts: Counts) -> None:
             for event in events:
                 data = {"event": msgspec.msgpack.encode(event)}
                 commands.xadd(key, data, minid=oldest, approximate=False)
+            if events:
+                commands.expire(key, _KEPT_SECONDS)
             streams = commands.xread({key: position}, count=_BATCH).execute()[-1]
             entries = streams[0][1] if streams else []
             news = [it for _, fields in entries if (it := _read(fields))]

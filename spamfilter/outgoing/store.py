@@ -178,7 +178,7 @@ class Counts:
             ids = [(event.id,) for event in shared]
             database.executemany("UPDATE events SET unshared = 0 WHERE id = ?", ids)
             for event in news:
-                _apply(database, event, unshared=False)
+                self._apply(database, event, unshared=False)
             database.execute("REPLACE INTO position VALUES (1, ?)", (position,))
         if any(event.kind == "erased" for event in news):
             self._empty_wal()
@@ -238,7 +238,23 @@ class Counts:
             latest = database.execute("SELECT max(time) FROM events WHERE login = ?", (login,))
             when = max(when, latest.fetchone()[0] or 0)
         event = msgspec.convert((os.urandom(12), kind, login, when, *rest), Event)
-        _apply(database, event, self._shared)
+        self._apply(database, event, self._shared)
+
+    def _apply(self, database: sqlite3.Connection, event: Event, unshared: bool) -> None:
+        """A lift or an erasure cancels what came before it, even if that arrives later."""
+        later = (
+            "SELECT 1 FROM events WHERE time >= ? AND"
+            " ((login = ? AND kind = 'lifted') OR (login = ? AND kind = 'erased'))"
+        )
+        if database.execute(later, (event.time, event.login, erased_name(event.login))).fetchone():
+            return
+        if event.kind in ("lifted", "erased"):
+            login = "login" if event.kind == "lifted" else "erased_name(login)"
+            statement = f"DELETE FROM events WHERE {login} = ? AND time <= ?"
+            database.execute(statement, (event.login, event.time))
+        if event.kind != "erased" or self._shared:  # outside a cluster, nothing arrives later
+            row = (*msgspec.structs.astuple(event), unshared)
+            database.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def _empty_wal(self) -> None:
         with state_files.explained(self._path):
@@ -273,20 +289,3 @@ class Counts:
 
 
 _unpack = msgspec.msgpack.Decoder(Flagged).decode
-
-
-def _apply(database: sqlite3.Connection, event: Event, unshared: bool) -> None:
-    """A lift or an erasure cancels what came before it, even if that arrives later."""
-    later = (
-        "SELECT 1 FROM events WHERE time >= ? AND"
-        " ((login = ? AND kind = 'lifted') OR (login = ? AND kind = 'erased'))"
-    )
-    if database.execute(later, (event.time, event.login, erased_name(event.login))).fetchone():
-        return
-    if event.kind in ("lifted", "erased"):
-        login = "login" if event.kind == "lifted" else "erased_name(login)"
-        statement = f"DELETE FROM events WHERE {login} = ? AND time <= ?"
-        database.execute(statement, (event.login, event.time))
-    if event.kind != "erased" or unshared:
-        row = (*msgspec.structs.astuple(event), unshared)
-        database.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)

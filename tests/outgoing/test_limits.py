@@ -52,6 +52,14 @@ def attached(n):
     )
 
 
+def redirected(n):
+    return b"Resent-From: ann@example.net\r\n" + lure(n)
+
+
+def titled(subject):
+    return lambda n: lure(n).replace(b"Lunch", subject)
+
+
 def flagged(raw, to="bob@example.org"):
     return describe(parse(raw), [to], 9.0, "Q1", ["TEST"])
 
@@ -67,6 +75,9 @@ def flagged(raw, to="bob@example.org"):
         pytest.param(lambda n: lure(0), "bob@example.org", 60, id="retries"),
         pytest.param(inline, "help@example.org", 60, id="inline reports"),
         pytest.param(attached, "help@example.org", 60, id="attached reports"),
+        pytest.param(redirected, "help@example.org", 60, id="redirected reports"),
+        pytest.param(titled(b"Doorst: Prize"), "help@example.org", 60, id="Dutch reports"),
+        pytest.param(titled(b"Prize (fwd)"), "help@example.org", 60, id="reports by Alpine"),
         pytest.param(lure, "Abuse@{}.example.org", 60, id="pasted for abuse desks"),
     ],
 )
@@ -129,6 +140,17 @@ def test_damaged_counts_begin_anew(tmp_path, counts):
     with pytest.raises(StateError, match="begin anew"):
         counts.admit("ann", 1)
     assert counts.admit("ann", 1).state == "active"
+
+
+def test_what_a_node_tells_of_a_person_after_their_erasure_is_dropped(tmp_path):
+    late, erasing, other = nodes = [Counts(tmp_path / n, OutgoingSettings(), True) for n in "abc"]
+    late.admit("ann", 1)
+    erasing.remove_person(["ann"])
+    for node in (erasing, late):
+        other.merge([], node.unshared(10)[0], b"0-0")
+    assert late.logins() and not other.logins()
+    for node in nodes:
+        node.close()
 
 
 def test_a_cluster_counts_together_or_alone_and_forgets_a_person(tmp_path, monkeypatch):

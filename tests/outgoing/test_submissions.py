@@ -3,6 +3,7 @@
 import json
 import re
 import smtplib
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -10,11 +11,12 @@ import yaml
 
 from spamfilter.demo.ports import free_port
 from testkit.clamd import MARK, Clamd, with_attachment
-from testkit.daemon import Daemon, letter, wait_until
+from testkit.daemon import Daemon, free_address, letter, wait_until
 from testkit.dovecot import PASSWORD, Dovecot
 from testkit.next_hop import NextHop
 from testkit.postfix import Postfix
 from testkit.recipes import recipe
+from testkit.redis import Redis
 
 PAGE = "docs/outgoing.md"
 USERS = [f"{name}@example.net" for name in ("ann", "bob", "carol", "dan", "eve")]
@@ -40,11 +42,12 @@ def site(tmp_path_factory):
         postfix = Postfix(
             world.port,
             known_tcp_ports=f"submission={port}, lmtp=24, smtp=25",
+            smtpd_sasl_auth_enable="yes",
             smtpd_sasl_type="dovecot",
             smtpd_sasl_path=dovecot.sasl_socket,
             default_destination_recipient_limit=1000,
         )
-        postfix.add_service("submission inet n - n - - smtpd -o smtpd_sasl_auth_enable=yes")
+        postfix.add_service("submission inet n - n - - smtpd")
         daemon = Daemon(
             tmp_path_factory.mktemp("outgoing"),
             workers=2,
@@ -54,7 +57,7 @@ def site(tmp_path_factory):
             **settings,
         )
 
-        def send(user, raw, to=("x@example.org",)):
+        def send(user, raw, to=("x@example.org",), port=port):
             """The last reply's code."""
             with postfix.client(port) as client:
                 client.login(user, PASSWORD)
@@ -74,8 +77,8 @@ def site(tmp_path_factory):
         with postfix, daemon:
             postfix.follow_readme("after-queue", daemon.smtp[1])
             before = doctor()
-            postfix.run(2 * recipe(PAGE, "outgoing", ours).replace("postfix reload", ":"))
-            postfix.run("postfix reload")
+            for _ in ("first", "again"):
+                postfix.run(recipe(PAGE, "outgoing", ours))
             yield SimpleNamespace(**locals())
 
 
@@ -143,13 +146,46 @@ def test_explain_finds_incoming_mail_by_its_new_queue_id(site):
     site.postfix.send(letter(name="incoming"))
     pattern = r'incoming@.* queued as (\w+)" from="ann@example.org" to="bob@example.net"'
     new = wait_until(lambda: re.search(pattern, site.daemon.log))[1]
+    assert re.search(rb"SMTP id (\w+)", site.arrived(b"<incoming@")[0].content)[1].decode() == new
     outcome = f"Outcome: delivered for bob@example.net, passed on as {new}"
     wait_until(lambda: outcome in site.daemon.run("explain", "--id", new).stdout.decode())
+
+
+def test_two_nodes_count_together_and_alone_while_redis_is_away(site, tmp_path):
+    with Redis(tmp_path / "redis") as redis, ExitStack() as stack:
+        nodes = {}
+        for name in "ab":
+            port, listen = free_port(), free_address()
+            settings = {"outgoing": {"listen": listen}, "cluster": {"redis": redis.url}}
+            nodes[port] = stack.enter_context(Daemon(tmp_path / name, **settings))
+            service = f"127.0.0.1:{port} inet n - n - - smtpd -o smtpd_milters=inet:{listen}"
+            site.postfix.run(f"postconf -M '127.0.0.1:{port}/inet={service}'")
+        site.postfix.run("postfix reload")
+        ports, (a, b) = list(nodes), nodes.values()
+
+        def codes(user, count):
+            return [site.send(user, lure(n), [f"{n}@x.org"], ports[n % 2]) for n in range(count)]
+
+        assert codes(USERS[0], 6) == [250] * 4 + [451] * 2
+        assert b.run("outgoing", "lift", USERS[0]).returncode == 0
+        assert codes(USERS[0], 2) == [250] * 2
+
+        redis.kill()
+        assert codes(USERS[1], 9) == [250] * 8 + [451]
+        assert site.send(USERS[2], letter(), port=ports[0]) == 250
+        assert b"once Redis is back" in a.run("outgoing", "list").stderr
+        redis.start()
+        a.run("outgoing", "list")  # which tries Redis at once
+        assert USERS[1] in b.run("outgoing", "list", "--stopped").stdout.decode()
+        assert site.send(USERS[1], letter(), port=ports[1]) == 451
+        assert "Traceback" not in a.log + b.log
 
 
 def test_doctor_and_the_way_out(site):
     assert "submission/inet takes logins, but does not show" in site.before
     said = site.doctor()
     assert "submission/inet shows its users' mail" in said and "outgoing.listen" not in said
+    assert f"{site.postfix.service} takes logins" in said
+    assert f"{site.postfix.return_port}/inet takes logins" not in said
     site.postfix.run(recipe(PAGE, "outgoing-way-out", site.ours))
     assert site.send(USERS[3], with_attachment(MARK)) == 250
