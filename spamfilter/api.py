@@ -45,7 +45,7 @@ class SpamFilter:
         self._stack = ExitStack()
         self._pipeline, self._scan = self._stack.enter_context(open_scanner(loaded, dns))
         self._learner = self._stack.enter_context(Learner(loaded, open_store(loaded)))
-        self._learner.ruleset = self._pipeline.ruleset
+        self._learner.ruleset = self._pipeline.loaded_rules
 
     def __enter__(self) -> Self:
         return self

@@ -29,8 +29,9 @@ from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
 from spamfilter.monitoring import crashes, logs, metrics
 from spamfilter.policy import SITE, Action, Decision, Policy, for_one_copy
+from spamfilter.rules.overrides import NO_OVERRIDES
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import CLUES, scan
+from spamfilter.scan import CLUES, Evidence, examine, weigh_each
 from spamfilter.store.lists_file import ListsReader
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.own_domains import OwnDomains
@@ -80,6 +81,7 @@ class ScanOutcome(Struct):
     further: bool = False  # whether another copy of the message came first
     addressees: tuple[str, ...] = ()  # who this copy is for, if the message may have others
     recorded: "ScanKey | None" = None  # its place in the history
+    evidence: Evidence | None = None  # until the history has taken its sample
 
     @property
     def stamped(self) -> bytes:
@@ -148,7 +150,7 @@ class Pipeline:
     `own_mail` gives the fields of what the quarantine has sent, which passes without a scan.
     `encoder` is asked about mail that a first score leaves in doubt.
     `make_room` is told each message's size before the scan copies it. Without `opener`, all
-    waits while attachments are read.
+    waits while attachments are read. With `rules_from`, the points follow that pipeline's.
     """
 
     def __init__(
@@ -170,10 +172,13 @@ class Pipeline:
         own_mail: Callable[[bytes], headers.Fields] | None = None,
         own_domains: OwnDomains | None = None,
         lists: ListsReader | None = None,
+        rules_from: "Pipeline | None" = None,
         log_addresses: bool = True,
     ) -> None:
         self.ruleset, self.tables, self.policy = ruleset, tables, policy
         self.threshold = policy.default.threshold
+        self.loaded_rules, self._configured, self.overrides = ruleset, policy, NO_OVERRIDES
+        self._rules_from = rules_from
         self._tags = {
             written.encode() for tag in policy.settings.tags for written in headers.spellings(tag)
         }
@@ -187,6 +192,19 @@ class Pipeline:
         self._opener = opener
         self._host = os.uname().nodename
         self._due = math.inf
+
+    def follow_state(self) -> None:
+        """Takes in new allow and block entries, and new overrides."""
+        if self._rules_from:
+            self._rules_from.follow_state()
+            self.ruleset = self._rules_from.ruleset
+        if not self._lists:
+            return
+        if (overrides := self._lists.overrides()) is not self.overrides:
+            self.overrides, self.ruleset = overrides, overrides.rules(self.loaded_rules)
+            self.threshold = overrides.threshold(self._configured.default.threshold)
+            self.policy = self._configured.with_threshold(self.threshold)
+        self.policy = self.policy.with_stored(self._lists.current())
 
     async def process(
         self,
@@ -206,6 +224,7 @@ class Pipeline:
         nor counted, and its verdict has more clues. Unless `whole`, `raw` lacks the message's end.
         """
         recorder = None if trial else self._recorder
+        self.follow_state()
         outcome = ScanOutcome(raw, envelope, via, self.threshold)
         if self._own_mail and (fields := self._own_mail(raw)):
             outcome.failure, outcome.fields = OWN_MAIL, fields
@@ -232,6 +251,7 @@ class Pipeline:
                 overall = await self._scan_shared(outcome, work)
             else:
                 overall = await self._scan(outcome, TRIAL_CLUES if trial else self._clues)
+            evidence, outcome.evidence = outcome.evidence, None
             own = (
                 self._split(outcome)
                 if work or (own_copies and len(envelope.recipients) > 1)
@@ -239,6 +259,8 @@ class Pipeline:
             )
             if recorder:
                 outcome.recorded = _record(recorder, outcome, overall, own, work)
+                if counter and evidence and outcome.recorded:
+                    recorder.record_sample(outcome.recorded, evidence)
                 for _, copy in outcome.copies:
                     copy.recorded = outcome.recorded
             label = "spam" if overall.verdict.spam else "ham"
@@ -292,8 +314,6 @@ class Pipeline:
             finally:
                 outcome.seconds += time.monotonic() - started
         model = self.tables.current()
-        if self._lists:
-            self.policy = self.policy.with_stored(self._lists.current())
         score = partial(self._score, outcome, message, model, clues, work)
         decision = self._guarded(score, outcome, key, timeout)
         if self._encoder and any(each.verdict.in_doubt for each in outcome.decisions.values()):
@@ -337,10 +357,10 @@ class Pipeline:
         groups = self.policy.groups(everyone, facts, message.sender.address, bounces_to or "")
         for known, policies in groups:
             thresholds = {to: policy.threshold for to, policy in policies.items()}
-            verdicts = (work.scan if work else scan)(
-                message, known, self.ruleset, model, thresholds, clues
-            )
-            for to, verdict in verdicts.items():
+            evidence = (work.examine if work else examine)(message, known, self.ruleset)
+            if SITE in policies or len(groups) == 1:
+                outcome.evidence = evidence
+            for to, verdict in weigh_each(evidence, model, thresholds, clues).items():
                 outcome.decisions[to] = outcome.virus_report.decide(
                     policies[to], known, verdict, may_reject
                 )

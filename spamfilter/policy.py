@@ -173,6 +173,10 @@ class Policy:
         new.stored, new._joined, new._merged = stored, {}, {}
         return new
 
+    def with_threshold(self, threshold: float) -> "Policy":
+        """The same settings, with another threshold for whoever has none of their own."""
+        return Policy(self.settings, threshold, self._site.allow, self._site.block)
+
     def of(self, recipient: str) -> RecipientPolicy:
         """An entry for name@example.org also covers name+detail@example.org."""
         return self._join(self._configured(recipient), [recipient])

@@ -164,7 +164,14 @@ def weigh(
     return verdict if plain else _personaliser(evidence, model).verdict(verdict, "")
 
 
-def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False) -> Sample:
+def sample(
+    evidence: Evidence,
+    spam: bool,
+    time: float,
+    correction: bool = False,
+    *,
+    fingerprinted: bool = True,
+) -> Sample:
     """What there is to learn from a message that arrived at `time`."""
     findings = _results(evidence)
     return Sample(
@@ -177,7 +184,7 @@ def sample(evidence: Evidence, spam: bool, time: float, correction: bool = False
         fixed_points=sum(hit.points for hit in evidence.hits if hit.name in evidence.fixed),
         findings=findings,
         correction=correction,
-        fingerprint=fingerprint.fingerprint(evidence.message, findings),
+        fingerprint=fingerprint.fingerprint(evidence.message, findings) if fingerprinted else b"",
         sender=sender_keys(evidence.message, evidence.facts),
         signature=evidence.facts.reading.signature if evidence.facts.reading else b"",
     )

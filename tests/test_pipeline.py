@@ -46,7 +46,7 @@ def fail(message, *_):
 def test_a_failed_scan_is_marked_counted_and_keeps_no_arriving_verdict(
     assemble, config, monkeypatch
 ):
-    monkeypatch.setattr(module, "scan", fail)
+    monkeypatch.setattr(module, "examine", fail)
     pipeline = assemble(recorder=Recorder(config.state_dir, config.history))
     before = metrics.MESSAGES.read("unscanned")
     outcome = pipeline.process_offline(MAIL, Envelope(), "smtp")
@@ -68,7 +68,7 @@ def test_a_scan_that_never_ends_is_cut_off(assemble, alarm, monkeypatch):
                 pass
 
     monkeypatch.setattr(module, "DEADLINE_SECONDS", 0.2)
-    monkeypatch.setattr(module, "scan", spin)
+    monkeypatch.setattr(module, "examine", spin)
     alarm(pipeline := assemble())
     assert b"unscanned=timeout" in pipeline.process_offline(MAIL, Envelope(), "smtp").stamped
 
@@ -105,7 +105,7 @@ def test_parsing_and_scoring_share_the_deadline(assemble, monkeypatch, seconds, 
         assert pipeline.enforce_deadline()
         return step(*arguments)
 
-    for name in ("parse", "scan"):
+    for name in ("parse", "examine"):
         monkeypatch.setattr(module, name, partial(slow, getattr(module, name)))
     monkeypatch.setattr(module, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     outcome = pipeline.process_offline(MAIL, Envelope(), "smtp")

@@ -9,7 +9,7 @@ from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope, Finding
 from spamfilter.policy import Action
-from spamfilter.scan import scan
+from spamfilter.scan import weigh_each
 from spamfilter.store.history.records import History, Recorder
 from spamfilter.verdict import Hit, Verdict
 from testkit.daemon import GTUBE, letter, spamfilter
@@ -42,8 +42,8 @@ def build(ruleset, tmp_path, monkeypatch):
 
         if points is not None:
             monkeypatch.setattr(
-                "spamfilter.pipeline.scan",
-                lambda *arguments: {to: fixed(each) for to, each in scan(*arguments).items()},
+                "spamfilter.pipeline.weigh_each",
+                lambda *arguments: {to: fixed(each) for to, each in weigh_each(*arguments).items()},
             )
         path = tmp_path / "config.yaml"
         path.write_text("state_dir: state\n" + text, encoding="utf-8")

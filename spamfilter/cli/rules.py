@@ -46,13 +46,15 @@ def list_(signals: bool, signs: bool, as_json: bool) -> None:
     from spamfilter.ruleload.loader import load_rules
     from spamfilter.rules.rule import is_part
     from spamfilter.rules.signals import KNOWN
+    from spamfilter.store.lists_file import read_overrides
 
     if signals or signs:
         for name in sorted(KNOWN):
             click.echo(json.dumps({"name": name}) if as_json else name)
         return
     config = load_config()
-    ruleset = load_rules(config.rules, config.state_dir / "cache")
+    loaded = load_rules(config.rules, config.state_dir / "cache")
+    ruleset = read_overrides(config.state_dir).rules(loaded)
     rules = sorted((rule for rule in ruleset.all if not is_part(rule.name)), key=lambda r: r.name)
     width = max((len(rule.name) for rule in rules), default=0)
     for rule in rules:
@@ -89,6 +91,7 @@ def stats(
     from spamfilter.evaluation import rulestats
     from spamfilter.ruleload.check import trial_rules
     from spamfilter.ruleload.loader import load_rules
+    from spamfilter.store.lists_file import read_overrides
     from spamfilter.store.model_reader import ModelReader
 
     if threshold is not None and not 0 < threshold < float("inf"):
@@ -96,10 +99,13 @@ def stats(
     config = load_config()
     corpus = read_corpus(**mail)
     cache = config.state_dir / "cache"
-    live, trial = rulestats.Setup(load_rules(config.rules, cache), config.threshold), None
+    overrides = read_overrides(config.state_dir)
+    rules = overrides.rules(load_rules(config.rules, cache))
+    live, trial = rulestats.Setup(rules, overrides.threshold(config.threshold)), None
     if tried or points or threshold:
-        rules = trial_rules(config.rules, cache, tried, points) if tried or points else live.ruleset
-        trial = rulestats.Setup(rules, threshold or config.threshold)
+        if tried or points:
+            rules = trial_rules(config.rules, cache, tried, points, overrides)
+        trial = rulestats.Setup(rules, threshold or live.threshold)
     model = ModelReader(config.state_dir, config.model).current()
     mails = corpus.track(corpus.read(), "scoring", len(corpus.items))
     result = rulestats.measure(mails, config.senders, model, live, trial)

@@ -26,6 +26,7 @@ _FOLDERS_SHOWN = 20
 def command(as_json: bool, sources: bool, folders: bool) -> None:
     """Show what has been learned, and whether learning works."""
     from spamfilter.daemon.quarantine import read_quarantine
+    from spamfilter.store.lists_file import read_overrides
     from spamfilter.store.status import read_status
     from spamfilter.training.mailbox_report import read_mailboxes
     from spamfilter.training.maildirs.report import read_report
@@ -43,6 +44,7 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
 
         outgoing = read_outgoing(config)
         status.problems += outgoing.problems if outgoing else []
+    overrides = read_overrides(config.state_dir)
     encoder = None
     if config.model.encoder:
         from spamfilter.encoder.report import read_encoder
@@ -61,12 +63,14 @@ def command(as_json: bool, sources: bool, folders: bool) -> None:
         both |= {"quarantine": quarantine} if quarantine else {}
         both |= {"outgoing": outgoing} if outgoing else {}
         both |= {"encoder": encoder} if encoder else {}
+        both |= {"overrides": overrides.values} if overrides.values else {}
         click.echo(json.dumps(msgspec.to_builtins(both)))
         return
     rows = _rows(status, report, folders) + _mailbox_rows(mailboxes, folders)
     rows += [("Quarantine", str(quarantine))] if quarantine else []
     rows += [("Outgoing", str(outgoing))] if outgoing else []
     rows += [("Encoder", f"{encoder.name}: {encoder.state}")] if encoder else []
+    rows += [("Override", text) for text in overrides.describe(config.threshold)]
     rows += [("PROBLEM", problem) for problem in status.problems]
     for title, text in rows + (_cluster_rows(cluster) if cluster else []):
         click.echo(f"{title:<13}{printable(text)}")

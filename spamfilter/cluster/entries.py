@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, structs
 from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
-from spamfilter.store.changes import Change, Forget, Listed, Vote
+from spamfilter.store.changes import Change, Forget, Listed, Override, Vote
 from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def encode(entry: LogEntry) -> bytes:
     # A path need not be UTF-8, so a source travels as one character for each of its bytes.
     changes = [
         change
-        if isinstance(change, Forget | Listed) or change.source.isascii()
+        if isinstance(change, Forget | Listed | Override) or change.source.isascii()
         else structs.replace(change, source=os.fsencode(change.source).decode("latin-1"))
         for change in entry.changes
     ]
@@ -99,7 +99,9 @@ def _checked(change: Change) -> Change:
         raise Invalid("a malformed learned message")
     if isinstance(change, Listed) and len(change.sender + change.recipient) > _MAX_SOURCE:
         raise Invalid("a malformed allow or block entry")
-    if isinstance(change, Forget | Listed):
+    if isinstance(change, Override) and not change.is_sound:
+        raise Invalid("a malformed override")
+    if isinstance(change, Forget | Listed | Override):
         return change
     if len(change.source) > _MAX_SOURCE:
         raise Invalid("a malformed source")

@@ -95,6 +95,10 @@ def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
     for each in voting.listed(ours):
         if (each.time, each.kind) > times.get((each.sender, each.recipient), (0.0, "")):
             yield each
+    overrides = voting.overrides(theirs)
+    for name, override in voting.overrides(ours).items():
+        if name not in overrides or override.order > overrides[name].order:
+            yield override
     for position, *row in ours.database.execute(
         "SELECT position, votes.* FROM lessons CROSS JOIN votes USING (identity) ORDER BY position"
     ):

@@ -21,7 +21,15 @@ from spamfilter.cluster.entries import LogPosition, own_settings
 from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
 from spamfilter.cluster.verdict_store import VerdictStore
-from spamfilter.store import model_file, model_reader, recipients, replay, state_files, voting
+from spamfilter.store import (
+    lists_file,
+    model_file,
+    model_reader,
+    recipients,
+    replay,
+    state_files,
+    voting,
+)
 from spamfilter.store.changes import Change
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import Ledger
@@ -224,5 +232,5 @@ def _describe(ledger: Ledger, path: Path, name: str) -> tuple[snapshot_store.Man
 
 def _is_blank(ledger: Ledger) -> bool:
     tombstones = ledger.get("tombstones") or ledger.one("SELECT 1 FROM withdrawn LIMIT 1")
-    listed = ledger.one("SELECT 1 FROM listed LIMIT 1")
+    listed = lists_file.has_content(ledger)
     return not (tombstones or listed or voting.addresses(ledger) or any(ledger.counts().values()))

@@ -41,6 +41,7 @@ def make_submissions(config: Config, incoming: Pipeline) -> Submissions:
         incoming.ruleset,
         incoming.tables,
         config.outgoing,
+        rules_from=incoming,
         opener=open_files_async,
         virus_check=make_virus_check(config),
         encoder=encoder and encoder.ask_daemon,

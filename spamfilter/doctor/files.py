@@ -15,6 +15,7 @@ from spamfilter.doctor.special_use import check_special_use
 from spamfilter.listeners.proxy import server_context
 from spamfilter.models.ensemble import needs
 from spamfilter.store import state_files
+from spamfilter.store.lists_file import read_overrides
 from spamfilter.store.status import read_status
 from spamfilter.training import heartbeat
 from spamfilter.training.mailbox_report import read_mailboxes
@@ -56,7 +57,12 @@ def check_secrets(path: Path | None, config: Config) -> Iterator[Diagnosis]:
 
 
 def check_rules(config: Config) -> Iterator[Diagnosis]:
-    yield ok(f"{len(load_ruleset(config).rules)} in force")
+    overrides = read_overrides(config.state_dir)
+    ruleset = overrides.rules(load_ruleset(config))
+    yield ok(f"{len(ruleset.rules)} in force")
+    yield from map(note, overrides.describe(config.threshold))
+    for name, place in ruleset.ignored.items():
+        yield note(f"{place}: {name} is no rule, so the points set for it are ignored.")
 
 
 def check_state(config: Config) -> Iterator[Diagnosis]:

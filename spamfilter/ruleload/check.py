@@ -15,6 +15,7 @@ from spamfilter.ruleload.loader import (
 )
 from spamfilter.rules.examples import failures
 from spamfilter.rules.merge import RuleFiles
+from spamfilter.rules.overrides import NO_OVERRIDES, Overrides
 from spamfilter.rules.rule import MAX_POINTS, is_part
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.rules.settings import RuleSettings
@@ -48,7 +49,11 @@ def check_rules(
 
 
 def trial_rules(
-    settings: RuleSettings, cache: Path | None, paths: Sequence[Path], points: Sequence[str]
+    settings: RuleSettings,
+    cache: Path | None,
+    paths: Sequence[Path],
+    points: Sequence[str],
+    overrides: Overrides = NO_OVERRIDES,
 ) -> Ruleset:
     """The rules in force, changed by the files in `paths` and then by each `NAME=N` of `points`."""
     merged, named = _read_with(settings, paths)
@@ -67,7 +72,7 @@ def trial_rules(
             changes[name] = math.nan
         if not abs(changes[name]) <= MAX_POINTS:
             raise SpamfilterError(f"{change}: expected a rule and its points, such as {name}=2.5")
-    return compile_rule_files(merged, cache).with_points(changes)
+    return overrides.rules(compile_rule_files(merged, cache)).with_points(changes)
 
 
 def _read_with(settings: RuleSettings, paths: Sequence[Path]) -> tuple[RuleFiles, set[Path]]:

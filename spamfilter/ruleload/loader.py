@@ -47,6 +47,7 @@ _ENGINE = _engine_on_disk()
 class _Compiled(msgspec.Struct, frozen=True):
     rules: list[Rule]
     searches: list[tuple[str, bool, list[str], str]]  # a PatternSearch, with its database's key
+    ignored: dict[str, str]
 
 
 def load_rules(settings: RuleSettings, cache: Path | None) -> Ruleset:
@@ -121,7 +122,7 @@ def _cached(store: RuleCache, key: str) -> Ruleset | None:
             if not (database := open_database(store.get(name))):
                 return None
             searches.append(PatternSearch(view, folded, owners, database))
-        return Ruleset(compiled.rules, searches)
+        return Ruleset(compiled.rules, searches, compiled.ignored)
     except Exception as error:  # whatever the entry holds, the rule files can still be read
         log.warning("the cached rules are of no use, so they are compiled anew: %r", error)
         return None
@@ -148,7 +149,8 @@ def _compile(merged: "RuleFiles", store: RuleCache) -> tuple[Ruleset, _Compiled]
         assert database, "Hyperscan compiles for the processor that it runs on"
         searches.append(PatternSearch(view, folded, owners, database))
         stored.append((view, folded, owners, key))
-    return Ruleset(merged.rules, searches), _Compiled(merged.rules, stored)
+    compiled = _Compiled(merged.rules, stored, merged.ignored)
+    return Ruleset(merged.rules, searches, merged.ignored), compiled
 
 
 def _blame(

@@ -34,6 +34,7 @@ class RuleFiles:
         self.written: dict[str, RuleSpec] = {}
         self.documents: dict[str, YamlFile] = {}
         self.orphans: list[tuple[str, str]] = []  # file, complaint
+        self.ignored: dict[str, str] = {}  # the same by name, as FILE:LINE
         self._points: dict[str, float] = {}
         self._add(shipped)
         self._shipped = frozenset(shipped)
@@ -103,6 +104,7 @@ class RuleFiles:
             if name not in self.written:
                 cause = f"no rule has this name, so its points are ignored. {self._nearest(name)}"
                 self.orphans.append((document.name, f"{document.place(name)}: {name}: {cause}"))
+                self.ignored[name] = document.place(name)
 
     def _nearest(self, name: str) -> str:
         return nearest(name, list(self.written))
@@ -133,6 +135,7 @@ class RuleFiles:
             missing=tuple(field.lower() for field in written.missing),
             condition=self._condition(name, written.when) if written.when else None,
             reads_quotes=written.fixed or not self.is_shipped(name),
+            authored=written.points or 0.0,
         )
 
     def _condition(self, name: str, text: str) -> meta_parser.Condition:

@@ -69,6 +69,7 @@ class Rule(Struct, frozen=True, array_like=True):
     missing: tuple[str, ...]
     condition: Condition | None
     reads_quotes: bool  # it counts what a message quotes too
+    authored: float  # the points where it is written, which another file may have changed
 
 
 def is_part(name: str) -> bool:

@@ -40,8 +40,16 @@ class PatternSearch(Struct, frozen=True):
 class Ruleset:
     """`rules` lists each rule after those that its condition names. Safe to share among threads."""
 
-    def __init__(self, rules: Sequence[Rule], searches: Sequence[PatternSearch]) -> None:
-        self.all = tuple(rules)
+    def __init__(
+        self,
+        rules: Sequence[Rule],
+        searches: Sequence[PatternSearch],
+        ignored: Mapping[str, str] | None = None,
+    ) -> None:
+        """`ignored` has the place of each line that sets points for a name that is no rule's."""
+        self.all, self.ignored = tuple(rules), ignored or {}
+        # The same in all workers that have these rules, which are loaded before they fork.
+        self.key: tuple[object, ...] = (id(self),)
         self.rules: Mapping[str, Rule] = {
             rule.name: rule for rule in rules if rule.enabled and not is_part(rule.name)
         }
@@ -64,7 +72,8 @@ class Ruleset:
         rules = {rule.name: rule for rule in self.all}
         for name, value in points.items():
             rules[name] = structs.replace(rules[name], points=value, enabled=value != 0, fixed=True)
-        changed = Ruleset(list(rules.values()), self._searches)
+        changed = Ruleset(list(rules.values()), self._searches, self.ignored)
+        changed.key = (*self.key, *sorted(points.items()))
         changed._scratch_lock = self._scratch_lock
         return changed
 

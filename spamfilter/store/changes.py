@@ -10,6 +10,9 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from spamfilter.rules.overrides import THRESHOLD
+from spamfilter.rules.rule import MAX_POINTS, NAME
+
 
 class Rank(IntEnum):
     GUESS = 0  # the filter's own label for unlabelled mail
@@ -68,7 +71,26 @@ class Listed(Struct, frozen=True, array_like=True, tag="listed"):
     time: float
 
 
-Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed
+class Override(Struct, frozen=True, array_like=True, tag="override"):
+    """Sets a rule's points or the threshold, unless the ledger has a later word on it."""
+
+    name: str  # as in rules/overrides.py
+    value: float | None  # None once the files count again
+    time: float
+
+    @property
+    def order(self) -> tuple[float, bool, float]:
+        """Of two with one name, the greater counts."""
+        return self.time, self.value is not None, self.value or 0.0
+
+    @property
+    def is_sound(self) -> bool:
+        if self.name == THRESHOLD:
+            return self.value is None or 0 < self.value <= MAX_POINTS
+        return bool(NAME.fullmatch(self.name)) and abs(self.value or 0) <= MAX_POINTS
+
+
+Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed | Override
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Change).decode
@@ -103,5 +125,5 @@ def is_urgent(batch: list[Change]) -> bool:
         or change.correction
         or (change.rank >= Rank.CORRECTION and len(batch) <= FEW)
         for change in batch
-        if not isinstance(change, Listed)  # which the model file does not hold
+        if not isinstance(change, Listed | Override)  # which the model file does not hold
     )

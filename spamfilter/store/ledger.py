@@ -94,6 +94,10 @@ STEPS = (
         PRIMARY KEY (recipient, sender)) WITHOUT ROWID;
     INSERT INTO meta VALUES ('lists', 0) -- counts the changes that lists_file.py must follow
     """,
+    """
+    CREATE TABLE overrides ( -- points and the threshold. A removed one stays, without a value
+        name TEXT PRIMARY KEY, value REAL, time REAL NOT NULL) WITHOUT ROWID
+    """,
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024

@@ -1,4 +1,4 @@
-"""The allow and block entries as scans read them: a small file that follows from the ledger.
+"""The allow and block entries and the overrides as scans read them: a copy from the ledger.
 
 Its first line says which state of the ledger it shows, and the rest is JSON.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from spamfilter.rules.overrides import NO_OVERRIDES, Overrides
 from spamfilter.rules.stored_lists import StoredLists
 from spamfilter.store import state_files, voting
 from spamfilter.store.ledger import Ledger
@@ -27,6 +28,7 @@ CHECK_INTERVAL = 0.25  # seconds between a reader's looks at the file
 class _Content(Struct, frozen=True):
     entries: Sequence[tuple[str, str, str]] = ()  # recipient, kind, sender
     people: list[tuple[str, ...]] = []  # each mailbox's addresses, its own first
+    overrides: dict[str, float] = {}
 
 
 def write(ledger: Ledger) -> None:
@@ -34,7 +36,7 @@ def write(ledger: Ledger) -> None:
     path = ledger.path.with_name(FILE_NAME)
     with state_files.explained(path):
         found = _first_line(path)
-        if found == _version(ledger) or not (found or ledger.one("SELECT 1 FROM listed LIMIT 1")):
+        if found == _version(ledger) or not (found or has_content(ledger)):
             return
         with ledger.writing():  # so that an older content cannot replace a newer
             entries = [
@@ -42,8 +44,19 @@ def write(ledger: Ledger) -> None:
             ]
             personal = any("@" in recipient for recipient, _, _ in entries)
             people = list(voting.addresses(ledger).values()) if personal else []
-            content = _version(ledger) + msgspec.json.encode(_Content(entries, people))
+            overrides = voting.overrides(ledger).values()
+            values = {it.name: it.value for it in overrides if it.value is not None}
+            content = _version(ledger) + msgspec.json.encode(_Content(entries, people, values))
             state_files.replace(path, content)
+
+
+def has_content(ledger: Ledger) -> bool:
+    """Whether there has ever been an entry or an override."""
+    return bool(ledger.one("SELECT 1 FROM listed UNION ALL SELECT 1 FROM overrides LIMIT 1"))
+
+
+def read_overrides(state_dir: Path) -> Overrides:
+    return ListsReader(state_dir, {}).overrides()
 
 
 def _version(ledger: Ledger) -> bytes:
@@ -70,6 +83,7 @@ class ListsReader:
             (name.lower(), *more) for name, more in aliases.items() if _is_address(name)
         ]
         self._lists: StoredLists | None = None
+        self._overrides = NO_OVERRIDES
         self._seen: tuple[int, int] | None = None
         self._next_check = 0.0
         self._problem = ""
@@ -88,6 +102,11 @@ class ListsReader:
                 self._problem = str(error)
         return self._lists
 
+    def overrides(self) -> Overrides:
+        """The same object for as long as they do not change."""
+        self.current()
+        return self._overrides
+
     def _follow(self) -> None:
         status = self._path.stat()
         if (seen := (status.st_ino, status.st_ctime_ns)) != self._seen:
@@ -95,6 +114,8 @@ class ListsReader:
                 content = msgspec.json.decode(file.read().partition(b"\n")[2], type=_Content)
             people = owners([*content.people, *self._people])
             self._lists = StoredLists(content.entries, people) if content.entries else None
+            if content.overrides != self._overrides.values:
+                self._overrides = Overrides(content.overrides)
             self._seen, self._problem = seen, ""
 
 

@@ -11,7 +11,6 @@ import mmap
 import pickle
 import struct
 import time
-from collections.abc import Mapping
 from typing import Any
 
 from msgspec import structs
@@ -20,10 +19,8 @@ from xxhash import xxh3_64_intdigest
 from spamfilter.facts import EncoderReading, Envelope, Facts, Finding
 from spamfilter.message.fields import without_mbox_line
 from spamfilter.message.types import Message
-from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import Evidence, examine, weigh_each
-from spamfilter.verdict import Verdict
+from spamfilter.scan import Evidence, examine
 
 # Postfix sends the copies one after another, and retries a deferred one after 300 s at the soonest.
 KEEP_SECONDS = 60.0
@@ -101,8 +98,7 @@ class SharedWork:
     ) -> tuple[Message, Facts] | tuple[None, None]:
         """The parsed message and the results of its lookups, if another copy has left them."""
         left = None if self.first else await self._scans.get(self._key)
-        # The rules are loaded before the workers fork, so their id changes only with a reload.
-        if not left or left[0] != id(ruleset):
+        if not left or left[0] != ruleset.key:
             return None, None
         _, self.overdue, message, facts, evidence = left
         if not evidence:
@@ -111,26 +107,18 @@ class SharedWork:
         self._evidence = _about(message, evidence)
         return message, structs.replace(facts, envelope=envelope)
 
-    def scan(
-        self,
-        message: Message,
-        facts: Facts,
-        ruleset: Ruleset,
-        model: Model,
-        recipients: Mapping[str, float],
-        clues: int,
-    ) -> dict[str, Verdict]:
-        """As `scan.scan`, but examines only what no other copy has."""
+    def examine(self, message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
+        """As `scan.examine`, unless another copy has done that."""
         if (key := (facts.findings, facts.reading)) not in self._evidence:
             self._evidence[key] = examine(message, facts, ruleset)
             self._has_news = True
-        return weigh_each(self._evidence[key], model, recipients, clues)
+        return self._evidence[key]
 
     def hand_on(self, message: Message | None, facts: Facts | None, ruleset: Ruleset) -> None:
         """Leaves what is new for the other copies, which bring the message's bytes themselves."""
         if self._has_news:
             bare = message and structs.replace(message, raw=b"")
-            left = id(ruleset), self.overdue, bare, facts, _about(bare, self._evidence)
+            left = ruleset.key, self.overdue, bare, facts, _about(bare, self._evidence)
             self._scans.put(self._key, self.since, left)
 
 

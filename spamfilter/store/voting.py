@@ -14,7 +14,17 @@ import msgspec
 from spamfilter.models.ensemble import Model
 from spamfilter.models.mailboxes import RECIPIENTS
 from spamfilter.store import labels, sample_codec
-from spamfilter.store.changes import Addresses, Change, Forget, Listed, Rank, Vote, Withdraw, decide
+from spamfilter.store.changes import (
+    Addresses,
+    Change,
+    Forget,
+    Listed,
+    Override,
+    Rank,
+    Vote,
+    Withdraw,
+    decide,
+)
 from spamfilter.store.ledger import Ledger
 
 # About 17 MB and 5 MB, of the 128 MiB that the state may take besides its samples.
@@ -48,6 +58,8 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
         return _set_addresses(ledger, change)
     if isinstance(change, Listed):
         return _set_listed(ledger, change)
+    if isinstance(change, Override):
+        return _set_override(ledger, change)
     return _withdraw(ledger, change)
 
 
@@ -81,6 +93,7 @@ def latest(ledger: Ledger) -> float:
             "SELECT max(time) FROM (SELECT max(voted) AS time FROM lessons WHERE voted < ?1"
             " UNION ALL SELECT max(time) FROM forgotten WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM listed WHERE time < ?1"
+            " UNION ALL SELECT max(time) FROM overrides WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM withdrawn WHERE time < ?1)",
             _LAST_TIME,
         )
@@ -126,6 +139,13 @@ def listed(ledger: Ledger, recipient: str | None = None) -> list[Listed]:
     which, values = ("", ()) if recipient is None else ("WHERE recipient = ?", (recipient,))
     rows = ledger.database.execute(f"SELECT * FROM listed {which}", values)
     return [Listed(*row) for row in rows]
+
+
+def overrides(ledger: Ledger) -> dict[str, Override]:
+    """By name, with the removed ones."""
+    if not ledger.one("SELECT 1 FROM sqlite_master WHERE name = 'overrides'"):
+        return {}
+    return {row[0]: Override(*row) for row in ledger.database.execute("SELECT * FROM overrides")}
 
 
 def disagreeing(ledger: Ledger) -> list[str]:
@@ -198,6 +218,14 @@ def _set_listed(ledger: Ledger, change: Listed) -> VoteOutcome:
         *msgspec.structs.astuple(change),
     )
     ledger.add("lists", 1)
+    return VoteOutcome.KNOWN
+
+
+def _set_override(ledger: Ledger, change: Override) -> VoteOutcome:
+    old = overrides(ledger).get(change.name)
+    if not old or change.order > old.order:
+        ledger.one("REPLACE INTO overrides VALUES (?, ?, ?)", *msgspec.structs.astuple(change))
+        ledger.add("lists", 1)
     return VoteOutcome.KNOWN
 
 

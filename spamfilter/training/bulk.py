@@ -96,7 +96,7 @@ def guess(learner: Learner, paths: Sequence[Path], totals: TrainCounts) -> None:
     for pool in chunks(mail, _GUESSED_TOGETHER, lambda item: len(item.raw), _GUESSED_BYTES):
         new = [item for item in pool if not learner.learned(identify(item.raw))]
         evidences = [learner.examine(item.raw) for item in new]
-        labels = self_label(learner.writer.local.model(), evidences, learner.site.threshold)
+        labels = self_label(learner.writer.local.model(), evidences, learner.threshold)
         votes = [
             learner.complete(
                 learner.draft(new[at].raw, spam, GUESS, Rank.GUESS, arrived=new[at].time)

@@ -19,11 +19,13 @@ from spamfilter.encoder.client import Encoder
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.ruleload.loader import load_rules
+from spamfilter.rules.overrides import Overrides
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import sample_codec, voting
 from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw, decide
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
+from spamfilter.store.lists_file import ListsReader
 from spamfilter.store.own_domains import OwnDomains
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
@@ -61,6 +63,8 @@ class Learner:
         self.history = History(site.state_dir)
         self._encoder = Encoder(site.state_dir, site.model.encoder) if site.model.encoder else None
         self._last_act = 0.0  # which the ledger may not have yet
+        self._lists = ListsReader(site.state_dir, {})
+        self._overridden: tuple[Overrides, Ruleset] | None = None
 
     def __enter__(self) -> Self:
         self.writer.refresh()
@@ -78,6 +82,16 @@ class Learner:
     @cached_property
     def ruleset(self) -> Ruleset:
         return load_rules(self.site.rules, self.site.state_dir / "cache")
+
+    @property
+    def threshold(self) -> float:
+        return self._lists.overrides().threshold(self.site.threshold)
+
+    def _rules_in_force(self) -> Ruleset:
+        overrides = self._lists.overrides()
+        if not self._overridden or self._overridden[0] is not overrides:
+            self._overridden = overrides, overrides.rules(self.ruleset)
+        return self._overridden[1]
 
     @cached_property
     def _own_names(self) -> OwnNames:
@@ -148,7 +162,7 @@ class Learner:
         if judge and not correction:
             evidence = self._with_reading(self.examine(raw, facts))
             model = self.writer.local.interim_model()
-            correction = scan.weigh(evidence, model, self.site.threshold).spam != spam
+            correction = scan.weigh(evidence, model, self.threshold).spam != spam
         if arrived is None:
             arrived = record.time if record else time.time()
         return PendingVote(
@@ -176,7 +190,7 @@ class Learner:
             if facts is None:
                 facts = offline_facts(message, Envelope(), self.site.senders)
                 facts = self._own_names.checked(message, facts)
-            return scan.examine(message, facts, self.ruleset)
+            return scan.examine(message, facts, self._rules_in_force())
 
     def _with_reading(self, evidence: scan.Evidence) -> scan.Evidence:
         if not self._encoder:

@@ -150,7 +150,12 @@ def test_a_history_of_the_first_format_is_read_and_then_brought_up_to_date(site,
     site.send([0], key=b"")
     site.recorders[0].close()
     with closing(sqlite3.connect(tmp_path / state_files.HISTORY)) as database:
-        database.executescript("DROP TABLE verdicts; PRAGMA user_version = 1")
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        for table in {name for (name,) in tables} - {"messages", "details", "blocks", "minutes"}:
+            database.execute(f"DROP TABLE {table}")
+        for column in database.execute("PRAGMA table_info(messages)").fetchall()[12:]:
+            database.execute(f"ALTER TABLE messages DROP COLUMN {column[1]}")
+        database.execute("PRAGMA user_version = 1")
     before = site.history.get(1)
     assert not (before.verdict_for(["u1@example.net"]).spam or site.history.problem)
     site.send([1])

@@ -7,7 +7,7 @@ included, and is kept for a month whatever the limits.
 
 A message has one row however many recipients it has. `verdicts` holds the verdict of each one whose
 copy bore another than the row's. A message that is deferred gets a row for each attempt, and counts
-once in `minutes`: see deliveries.py.
+once in `minutes`: see deliveries.py. `samples` has the hashed features: see samples.py.
 """
 
 import logging
@@ -25,8 +25,9 @@ from msgspec import Struct
 
 from spamfilter.facts import Client, Facts, Finding
 from spamfilter.message.types import Message
-from spamfilter.store import schema, state_files
-from spamfilter.store.history import blocks, deliveries
+from spamfilter.scan import Evidence
+from spamfilter.store import sample_codec, schema, state_files
+from spamfilter.store.history import blocks, deliveries, samples
 from spamfilter.store.history.deliveries import Delivery
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Hit, Verdict
@@ -57,6 +58,7 @@ _STEPS = (
     """,
     # The paths of the row's verdict, joined by spaces.
     "ALTER TABLE messages ADD COLUMN categories TEXT NOT NULL DEFAULT ''",
+    samples.TABLE,
 )
 _COPIES = """
     WITH RECURSIVE sections(number) AS (
@@ -75,6 +77,7 @@ _COUNT = """
 _COUNTED_MINUTES = 32 * 24 * 60
 _RUN = 64  # messages compressed together; more gains little
 _MAX_WAITING = 20_000  # some 40 MB, or ten seconds of a worker at full speed
+_MAX_SAMPLES = 2000  # waiting, which is 8 MB
 _TRIM_ROWS = 2000  # removed at a time, which takes a few milliseconds
 _TRIM_EVERY = 60.0
 _CACHE_KB = 600  # a section of the index: rows are written once and not read again
@@ -162,6 +165,8 @@ class Recorder:
         self._details: list[msgspec.Raw] = []
         self._several: dict[ScanKey, _Several] = {}
         self._deliveries: list[tuple[ScanKey, Delivery]] = []
+        self._samples: list[tuple[ScanKey, bytes]] = []
+        self._packer = samples.Packer()
         self._copies = 0  # the recipients in `_several`
         self._minutes: dict[int, list[int]] = {}
         self._compress = zstandard.ZstdCompressor(level=1).compress
@@ -211,6 +216,11 @@ class Recorder:
                 kept = its if self._settings.subjects else without_text(its)
                 waiting.verdicts[to.lower()] = _packed(kept)
         return key
+
+    def record_sample(self, key: ScanKey, evidence: Evidence) -> None:
+        """Its hashes could confirm a guess at the subject, so it is kept only if subjects are."""
+        if self._settings.subjects and len(self._samples) < _MAX_SAMPLES:
+            self._samples.append((key, self._packer.pack(evidence, key[1])))
 
     def record_delivery(self, key: ScanKey, reply: str, recipients: Sequence[str] = ()) -> None:
         """The reply that the client got for these recipients of a recorded message, or for all."""
@@ -294,7 +304,7 @@ class Recorder:
                 database.execute("BEGIN IMMEDIATE")
                 self._insert(database)
         self._rows, self._details, self._minutes = [], [], {}
-        self._several, self._copies, self._deliveries = {}, 0, []
+        self._several, self._copies, self._deliveries, self._samples = {}, 0, [], []
 
     def _connect(self, wait: float) -> sqlite3.Connection:
         self._wait = wait
@@ -345,15 +355,17 @@ class Recorder:
                 "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)",
                 [(number, to, self._compress(data)) for to, data in each.verdicts.items()],
             )
-        self._insert_deliveries(database, {(r[4], r[0]): n for n, r in enumerate(rows, before + 1)})
+        numbers = {(row[4], row[0]): number for number, row in enumerate(rows, before + 1)}
+        self._insert_deliveries(database, numbers)
+        kept = ((_number(database, numbers, key), data) for key, data in self._samples)
+        samples.insert(database, [(number, data) for number, data in kept if number])
         for when, spam in deliveries.link_retries(database, before):
             database.execute(_COUNT, (when // 60, spam - 1, -spam, 0))
 
     def _insert_deliveries(self, database: sqlite3.Connection, new: Mapping[ScanKey, int]) -> None:
         rows = []
         for key, delivery in self._deliveries:
-            number = new.get(key) or (database.execute(_SAME_SCAN, key).fetchone() or [0])[0]
-            if number:
+            if number := _number(database, new, key):
                 rows.append((number, *msgspec.structs.astuple(delivery)))
             if number and delivery.outcome == "deferred":
                 statement = "INSERT OR IGNORE INTO deferrals VALUES (?, ?, NULL)"
@@ -362,7 +374,9 @@ class Recorder:
 
     def _trim(self, database: sqlite3.Connection) -> None:
         """Removes the oldest rows past a limit: more than are about to come, but few at a time."""
-        full = schema.used_bytes(database) > self._settings.max_megabytes << 20
+        limit = self._settings.max_megabytes << 20
+        full = schema.used_bytes(database) > limit
+        full = full and not samples.make_room(database, limit, 2 * self.waiting + _RUN)
         if not full and time.monotonic() < self._next_trim:
             return
         most = 2 * self.waiting + (_RUN if full else _TRIM_ROWS)
@@ -374,13 +388,18 @@ class Recorder:
         ).fetchone()
         database.execute("DELETE FROM messages WHERE id <= ?", (last,))
         database.execute("DELETE FROM details WHERE last <= ?", (last,))
-        for table in ("verdicts", "deliveries", "deferrals"):
+        for table in ("verdicts", "deliveries", "deferrals", "samples"):
             database.execute(f"DELETE FROM {table} WHERE id <= ?", (last,))
         blocks.drop_through(database, last)
         database.execute(
             "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
         )
         self._next_trim = time.monotonic() + (0 if count == most else _TRIM_EVERY)
+
+
+def _number(database: sqlite3.Connection, new: Mapping[ScanKey, int], key: ScanKey) -> int:
+    """The id of a scan's row, or 0. `new` has those that this flush has written."""
+    return new.get(key) or (database.execute(_SAME_SCAN, key).fetchone() or [0])[0]
 
 
 def _add_recipients(
@@ -453,6 +472,11 @@ class History:
         rows = self._query_new("SELECT * FROM deliveries WHERE id = ?", number)
         return tuple(Delivery(*row[1:]) for row in rows)
 
+    def sample(self, number: int) -> bytes:
+        """What there is to learn from a row's message, packed. Empty if it is not kept."""
+        rows = self._query_new("SELECT data FROM samples WHERE id = ?", number, table="samples")
+        return rows[0][0] if rows and sample_codec.is_sound(rows[0][0]) else b""
+
     def retries(self) -> dict[int, int]:
         """The id of each deferred attempt that was repeated, and the id of the next attempt."""
         return dict(self._query_new("SELECT id, retry FROM deferrals WHERE retry IS NOT NULL"))
@@ -469,9 +493,9 @@ class History:
         )
         return sorted({number for (number,) in rows})[-limit:]
 
-    def _query_new(self, statement: str, *values: object) -> list[Any]:
+    def _query_new(self, statement: str, *values: object, table: str = "deliveries") -> list[Any]:
         # Only a worker brings the format up to date, so the later tables may not be there yet.
-        current = self.query("SELECT 1 FROM sqlite_master WHERE name = 'deliveries'")
+        current = self.query("SELECT 1 FROM sqlite_master WHERE name = ?", table)
         return self.query(statement, *values) if current else []
 
     def count(self) -> int:
