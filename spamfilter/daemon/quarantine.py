@@ -49,6 +49,7 @@ def _route(config: Config, via: str) -> Route:
     # Only there have aliases been expanded, so no other recipient may go straight to a mailbox.
     if via == "lmtp" and config.lmtp:
         return Route("lmtp.next_hop", config.lmtp, lmtp=True)
-    if smtp.enabled or smtp.next_hop != SmtpSettings().next_hop:
+    # The SMTP proxy is on by default, so that does not show that a milter's site has its port.
+    if (smtp.enabled and via != "milter") or smtp.next_hop != SmtpSettings().next_hop:
         return Route("smtp.next_hop", smtp)
     return Route("quarantine.next_hop", RelaySettings(next_hop=_PORT_25))

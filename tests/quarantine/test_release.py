@@ -153,7 +153,9 @@ LMTP = "lmtp: {listen: '127.0.0.1:1', next_hop: /run/lmtp}"
     ("settings", "via", "address"),
     [
         (LMTP, "lmtp", "/run/lmtp"),
-        (LMTP, "milter", "127.0.0.1:10026"),
+        (LMTP, "smtp", "127.0.0.1:10026"),
+        ("milter: {listen: '127.0.0.1:1'}", "milter", "127.0.0.1:25"),
+        ("smtp: {next_hop: '127.0.0.1:2'}", "milter", "127.0.0.1:2"),
         ("smtp: {enabled: false}", "milter", "127.0.0.1:25"),
         ("smtp: {enabled: false, next_hop: '127.0.0.1:2'}", "milter", "127.0.0.1:2"),
         (f"{LMTP}\nquarantine: {{next_hop: '127.0.0.1:3'}}", "lmtp", "127.0.0.1:3"),
