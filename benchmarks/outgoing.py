@@ -34,8 +34,7 @@ from spamfilter.policy import SITE
 from spamfilter.store.model_reader import ModelReader
 from testkit.corpora import unpacked
 
-# The defaults were chosen without these.
-HELD_OUT = ("list-driverdev", "list-linaro", "spamassassin", "shop-ham")
+SETS = ("list-driverdev", "list-linaro", "spamassassin", "shop-ham")
 LOGINS, MESSAGES = 200, 100
 # The header is a user's own and faultless, so that only the content can give spam away.
 _OWN = without_route(
@@ -143,4 +142,4 @@ def main(names: Iterable[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or HELD_OUT)
+    main(sys.argv[1:] or SETS)

@@ -14,6 +14,7 @@ RULES = {rule["alert"]: rule for rule in yaml.safe_load(ALERTS.read_text())["gro
 
 BLIP, LASTING = "0x58 1 1", "0x19 1x40"
 UNSCANNED = 'spamfilter_messages_total{verdict="unscanned"}'
+UNREAD = 'spamfilter_attachments_total{result="crash"}'
 CORRECTIONS = 'spamfilter_corrections_total{label="ham"}'
 # The alert, a series, its 61 values when all is well and when not, and the alert's labels.
 CASES = [
@@ -23,6 +24,7 @@ CASES = [
     ("NextHopDown", "spamfilter_next_hop_down", BLIP, LASTING, {}),
     ("LoginStopped", "spamfilter_outgoing_stopped_logins", "0x60", BLIP, {}),
     ("OutgoingUncounted", "spamfilter_outgoing_uncounted_total", "0x9 1x50", "0x49 1x10", {}),
+    ("AttachmentsUnread", UNREAD, "0x49 10x10", "0x49 20x10", {}),
     ("ClamdDown", "spamfilter_clamd_down", BLIP, LASTING, {}),
     (
         "VirusCheckFailing",
