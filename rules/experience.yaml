@@ -1,4 +1,4 @@
-# These parts earn no points. They say how far a trained filter believes each of its models.
+# How far a trained filter believes each of its models.
 
 # Something ties the message to its sender, and nothing shows deceit. The site's models are held
 # back on such mail (UNFAMILIAR_HAM) until they have seen its like.
@@ -8,6 +8,23 @@ __MAY_BE_A_FIRMS:
     formatting:own_site_unencrypted)) and not (__BLATANT or __DOUBTFUL_SENDER or __DISGUISED or
     __THROWAWAY_SENDER or __FORGED_HEADERS or __RISKY_FILE)
 
-# A bounce or an answer may hold anybody's words, so only other mail gets TEXT_LEANS_SPAM.
-__STRANGERS_TEXT:
-  when: __UNKNOWN_SENDER and not (__THREADED and __QUOTES)
+# These two give a share of their points, which grows with the built-in model's score and with the
+# site's training. A bounce or an answer may hold anybody's words, so they do not lean to spam.
+TEXT_LEANS_SPAM:
+  points: 2.6
+  fixed: true
+  description: The text may well be spam
+  when: __UNKNOWN_SENDER and not text:honest and not (__THREADED and __QUOTES)
+  hit: &lure
+    - body: I am a dying widow, and my late husband left 9 million dollars that I will send you.
+  miss: &honest
+    - body: This patch frees the buffer on the error path of the driver, which fixes the leak.
+
+# The credit is small, as anyone can paste in an honest text.
+TEXT_LEANS_HAM:
+  points: -0.45
+  fixed: true
+  description: The text reads as honest mail
+  when: text:score and not text:spam_likely
+  hit: *honest
+  miss: *lure

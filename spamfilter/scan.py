@@ -122,8 +122,8 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     ]
     fixed = ruleset.fixed.union(test.name for test in tests) if tests else ruleset.fixed
     hits = (files.hits if files else ruleset.hits(matches)) + tests
-    looks, lure = experience.appearance(signals, matches), dmarc_points.LURE in matches
-    parts = second_opinion.parts_of(matches)
+    looks = experience.appearance(signals, matches, ruleset.graded_hits(matches))
+    lure, parts = dmarc_points.LURE in matches, second_opinion.parts_of(matches)
     evidence = Evidence(message, facts, features, hits, fixed, looks, lure, encoder_parts=parts)
     if not files or files.reported:
         return evidence

@@ -74,8 +74,8 @@ def measure(
 ) -> Stats:
     """Scores as `scan` does, without DNS. Nothing is learned."""
     stats = Stats(Errors(live.threshold), Errors(trial.threshold) if trial else None)
-    rules = (trial or live).ruleset.rules
-    figures = {name: RuleFigures(name, rule.points) for name, rule in rules.items()}
+    ruleset = (trial or live).ruleset
+    figures = {name: RuleFigures(name, rule.points) for name, rule in ruleset.rules.items()}
     own_names = OwnNames(senders)
     for item, mail in mails:
         if item.labels not in (("ham",), ("spam",)):
@@ -95,7 +95,7 @@ def measure(
                 stats.flips.append(_flip(item.name, spam, message.subject, before, verdict))
         stats.ham += not spam
         stats.spam += spam
-        for hit in evidence.hits:
+        for hit in evidence.hits + [hit for hit in verdict.hits if hit.name in ruleset.graded]:
             rule = figures.setdefault(hit.name, RuleFigures(hit.name, hit.points))
             rule.ham += not spam
             rule.spam += spam

@@ -21,13 +21,12 @@ from spamfilter.verdict import Hit
 BUILTIN_RULES = frozenset({"TEXT_SPAM_LIKELY", "TEXT_SPAM", "TEXT_SPAM_PLAIN"})
 _LOOKS_HONEST = "__LOOKS_HONEST"
 # In rules/experience.yaml.
-_MAY_BE_A_FIRMS, _STRANGERS_TEXT = "__MAY_BE_A_FIRMS", "__STRANGERS_TEXT"
+_MAY_BE_A_FIRMS, _LEANS_SPAM, _LEANS_HAM = "__MAY_BE_A_FIRMS", "TEXT_LEANS_SPAM", "TEXT_LEANS_HAM"
 
 _HALF_SHARE = 100  # with so many ham and spam each, the built-in model's rules have half the points
-# Points for each unit of its score. Most ham scores far below 0, so the points turn below it too.
-_LEANING, _NEUTRAL = 1.75, -0.5
-_LEAST_SCORE, _MOST_SCORE = -0.75, 1.0  # the credit is small, as anyone can paste in an honest text
-_TEXT_TESTS = BUILTIN_RULES | {"TEXT_LEANS_SPAM"}
+# Its scores at which a text leans neither way, and fully. Most ham scores far below 0.
+_NEUTRAL, _FULLY_HAM, _FULLY_SPAM = -0.5, -0.75, 1.0
+_TEXT_TESTS = BUILTIN_RULES | {_LEANS_SPAM}
 _MOST_EXCUSED = 0.5  # of their points; a guess. The best senders' accounts are broken into as well
 
 # Of the models' points for unfamiliar mail, so many always stand.
@@ -45,18 +44,21 @@ class Appearance(Struct, frozen=True):
     """What a message looks like to a filter that has learned nothing."""
 
     text_score: float  # the built-in model's
-    strangers_text: bool
+    leaning: Hit | None  # with the points that it has if the site's models are fully trusted
     may_be_a_firms: bool
     looks_honest: bool
 
 
-def appearance(signals: Mapping[str, str], matches: Container[str]) -> Appearance:
-    return Appearance(
-        float(signals["text:score"]),
-        _STRANGERS_TEXT in matches,
-        _MAY_BE_A_FIRMS in matches,
-        _LOOKS_HONEST in matches,
-    )
+def appearance(
+    signals: Mapping[str, str], matches: Container[str], graded: Sequence[Hit]
+) -> Appearance:
+    """`graded` are the TEXT_LEANS rules that match, with their full points."""
+    score, leans = float(signals["text:score"]), None
+    name, full = (_LEANS_SPAM, _FULLY_SPAM) if score > _NEUTRAL else (_LEANS_HAM, _FULLY_HAM)
+    for hit in graded:
+        if hit.name == name and score != _NEUTRAL:
+            leans = _scaled(hit, min((score - _NEUTRAL) / (full - _NEUTRAL), 1))
+    return Appearance(score, leans, _MAY_BE_A_FIRMS in matches, _LOOKS_HONEST in matches)
 
 
 def builtin_share(ham: int, spam: int) -> float:
@@ -66,12 +68,7 @@ def builtin_share(ham: int, spam: int) -> float:
 
 def leaning(looks: Appearance, trust: float) -> Hit | None:
     """The built-in model's opinion, once the site's models have the `trust` to contradict it."""
-    lean = min(max(looks.text_score, _LEAST_SCORE), _MOST_SCORE) - _NEUTRAL
-    if lean < 0:
-        return Hit("TEXT_LEANS_HAM", trust * _LEANING * lean, "The text reads as honest mail")
-    if lean > 0 and looks.strangers_text:
-        return Hit("TEXT_LEANS_SPAM", trust * _LEANING * lean, "The text may well be spam")
-    return None
+    return looks.leaning and _scaled(looks.leaning, trust)
 
 
 def discount(
@@ -106,3 +103,7 @@ def excuse(points: float, regard: float) -> list[Hit]:
         return []
     description = "The text counts for less, as people here keep this sender's mail"
     return [Hit("TEXT_FROM_KNOWN_SENDER", -_MOST_EXCUSED * regard * points, description)]
+
+
+def _scaled(hit: Hit, share: float) -> Hit:
+    return Hit(hit.name, share * hit.points, hit.description)

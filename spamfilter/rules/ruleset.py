@@ -24,6 +24,8 @@ _BEFORE, _AFTER = 64, 16
 
 # The parts in rules/context.yaml that say whether quoted text is left out.
 _MAY_QUOTE, _QUOTING = "__MAY_QUOTE", "__QUOTING"
+# Rules in rules/experience.yaml that are no hits by themselves: the models give a share of them.
+_GRADED = ("TEXT_LEANS_SPAM", "TEXT_LEANS_HAM")
 _WORTH_EXCUSING = 0.5  # points; most good mail has no such hit, and is spared the second look
 _REMARK = 20  # bytes of letters: a short sentence, and more than a greeting
 
@@ -53,6 +55,8 @@ class Ruleset:
         self.rules: Mapping[str, Rule] = {
             rule.name: rule for rule in rules if rule.enabled and not is_part(rule.name)
         }
+        self.graded = {name: self.rules[name] for name in _GRADED if name in self.rules}
+        self._scoring = self.rules.keys() - self.graded.keys()
         self.fixed = frozenset(name for name, rule in self.rules.items() if rule.fixed)
         self._reading_quotes = frozenset(rule.name for rule in rules if rule.reads_quotes)
         self._excusable = frozenset(
@@ -83,10 +87,15 @@ class Ruleset:
 
     def hits(self, matches: Mapping[str, MatchedText]) -> list[Hit]:
         hits = []
-        for name in sorted(filter(self.rules.__contains__, matches)):
+        for name in sorted(filter(self._scoring.__contains__, matches)):
             rule = self.rules[name]
             hits.append(Hit(name, rule.points, rule.description, _excerpt(matches[name])))
         return hits
+
+    def graded_hits(self, matches: Mapping[str, MatchedText]) -> list[Hit]:
+        """The graded rules that match, with their full points."""
+        found = [rule for name, rule in self.graded.items() if name in matches]
+        return [Hit(rule.name, rule.points, rule.description) for rule in found]
 
     def matches(self, message: Message, signals: Mapping[str, str]) -> dict[str, MatchedText]:
         """What each rule and part that hits has matched, by its name.

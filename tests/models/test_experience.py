@@ -147,3 +147,16 @@ def test_points_that_the_operator_set_never_fade(narrow):
     widow = evidence(body=WIDOW)
     fixed = structs.replace(widow, fixed=frozenset(hit.name for hit in widow.hits))
     assert points(fixed, narrow).items() >= {hit.name: hit.points for hit in widow.hits}.items()
+
+
+@pytest.mark.parametrize(("name", "text"), [("TEXT_LEANS_SPAM", WIDOW), ("TEXT_LEANS_HAM", PATCH)])
+def test_the_operator_can_change_a_leaning_or_turn_it_off(narrow, name, text):
+    def leaning(value):
+        rules = ruleset().with_points({name: value})
+        found = scan.examine(parse(compose(Example(body=text))), Facts(), rules)
+        assert name not in points(found, Model(ModelSettings()))
+        return points(found, narrow).get(name)
+
+    shipped = ruleset().rules[name].points
+    assert leaning(2 * shipped) == pytest.approx(2 * points(evidence(body=text), narrow)[name])
+    assert leaning(0) is None

@@ -204,6 +204,14 @@ def test_a_mailboxs_share_is_bounded_until_others_agree(site):
     assert (site.writer.model().spam, site.writer.model().bayes.messages[1]) == (0, 0)
 
 
+def test_withheld_moves_do_not_make_the_built_in_model_fade(site):
+    site.apply(*(vote(n, HAM) for n in range(300, 400)))
+    site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, correction=True) for n in range(100)))
+    model = site.writer.model()
+    assert (model.ham, model.spam) == (100, 100)
+    assert model.rule_points("TEXT_SPAM", 2.3) == 2.3
+
+
 def test_a_mailbox_that_goes_against_everyone_is_named(site):
     site.apply(*(vote(n, HAM) for n in range(40)))
     site.apply(*(vote(n, SPAM, "/eve", Rank.CORRECTION, 99, correction=True) for n in range(30)))
