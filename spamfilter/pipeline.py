@@ -10,28 +10,28 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from json.encoder import encode_basestring_ascii
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from spamfilter import headers
 from spamfilter.attachments.opener import has_files, open_files
-from spamfilter.categories import in_ascii
-from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL, Report
+from spamfilter.checks.antivirus.report import CLEAR, DEFERRAL
 from spamfilter.checks.origin import is_relayed, is_user, return_path
 from spamfilter.checks.own_names import OwnNames
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import EncoderReading, Envelope, Facts
+from spamfilter.log_line import log_line
 from spamfilter.message.parse import parse
 from spamfilter.message.types import Message
 from spamfilter.models.ensemble import Model
 from spamfilter.monitoring import crashes, logs, metrics
+from spamfilter.outcome import OWN_MAIL, SKIPPED, ScanOutcome
 from spamfilter.policy import SITE, Action, Decision, Policy, for_one_copy
 from spamfilter.rules.overrides import NO_OVERRIDES
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.scan import CLUES, Evidence, examine, weigh_each
+from spamfilter.scan import CLUES, examine, weigh_each
 from spamfilter.store.lists_file import ListsReader
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.own_domains import OwnDomains
@@ -49,94 +49,8 @@ _Result = TypeVar("_Result")
 # For parsing and scoring; lookups have a deadline of their own. Together they stay well
 # inside the 100 s that Postfix gives a filter before the queue.
 DEADLINE_SECONDS = 10.0
-MAX_LOGGED_TEXT = 200
-MAX_LOGGED_RECIPIENTS = 20
 TRIAL_CLUES = 30  # about a screenful
-SKIPPED = "authenticated"  # the `failure` of a submission that the policy lets pass
-OWN_MAIL = "quarantine"  # and that of a release or a digest, which passes too
 _DELIVERIES = {"2": "accepted", "4": "deferred", "5": "refused"}
-
-
-class ScanOutcome(Struct):
-    """What became of one message. Without a verdict it is unscanned, and `failure` says why."""
-
-    raw: bytes
-    envelope: Envelope
-    via: str  # the interface, such as smtp
-    threshold: float
-    message: Message | None = None
-    facts: Facts | None = None
-    verdict: Verdict | None = None
-    failure: str = ""
-    virus_report: Report = CLEAR
-    fields: headers.Fields = ()
-    seconds: float = 0.0  # spent on parsing, lookups and scoring
-    subject_tag: str = ""  # to be put before the subject, as it is to be written
-    action: Action = Action.DELIVER
-    reply: bytes = b""  # the SMTP reply that goes with REJECT or DEFER
-    decisions: dict[str, Decision] = {}  # by recipient; the fields above are for one copy to all
-    # Where recipients can have copies of their own, and these differ: each copy, after its
-    # recipients' places in the envelope.
-    copies: "list[tuple[list[int], ScanOutcome]]" = []
-    further: bool = False  # whether another copy of the message came first
-    addressees: tuple[str, ...] = ()  # who this copy is for, if the message may have others
-    recorded: "ScanKey | None" = None  # its place in the history
-    evidence: Evidence | None = None  # until the history has taken its sample
-
-    @property
-    def stamped(self) -> bytes:
-        """The message to hand on. Each use makes it anew."""
-        return headers.stamp(self.raw, self.fields, self.subject_tag)
-
-    @property
-    def categories(self) -> tuple[str, ...]:
-        return self.verdict.categories if self.verdict else ()
-
-    @property
-    def reject(self) -> bool:
-        """Whether to refuse it as a whole, if the sender is still connected."""
-        return self.action is Action.REJECT
-
-    @property
-    def hold(self) -> bool:
-        """Whether any recipient wants it in the quarantine."""
-        return any(decision.hold for to, decision in self.decisions.items() if to not in (SITE, ""))
-
-    @property
-    def deferral(self) -> str:
-        """Why the client must try again later, without SMTP's codes. Empty if it need not."""
-        return self.reply.decode().split(" ", 2)[2] if self.action is Action.DEFER else ""
-
-    @property
-    def label(self) -> str:
-        if self.verdict is None and self.action is Action.DEFER:
-            return "deferred"
-        if self.verdict is None:
-            return "skipped" if self.failure in (SKIPPED, OWN_MAIL) else "unscanned"
-        return "spam" if self.verdict.spam else "ham"
-
-    def summary(self) -> dict[str, Any]:
-        """The verdict as plain values, for JSON. The points are unrounded."""
-        verdict = self.verdict
-        return {
-            "score": verdict.score if verdict else None,
-            "threshold": self.threshold,
-            "spam": bool(verdict and verdict.spam),
-            "tests": [
-                {"name": hit.name, "points": hit.points, "description": hit.description}
-                for hit in (verdict.hits if verdict else ())
-            ],
-            "categories": list(self.categories),
-        } | ({"unscanned": self.failure} if self.failure else {})
-
-    def answer(self) -> dict[str, Any]:
-        """`summary`, and what a caller that delivers the message itself is to do with it."""
-        return {
-            **self.summary(),
-            "reject": self.reject,
-            "subject_tag": self.subject_tag,
-            "headers": self.fields,
-        }
 
 
 class _Overdue(BaseException):
@@ -483,49 +397,6 @@ def _record(
     if any(verdict != overall.verdict for verdict in own.values()):
         return recorder.record_copies(*entry, own=own, since=time.time(), first=True)
     return recorder.record(*entry)
-
-
-def log_line(outcome: ScanOutcome, result: str, addresses: bool = True) -> str:
-    """KEY=VALUE pairs. Text from outside is quoted and escaped as in JSON, and cut short."""
-    verdict, envelope = outcome.verdict, outcome.envelope
-    message_id = outcome.message.headers.get("message-id", "") if outcome.message else ""
-    client = (outcome.facts and outcome.facts.client) or envelope.client
-    if verdict:
-        score = f" score={headers.printed_score(verdict)} required={verdict.threshold:.1f}"
-        reasons = f"tests={headers.listed_names(verdict)}"
-        if verdict.categories:
-            reasons = f"categories={','.join(map(in_ascii, verdict.categories))} {reasons}"
-    elif outcome.failure == OWN_MAIL:
-        score, reasons = "", "origin=quarantine"
-    elif outcome.failure == SKIPPED:
-        score, reasons = "", "origin=login"
-    else:
-        score, reasons = "", f"failure={_quote(outcome.failure)}"
-    return (
-        f"verdict={outcome.label}{score} queue_id={_quote(envelope.queue_id)} "
-        f"message_id={_quote(message_id)} client={_quote(client.address if client else '')} "
-        f"size={len(outcome.raw)} ms={outcome.seconds * 1000:.1f} via={outcome.via} "
-        f"{'copy=further ' * outcome.further}result={_quote(result)} "
-        f"{_addresses(outcome) if addresses else ''}{reasons}"
-    )
-
-
-def _addresses(outcome: ScanOutcome) -> str:
-    envelope = outcome.envelope
-    recipients = outcome.addressees or envelope.recipients
-    named = [to[:MAX_LOGGED_TEXT] for to in recipients[:MAX_LOGGED_RECIPIENTS]]
-    while len(to := encode_basestring_ascii(",".join(named))) > 3 * MAX_LOGGED_TEXT:
-        named.pop()
-    more = f"more_to={len(recipients) - len(named)} " if len(named) < len(recipients) else ""
-    sender = "" if envelope.sender is None else f"from={_quote(envelope.sender)} "
-    login = f"login={_quote(envelope.login)} " if envelope.login else ""
-    return f"{sender}to={to} {more}{login}"
-
-
-def _quote(text: str) -> str:
-    quoted = encode_basestring_ascii(text[:MAX_LOGGED_TEXT])
-    # Escapes can make text twelve times as long, which would push the rest off the line.
-    return quoted if len(quoted) < 3 * MAX_LOGGED_TEXT else _quote(text[: MAX_LOGGED_TEXT // 5])
 
 
 def _describe(error: BaseException) -> str:

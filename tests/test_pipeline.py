@@ -11,6 +11,7 @@ from spamfilter import pipeline as module
 from spamfilter.config import Config
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Client, Envelope, Facts, Finding
+from spamfilter.log_line import log_line
 from spamfilter.monitoring import metrics
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.history.records import History, Recorder
@@ -55,7 +56,7 @@ def test_a_failed_scan_is_marked_counted_and_keeps_no_arriving_verdict(
     assert b"X-Spam-Flag" not in outcome.stamped
     assert outcome.stamped.endswith(MAIL.partition(b"\n")[2])
     assert metrics.MESSAGES.read("unscanned") == before + 1
-    line = module.log_line(outcome, "250 OK")
+    line = log_line(outcome, "250 OK")
     assert 'failure="ValueError at test_pipeline.py:' in line and "secret" not in line
 
 
@@ -165,7 +166,7 @@ def test_categories_reach_every_output_and_a_senders_own_do_not(assemble, config
     assert b"\r\nX-Spam-Category: marketing/unheard-of, b%C3%BCro/post\r\n" in outcome.stamped
     assert b"forged" not in outcome.stamped and b" too" not in outcome.stamped
     assert outcome.summary()["categories"] == list(paths)
-    assert " categories=marketing/unheard-of,b%C3%BCro/post " in module.log_line(outcome, "250")
+    assert " categories=marketing/unheard-of,b%C3%BCro/post " in log_line(outcome, "250")
     assert [metrics.CATEGORIES.read(name) - 1 for name in ("marketing", "other")] == before
     history = History(config.state_dir)
     assert history.find(outcome.message.identity).detail.verdict.categories == paths

@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 
 from spamfilter.facts import Envelope, Facts
+from spamfilter.log_line import log_line
 from spamfilter.message.parse import parse
-from spamfilter.pipeline import ScanOutcome, log_line
+from spamfilter.outcome import ScanOutcome
 from spamfilter.store.history.deliveries import Delivery
 from spamfilter.store.history.records import History, Recorder
 from spamfilter.store.settings import HistorySettings

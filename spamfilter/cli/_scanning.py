@@ -16,7 +16,7 @@ from spamfilter.facts import Envelope
 from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
-    from spamfilter.pipeline import ScanOutcome
+    from spamfilter.outcome import ScanOutcome
 
 
 def scan_options(command: Callable[..., None]) -> Callable[..., None]:

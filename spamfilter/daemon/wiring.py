@@ -10,7 +10,8 @@ from spamfilter.cluster.correspondents import written_to
 from spamfilter.config import Config
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
-from spamfilter.pipeline import Lookup, Pipeline, ScanOutcome
+from spamfilter.outcome import ScanOutcome
+from spamfilter.pipeline import Lookup, Pipeline
 from spamfilter.policy import Policy
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.ruleset import Ruleset

@@ -17,7 +17,8 @@ from spamfilter.listeners.proxy import Proxy
 from spamfilter.listeners.settings import ProxySettings
 from spamfilter.listeners.smtp_server import SmtpServer, command
 from spamfilter.net import dot_stuffing, xforward
-from spamfilter.pipeline import Pipeline, ScanOutcome
+from spamfilter.outcome import ScanOutcome
+from spamfilter.pipeline import Pipeline
 from spamfilter.quarantine.holding import Holder
 from spamfilter.relay.client import HOSTNAME
 from spamfilter.relay.transaction import BROKEN, DATA, Transaction

@@ -12,11 +12,13 @@ from msgspec import structs
 from spamfilter.checks.origin import is_user
 from spamfilter.checks.settings import SenderSettings
 from spamfilter.facts import Envelope, Facts
+from spamfilter.log_line import log_line
 from spamfilter.monitoring import logs, metrics
+from spamfilter.outcome import ScanOutcome
 from spamfilter.outgoing import counting
 from spamfilter.outgoing.logins import Logins
 from spamfilter.outgoing.settings import OutgoingSettings
-from spamfilter.pipeline import Pipeline, ScanOutcome, log_line
+from spamfilter.pipeline import Pipeline
 from spamfilter.policy import SITE, Policy, PolicySettings
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store.model_reader import ModelReader

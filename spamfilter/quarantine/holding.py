@@ -13,7 +13,8 @@ from msgspec import structs
 from spamfilter import headers
 from spamfilter.errors import SpamfilterError
 from spamfilter.monitoring import metrics
-from spamfilter.pipeline import Pipeline, ScanOutcome
+from spamfilter.outcome import ScanOutcome
+from spamfilter.pipeline import Pipeline
 from spamfilter.policy import SITE, Action, for_one_copy
 from spamfilter.quarantine import seal
 from spamfilter.quarantine.entry import Addressee, Held, new_id

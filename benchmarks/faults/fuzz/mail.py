@@ -18,9 +18,9 @@ from spamfilter.checks.dns.resolver import Resolver
 from spamfilter.checks.runner import Checker
 from spamfilter.checks.settings import DnsSettings
 from spamfilter.facts import Client, Envelope
+from spamfilter.log_line import log_line
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
-from spamfilter.pipeline import log_line
 from spamfilter.settings.address import Address
 from spamfilter.store import sample_codec
 from testkit import signing

@@ -11,7 +11,7 @@ from functools import lru_cache
 from spamfilter import headers
 from spamfilter.facts import Client, Envelope
 from spamfilter.listeners.milter import codec
-from spamfilter.pipeline import ScanOutcome
+from spamfilter.outcome import ScanOutcome
 
 # The mail server rewrites its queue file for each edit. Real mail has under 20 verdict fields.
 MAX_REMOVALS = 1000

@@ -13,7 +13,8 @@ from spamfilter.listeners.base import Connection, Listener
 from spamfilter.listeners.milter import codec, mail
 from spamfilter.listeners.milter.codec import BadPacket
 from spamfilter.listeners.milter.settings import MilterSettings
-from spamfilter.pipeline import Pipeline, ScanOutcome
+from spamfilter.outcome import ScanOutcome
+from spamfilter.pipeline import Pipeline
 from spamfilter.quarantine.holding import Hold, Holder
 
 # Each becomes objects of some 200 bytes. Real mail has under 200 fields, and Postfix takes 1,000

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spamfilter import __version__, headers
 from spamfilter.facts import Envelope
 from spamfilter.net.decompress import BadlyCompressed, inflate
-from spamfilter.pipeline import ScanOutcome
+from spamfilter.outcome import ScanOutcome
 from spamfilter.store import voting
 from spamfilter.training.service import Order
 

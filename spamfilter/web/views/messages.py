@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from spamfilter.facts import Facts
-from spamfilter.pipeline import ScanOutcome
+from spamfilter.outcome import ScanOutcome
 from spamfilter.store.history.records import without_text
 from spamfilter.store.history.search import HistoryQuery, find
 from spamfilter.store.ledger import Ledger, peek
