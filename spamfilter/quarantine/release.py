@@ -8,7 +8,7 @@ from spamfilter.message.printable import printable
 from spamfilter.quarantine import seal, sending
 from spamfilter.quarantine.entry import Held, State
 from spamfilter.quarantine.store import Quarantine, places_for
-from spamfilter.training.mailbox_names import TELL, plain_address
+from spamfilter.training.mailbox_names import TELL, owner_of, plain_address
 
 
 class Released(NamedTuple):
@@ -22,11 +22,8 @@ class Released(NamedTuple):
         outgoing = self.held.login and self.held.via != "lmtp"  # its recipients may be strangers
         if self.held.virus or outgoing:
             return []
-        people = set()
-        for address in filter(None, map(plain_address, self.delivered)):
-            # An alias must not become a person, or its owner's corrections would cease to cover it.
-            owners = {own[0] for own in mailboxes.values() if address in own}
-            people.add(owners.pop() if len(owners) == 1 else address)
+        addresses = filter(None, map(plain_address, self.delivered))
+        people = {owner_of(address, mailboxes) for address in addresses}
         return [TELL + person for person in sorted(people)]
 
 

@@ -3,8 +3,10 @@
 Changes carry their own times, so the labels do not depend on the order in which they arrive.
 """
 
+import os
 from collections.abc import Iterable
 from enum import IntEnum
+from hashlib import blake2b
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -12,6 +14,8 @@ from msgspec import Struct
 
 from spamfilter.rules.overrides import THRESHOLD
 from spamfilter.rules.rule import MAX_POINTS, NAME
+
+_ONE_SOURCE = b"one source"
 
 
 class Rank(IntEnum):
@@ -41,6 +45,22 @@ class Forget(Struct, frozen=True, array_like=True, tag="forget"):
 
     identity: bytes
     time: float
+
+    @classmethod
+    def of_source(cls, identity: bytes, source: str, time: float) -> "Forget":
+        """Voids one source's votes on the message, and leaves the others'."""
+        return cls(source_key(identity, source), time)
+
+    @property
+    def message(self) -> bytes:
+        """The identity of its message, also if it is `of_source`."""
+        scoped = self.identity.startswith(_ONE_SOURCE)
+        return self.identity[len(_ONE_SOURCE) + 16 :] if scoped else self.identity
+
+
+def source_key(identity: bytes, source: str) -> bytes:
+    """Stands for a source's votes on a message, and is kept and shared like any identity."""
+    return _ONE_SOURCE + blake2b(os.fsencode(source), digest_size=16).digest() + identity
 
 
 class Withdraw(Struct, frozen=True, array_like=True, tag="withdraw"):

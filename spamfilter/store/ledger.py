@@ -207,6 +207,11 @@ class Ledger:
     def learned(self, identity: bytes) -> Learned | None:
         return next(self._lessons("WHERE lessons.identity = ?", identity), None)
 
+    def sample(self, identity: bytes) -> bytes:
+        """The packed sample in force, or nothing."""
+        found = "SELECT data FROM lessons CROSS JOIN events USING (position) WHERE lessons.identity"
+        return self.one(f"{found} = ?", identity) or b""
+
     def latest(self, count: int) -> list[Learned]:
         return list(self._lessons("ORDER BY position DESC LIMIT ?", count))
 

@@ -34,7 +34,7 @@ def add(store: Store, kind: Kind, sender: str, recipient: str = "") -> Listed:
     sender, recipient = checked_sender(sender), checked_recipient(recipient)
     if not recipient and not sender.strip("*?@."):
         raise SpamfilterError(f"{sender}: that would {kind} all mail. Name a sender or a domain.")
-    old = _find(store, sender, recipient)
+    old = find(store, sender, recipient)
     if not (old and old.kind):
         count = "SELECT count(*) FROM listed WHERE kind != ''"
         if store.ledger.read(lambda ledger: ledger.one(count)) >= MAX_ENTRIES:
@@ -45,7 +45,7 @@ def add(store: Store, kind: Kind, sender: str, recipient: str = "") -> Listed:
 def remove(store: Store, kind: Kind, sender: str, recipient: str = "") -> Listed:
     """Gives the entry that was removed. Raises SpamfilterError if there is none."""
     sender, recipient = checked_sender(sender), checked_recipient(recipient)
-    old = _find(store, sender, recipient)
+    old = find(store, sender, recipient)
     if not old or old.kind != kind:
         raise SpamfilterError(
             f"{sender}: `{kind}` has made no such entry for {recipient or 'everyone'}. "
@@ -84,7 +84,7 @@ def _bare(text: str) -> str:
     return text[1:-1] if text.startswith("<") and text.endswith(">") else text
 
 
-def _find(store: Store, sender: str, recipient: str) -> Listed | None:
+def find(store: Store, sender: str, recipient: str) -> Listed | None:
     """The entry, or what its removal has left, in any of its spellings."""
     bare = sender.removeprefix("*").removeprefix(".")
     spellings = {sender}

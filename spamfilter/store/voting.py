@@ -24,6 +24,7 @@ from spamfilter.store.changes import (
     Vote,
     Withdraw,
     decide,
+    source_key,
 )
 from spamfilter.store.ledger import Ledger
 
@@ -75,12 +76,13 @@ def votes(ledger: Ledger, identity: bytes) -> list[Vote]:
 def void_until(ledger: Ledger, identity: bytes, source: str) -> float:
     """The time up to which this source's votes on this message do not count."""
     until: float | None = ledger.one(
-        "SELECT max(time) FROM (SELECT time FROM forgotten WHERE identity = ?1"
+        "SELECT max(time) FROM (SELECT time FROM forgotten WHERE identity IN (?1, ?3)"
         " UNION ALL SELECT time FROM withdrawn WHERE source = ?2"
         " UNION ALL SELECT value FROM meta WHERE key = 'horizon' AND value > 0"
         " AND NOT EXISTS (SELECT 1 FROM lessons WHERE identity = ?1))",
         identity,
         os.fsencode(source),
+        source_key(identity, source),
     )
     return -math.inf if until is None else until
 
@@ -247,7 +249,11 @@ def _forget(ledger: Ledger, forget: Forget, why: str) -> VoteOutcome:
     else:
         ledger.one("UPDATE forgotten SET time = max(time, ?2) WHERE identity = ?1", *values)
     ledger.one("DELETE FROM votes WHERE identity = ? AND time <= ?", *values)
-    return _settle(ledger, forget.identity, why)
+    for vote in votes(ledger, forget.message) if forget.message != forget.identity else ():
+        if source_key(vote.identity, vote.source) == forget.identity:
+            which = vote.identity, os.fsencode(vote.source), forget.time
+            ledger.one("DELETE FROM votes WHERE identity = ? AND source = ? AND time <= ?", *which)
+    return _settle(ledger, forget.message, why)
 
 
 def _bound_tombstones(ledger: Ledger) -> None:

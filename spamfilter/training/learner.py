@@ -22,7 +22,7 @@ from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.overrides import Overrides
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import sample_codec, voting
-from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw, decide
+from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
 from spamfilter.store.lists_file import ListsReader
@@ -211,18 +211,10 @@ class Learner:
 
     def take_back(self, identity: bytes, mailbox: str) -> VoteOutcome:
         """Undoes one mailbox's label, and leaves the others'."""
-        ledger = self.writer.ledger
-        with ledger.reading():
-            votes = voting.votes(ledger, identity)
-            now = self._after(ledger, *(vote.time for vote in votes))
-        own = [vote for vote in votes if vote.source == mailbox]
-        others = decide(vote for vote in votes if vote.source != mailbox)
-        if not own:
+        votes = self.writer.ledger.read(lambda ledger: voting.votes(ledger, identity))
+        if all(vote.source != mailbox for vote in votes):
             return VoteOutcome.UNKNOWN
-        if others is None:
-            return self._apply(Forget(identity, now), publish=False)
-        # A single vote cannot be removed, so it becomes one that goes with the others.
-        self.writer.apply(Vote(identity, mailbox, others.spam, vote.rank, now) for vote in own)
+        self.writer.apply([Forget.of_source(identity, mailbox, self.now(identity))])
         return VoteOutcome.FORGOTTEN
 
     def set_addresses(self, lists: Mapping[str, tuple[str, ...]]) -> None:
@@ -277,6 +269,12 @@ class Learner:
         """`latest` has the time of each source's last vote."""
         now = self.writer.ledger.read(lambda ledger: self._after(ledger, *latest.values()))
         self.writer.apply(Withdraw(source, now) for source in latest)
+
+    def now(self, identity: bytes = b"") -> float:
+        """The time for an act, which is after every vote on this message."""
+        ledger = self.writer.ledger
+        with ledger.reading():
+            return self._after(ledger, *(vote.time for vote in voting.votes(ledger, identity)))
 
     def _after(self, ledger: Ledger, *times: float) -> float:
         """The time for an act: now, or just after all earlier ones if a clock was ahead."""

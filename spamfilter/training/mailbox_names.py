@@ -45,6 +45,15 @@ def user_of(mailbox: str) -> str:
     return plain_address(user) or user
 
 
+def owner_of(address: str, mailboxes: Mapping[str, Sequence[str]]) -> str:
+    """The own address of the one person who has this address, or else the address itself.
+
+    An alias must not become a person, or its owner's corrections would cease to cover it.
+    """
+    owners = {own[0] for own in mailboxes.values() if address in own}
+    return owners.pop() if len(owners) == 1 else address
+
+
 def is_named_for(mailbox: str, address: str) -> bool:
     return user_of(mailbox) in (address, address.rpartition("@")[0])
 

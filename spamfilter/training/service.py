@@ -18,14 +18,15 @@ import msgspec
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.store.voting import VoteOutcome
-from spamfilter.training import tell
+from spamfilter.training import actions, tell
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_names import is_tell_user
 from spamfilter.training.publish import Publisher
 
 log = logging.getLogger(__name__)
 
-Order: TypeAlias = Literal["ham", "spam", "forget"]
+# With `act`, the bytes are an actions.Action, and the source is the id under which it is recorded.
+Order: TypeAlias = Literal["ham", "spam", "forget", "act"]
 Learn: TypeAlias = Callable[[bytes, Order, str], Awaitable[VoteOutcome]]  # `teach`, with a socket
 
 # A restore, or joining a cluster, may hold the state for minutes.
@@ -34,6 +35,7 @@ ANSWER_SECONDS = 300.0
 SENDER_SECONDS = 30.0
 
 _REQUEST = msgspec.msgpack.Decoder(tuple[Order, str, bytes])
+_ACTION = msgspec.msgpack.Decoder(actions.Action)
 _ANSWER = msgspec.msgpack.Decoder(tuple[VoteOutcome | None, str])
 
 
@@ -77,6 +79,8 @@ def _carry_out(
     learner: Learner, order: Order, source: str, raw: bytes
 ) -> tuple[VoteOutcome | None, str]:
     try:
+        if order == "act":
+            return _act(learner, source, _ACTION.decode(raw))
         if is_tell_user(source):
             outcome = tell.learn(
                 learner, raw, None if order == "forget" else order == "spam", source
@@ -92,4 +96,13 @@ def _carry_out(
         log.exception("a message from %r was not learned", source)
         return None, "internal error: see the daemon's log"
     log.info("trained by %r: %s: %s", source, order, outcome)
+    return outcome, ""
+
+
+def _act(learner: Learner, id: str, action: actions.Action) -> tuple[VoteOutcome | None, str]:
+    try:
+        outcome = actions.carry_out(learner, id, action)
+    except SpamfilterError as error:  # most often a refusal, which the operator reads at once
+        return None, str(error)
+    log.info("changed in the dashboard: %s %s", action.__struct_config__.tag, id)
     return outcome, ""

@@ -37,6 +37,13 @@ def learn(learner: Learner, raw: bytes, spam: bool | None, source: str) -> VoteO
     return learner.correct(raw, spam, source, told)
 
 
+def introduce(learner: Learner, source: str) -> None:
+    """Gives a user who is named by an address their list of addresses, if they have none."""
+    if source not in learner.writer.ledger.read(voting.addresses):
+        settings = AddressSettings(learner.site.learning.addresses)
+        learner.set_addresses({source: _addresses(settings, source, [])})
+
+
 def follow_settings(learner: Learner) -> None:
     """Brings the users' addresses into line with `learning.addresses`."""
     entries = learner.site.learning.addresses
