@@ -7,6 +7,11 @@ _DMARC_FAILURES = frozenset(("DMARC_REJECT", "DMARC_QUAR", "DMARC_FORGED", "DMAR
 _FAILURES = _DMARC_FAILURES.union(
     ("SPF_FAIL", "SPF_SOFTFAIL", "SPF_HELO_FAIL", "SPF_HELO_SOFTFAIL", "DKIM_INVALID")
 )
+# Their excerpts say who corrected which message and when, and hold no text of any mail.
+CORRECTION_TESTS = (
+    *("CORRECTED_HAM", "CORRECTED_SPAM", "REPORTED_SPAM"),
+    *("SENDER_JUNKED", "SENDER_RESCUED", "TASTE_HAM", "TASTE_SPAM"),
+)
 
 
 class Hit(Struct, frozen=True):

@@ -15,16 +15,12 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope
 from spamfilter.message.printable import printable
 from spamfilter.message.types import Opened
-from spamfilter.verdict import Hit, Verdict
+from spamfilter.verdict import CORRECTION_TESTS, Hit, Verdict
 
 if TYPE_CHECKING:
     from spamfilter.store.history.records import History, Record
 
 MAX_RECORDS = 20  # a sender can give any number of messages one Message-ID
-_CORRECTIONS = (
-    *("CORRECTED_HAM", "CORRECTED_SPAM", "REPORTED_SPAM"),
-    *("SENDER_JUNKED", "SENDER_RESCUED", "TASTE_HAM", "TASTE_SPAM"),
-)
 _SHARED = "all of them, where they share one copy"
 
 
@@ -172,7 +168,7 @@ def _reasons(verdict: Verdict, history: "History") -> Iterator[str]:
 
 def _evidence(hit: Hit, history: "History") -> Iterator[str]:
     """What a test matched, or else who corrected which message, and when."""
-    if hit.name not in _CORRECTIONS:
+    if hit.name not in CORRECTION_TESTS:
         if hit.excerpt:
             yield f"matched: {hit.excerpt}"
         return

@@ -58,6 +58,13 @@ def test_without_subjects_no_text_of_the_mail_is_kept(tmp_path, history):
     assert record.detail.verdict == Verdict(6.0, 5.0, (Hit("RULE", 6.0, "A rule"),))
 
 
+def test_without_subjects_it_is_still_known_whose_correction_applied(tmp_path, history):
+    corrected = Verdict(8.0, 5.0, (Hit("CORRECTED_SPAM", 8.0, "A near copy", "by ann"),))
+    with closing(recorder_with(tmp_path, subjects=False)) as recorder:
+        recorder.record(FIRST, FACTS, corrected, 0.0)
+    assert history.find(FIRST.identity).detail.verdict == corrected
+
+
 def test_undecodable_envelope_bytes_lose_no_record(tmp_path, history):
     recorder = recorder_with(tmp_path)
     recorder.record(FIRST, FACTS, VERDICT, 0.0)

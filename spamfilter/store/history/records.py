@@ -30,7 +30,7 @@ from spamfilter.store import sample_codec, schema, state_files
 from spamfilter.store.history import blocks, deliveries, samples
 from spamfilter.store.history.deliveries import Delivery
 from spamfilter.store.settings import HistorySettings
-from spamfilter.verdict import Hit, Verdict
+from spamfilter.verdict import CORRECTION_TESTS, Hit, Verdict
 
 log = logging.getLogger(__name__)
 
@@ -143,7 +143,10 @@ _decode_run = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 
 def without_text(verdict: Verdict) -> Verdict:
     """The verdict without the excerpts and words that could give a subject away."""
-    hits = tuple(Hit(hit.name, hit.points, hit.description) for hit in verdict.hits)
+    hits = tuple(
+        hit if hit.name in CORRECTION_TESTS else Hit(hit.name, hit.points, hit.description)
+        for hit in verdict.hits
+    )
     return msgspec.structs.replace(verdict, hits=hits, clues=())
 
 
