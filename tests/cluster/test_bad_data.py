@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 import zstandard
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -92,9 +92,10 @@ def test_a_batch_of_verdicts_cannot_grow_without_bound(findings, rows, kept):
 
 
 @given(st.integers(0, len(batch()) - 1), st.binary(max_size=3))
+@example(0, batch()[:1])  # unchanged, so that one is surely read back
 def test_a_changed_batch_of_verdicts_is_dropped_or_can_be_read_back(at, put):
     for row in verdicts._unpack(batch()[:at] + put + batch()[at + 1 :]):
-        assert verdict_store._record(*row).identity == row[0]
+        assert verdict_store._record({}, *row[:6]).identity == row[0]
 
 
 @pytest.mark.parametrize("damage", ["malformed", "misnumbered", "foreign"])
