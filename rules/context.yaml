@@ -102,24 +102,33 @@ __REMARKS:
     ((quote:word and (__THREADED or __PASSED_ON) and not __ODD_ROUTE and not __RISKY_FILE) or
     (__PASSED_ON and __PERSON)))
 
+# Spam uses these words too: "this is not spam", "scam victims", "checked for malware".
 __NAMES_ABUSE:
   body:
-    - '\b(spam(mer|s)?|phish\w*|scam(mer|s)?|junk|suspicious|dodgy|fishy|bogus|fake|hoax|malicious|malware|abuse|false positive)\b|\b(legit\w*|genuine|real|safe|fraud\w*|trust)\b[^.!]{0,60}\?'
+    - '\b(spam(mer|s)?|phish\w*|scam(mer|s)?|junk|suspicious|dodgy|fishy|bogus|fake|hoax|malicious|malware|abuse|false positive)\b'
+    - 'betrug|verdächtig|\becht\b|arnaque|hameçonnage|frauduleu|estafa|sospech|truffa|sospett|\bgolpe|suspeit|oplichting|verdacht|podejrzan|спам|фишинг|мошенн|垃圾邮件|钓鱼|迷惑メール|フィッシング|本物|스팸'
+
+__ASKS_ABOUT_MAIL:
+  body:
+    - '\b(spam|phish\w*|scam|junk|suspicious|dodgy|fishy|bogus|fake|hoax|malicious|malware|legit\w*|genuine|real|safe|fraud\w*|trust)\b[^.!]{0,60}\?'
+    - '\b(this|it|that)( is|.s| looks| seems| must be)( like)?( an?| another)? (spam|phish\w*|scam|junk|suspicious|dodgy|fishy|bogus|fake|hoax)\b|\b(looks|smells) (like (an? )?(spam|phish\w*|scam)|suspicious|dodgy|fishy)\b'
     - '\b(i|we)( have|.ve)?( just| also)? (got|received|keep getting|been getting) (this|these|the (attached|following|below))|\b(if|whether) (it|this).{1,4}(real|legit|genuine|safe)|\b(sent (us|me)|should i (open|click|pay|reply))\b'
-    - 'betrug|verdächtig|\becht\b|arnaque|hameçonnage|frauduleu|estafa|sospech|truffa|sospett|\bgolpe|suspeit|oplichting|verdacht|podejrzan|спам|фишинг|мошенн|垃圾邮件|钓鱼|迷惑メール|フィッシング|本物|真的吗|스팸'
+    - '(betrug|verdächtig|\becht\b|arnaque|hameçonnage|frauduleu|estafa|sospech|truffa|sospett|\bgolpe|suspeit|oplichting|verdacht|podejrzan|спам|фишинг|мошенн|垃圾邮件|钓鱼|迷惑メール|フィッシング|本物|스팸)[^.!]{0,40}(\?|？|吗|ですか)|真的吗'
 
 __TO_ABUSE_DESK:
   header: {to.address: '^([^@]*[-_.+])?(spam|junk|phish(ing)?|abuse|postmaster|security)([-_.+][^@]*)?@'}
 
-# "See the attachment" is what a spammer's cover note says too. What is attached is left out only if
-# the note calls it abuse, or if it is plainly passed on. This is decided on the sender's own part.
+# "See the attachment" is what a spammer's cover note says too, and "Fwd:" costs nothing. What is
+# attached is left out only if the note asks about it, if someone known here passes it on, or if
+# the sender had received it. This is decided on the sender's own part.
 __REPORTS_ATTACHED:
   when: >
-    __MAY_QUOTE and not __PHISHING_LURE and ((__NAMES_ABUSE and (__PERSON or __INTERNAL or
-    __PASSED_ON or __THREADED or __TO_ABUSE_DESK or quote:delivered)) or (__TO_ABUSE_DESK and
-    (__INTERNAL or __PASSED_ON or quote:delivered)) or (__PASSED_ON and (__INTERNAL or
-    sender:correspondent or (quote:delivered and (__PERSON or quote:remark)) or (__PERSON and
-    quote:lines and not quote:attached))))
+    __MAY_QUOTE and not __PHISHING_LURE and (
+    ((__INTERNAL or sender:correspondent or __TO_ABUSE_DESK) and (__PASSED_ON or __NAMES_ABUSE or
+    __ASKS_ABOUT_MAIL)) or (__TO_ABUSE_DESK and (__INTERNAL or quote:delivered)) or
+    (__ASKS_ABOUT_MAIL and (__PERSON or __PASSED_ON or __THREADED or quote:delivered)) or
+    (__NAMES_ABUSE and (quote:received or (__THREADED and quote:delivered))) or
+    (__PASSED_ON and quote:received and (__PERSON or quote:remark)))
 
 # The sender's own words in a reply. They are often few, and may point anywhere.
 __ANSWER:

@@ -206,5 +206,5 @@ __INVITATION:
 # every file, the models judge the message without them.
 __HONEST_FILE:
   when: >
-    (text:honest or (__PAPERWORK and not text:spam) or (__INVITATION and not text:spam_plain)) and not (__PHISHING_LURE or
-    __OFFER or ADVANCE_FEE_2 or __IMPERSONATES or __DISGUISED or __RISKY_FILE)
+    (text:honest or (__PAPERWORK and not text:spam_likely) or (__INVITATION and not text:spam)) and
+    not (__PHISHING_LURE or __OFFER or ADVANCE_FEE_2 or __IMPERSONATES or __DISGUISED or __RISKY_FILE)

@@ -12,6 +12,7 @@ from spamfilter.message.fields import with_lf
 from spamfilter.message.limits import ParseState
 from spamfilter.message.opened import files_of
 from spamfilter.message.parse import parse
+from spamfilter.message.quotes import recipients_in
 
 # RFC 5545 section 3.1: a name, parameters in which a colon is quoted, and a value.
 _PROPERTY = re.compile(
@@ -29,7 +30,7 @@ _MAX_COMPRESSED = 100_000  # bytes of RTF; the library unpacks about a megabyte 
 def read_mail(data: bytes, found: Contents) -> None:
     message = parse(data)
     if message.hops or "message-id" in message.headers:
-        found.add_sign("sent_mail")
+        found.add_sign("sent_mail", " ".join(recipients_in(data[:20_000].decode(errors="replace"))))
     found.add_text(f"{message.subject}\n{message.text}")
     found.links.update(dict.fromkeys([(x.url, x.text, x.source) for x in message.links if x.host]))
     for file in files_of(message)[:MAX_FILES]:

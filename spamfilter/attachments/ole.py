@@ -10,6 +10,7 @@ import olefile
 from spamfilter.attachments.contents import MAX_TEXT, Contents, Unreadable
 from spamfilter.attachments.mail import read_compressed_rtf
 from spamfilter.attachments.office import read_fields
+from spamfilter.message.quotes import recipients_in
 
 _WIDE_URL = re.compile(rb"h\0t\0t\0p\0(?:s\0)?:\0/\0/\0(?:[!#-~]\0){4,2000}+")
 _PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff[\xe0\xe1]\0")
@@ -32,8 +33,9 @@ def read_ole(data: bytes, found: Contents) -> None:
             raise Unreadable("encrypted")
         if any(name.endswith("vba/dir") for name in names):
             found.add_sign("macro")
-        if "__substg1.0_007d001f" in names:  # the header with which it was delivered
-            found.add_sign("sent_mail")
+        if header := stream("__substg1.0_007d001f"):  # the one with which it was delivered
+            recipients = recipients_in(header.decode("utf-16-le", "replace"))
+            found.add_sign("sent_mail", " ".join(recipients))
         if word := stream("worddocument"):
             _word(word, stream("1table" if word[11] & 2 else "0table"), found)
         if book := stream("workbook"):

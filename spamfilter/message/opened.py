@@ -19,7 +19,7 @@ SIGNS = (
     "macro",
     "launch",  # starts a program
     "remote_content",  # fetches a template or an object as it opens
-    "sent_mail",  # a message that has really been sent
+    "sent_mail",  # a message that has really been sent. Its detail lists the recipients
 )
 # Why a file, or a part of it, was not read. The last three are the helper process's failures.
 CAUSES = ("damaged", "encrypted", "large", "nested", "crash", "timeout", "unavailable")

@@ -48,6 +48,12 @@ _IN_QUOTATION_MARKS = re.compile(r'["“„«»「][^"“”„«»「」]{12,30
 _BLOCKQUOTE = re.compile(rb"<(/?)blockquote\b", re.I)
 _ATTACHED_MAIL = re.compile(rb"\ncontent-type:\s{0,9}message/(?:rfc822|global)\b", re.I)
 _SENT = re.compile(rb"\n(?:received|message-id):", re.I)
+_RECIPIENTS = re.compile(
+    r"\n[ \t>*]{0,12}+(?:(?:(?:delivered-|x-original-|envelope-)?to|cc|an|à|a|para|aan|till?|do"
+    r"|komu|кому|宛先|收件人|받는 ?사람) ?[:：]|for (?=<))((?:[^\n]|(?<=,)\n[ \t]){1,600}+)",
+    re.I,
+)
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w.-]++")
 # A signature or a list's footer, a greeting and an address are no remark on what is quoted.
 _NO_REMARK = re.compile(
     r"\n(?:-- ?|[-_]{20,}+)\n(?s:.*)|\n(?:[^\n]{1,30},|(?:hi|h[ae]llo|dear)(?: \w+){0,2}!?) ?(?=\n)"
@@ -64,6 +70,7 @@ class OwnPart(Struct, frozen=True):
     report: bool = False  # all its text is what a program on this site reports
     attached: bool = False  # it has another message attached
     delivered: bool = False  # which has really been sent, by its header
+    received: bool = False  # the sender was a recipient of what is quoted or attached
 
 
 def own_part(message: Message) -> OwnPart | None:
@@ -96,8 +103,20 @@ def own_part(message: Message) -> OwnPart | None:
         links=(*[link for link in own.links if link.source != "text"], *written.links),
     )
     return OwnPart(
-        rest, quoted > 0, remark, attached=bool(enclosed), delivered=bool(_SENT.search(enclosed))
+        rest,
+        quoted > 0,
+        remark,
+        attached=bool(enclosed),
+        delivered=bool(_SENT.search(enclosed)),
+        received=message.sender.address
+        in recipients_in(enclosed.decode(errors="replace") or message.text),
     )
+
+
+def recipients_in(header: str) -> list[str]:
+    """To whom an earlier message went, by its header or by a mail program's summary of that."""
+    lines = " ".join(_RECIPIENTS.findall(f"\n{header[:20_000]}"))
+    return [*dict.fromkeys(_ADDRESS.findall(lines.lower()))]
 
 
 def _is_automatic(message: Message) -> bool:

@@ -51,8 +51,10 @@ def judge_files(message: Message, results: Mapping[str, str], ruleset: Ruleset) 
     files = [it for it in message.opened if it.text or it.links or it.signs or it.members]
     own = own_part(body) if files else None
     about = quote_signals(own) if own else {}
-    if any(sign == "sent_mail" for file in files for sign, _ in file.signs):
+    if sent := [to for file in files for sign, to in file.signs if sign == "sent_mail"]:
         about["quote:delivered"] = ""
+        if message.sender.address in " ".join(sent).split():
+            about["quote:received"] = ""
     note, of_note = own.message if own else body, matches
     if about:
         of_note = ruleset.decide(note, find_signals(note) | dict(results) | about)

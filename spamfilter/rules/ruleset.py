@@ -145,6 +145,7 @@ def quote_signals(own: OwnPart) -> dict[str, str]:
         "quote:report": own.report,
         "quote:attached": own.attached,
         "quote:delivered": own.delivered,
+        "quote:received": own.received,
         "quote:word": own.remark > 0,
         "quote:remark": own.remark >= _REMARK,
     }

@@ -17,7 +17,7 @@ _FINDINGS = {
     "own": "name name_via_service address_as_name domain_as_name from_lookalike from_variant"
     " reply_to_lookalike reply_to_variant link_lookalike link_variant",
     # Of the sender's own part of a message that quotes: see docs/internals/checks.md.
-    "quote": "lines report word remark attached delivered",
+    "quote": "lines report word remark attached delivered received",
 }
 KNOWN = NAMES | {f"{kind}:{name}" for kind, names in _FINDINGS.items() for name in names.split()}
 

@@ -69,14 +69,50 @@ def test_honest_files_hide_nothing(score):
     ("subject", "note", "is_spam"),
     [
         ("Question", "Is this phishing? It came this morning.", False),
-        ("Fwd: Your account", "FYI", False),
-        ("Fwd: Your account", "", False),
+        ("Fwd: Your account", "FYI", True),
+        ("Fwd: Your account", "", True),
+        ("Your account", "This is not spam. Please read it.", True),
         ("Your account", "Please read the attached message carefully.", True),
         ("Your account", "", True),
     ],
 )
 def test_reporting_a_lure_is_honest_and_wrapping_one_is_not(score, kind, subject, note, is_spam):
     raw = mail(("a.eml", kind, SENT), subject=subject, body=note, sender=PERSON)
+    assert (score(raw) >= 5) == is_spam
+
+
+@pytest.mark.parametrize("kind", ["message/rfc822", UNTYPED])
+@pytest.mark.parametrize(
+    "field",
+    [
+        b"To: bob@example.net,\n Ann Lee <Ann.Lee@gmail.com>",
+        b"Delivered-To: ann.lee@gmail.com",
+        b"Received: by c.example\n\tfor <ann.lee@gmail.com>; Mon, 4 Jan 2027 09:00:00 +0000",
+    ],
+)
+def test_a_lure_that_the_sender_received_may_be_forwarded_without_a_word(score, kind, field):
+    file = "a.eml", kind, b"%b\n%b" % (field, SENT)
+    assert score(mail(file, subject="Fwd: Your account", body="", sender=PERSON)) < 5
+
+
+FORWARD = "---------- Forwarded message ---------\nFrom: {}\nTo: {}\n\nSee the attachment.\n"
+
+
+@pytest.mark.parametrize(
+    ("subject", "note", "is_spam"),
+    [
+        ("Fwd: Letter", FORWARD.format("a@a.example", "ann.lee@gmail.com"), False),
+        ("Fwd: Letter", FORWARD.format("ann.lee@gmail.com", "bob@example.net"), True),
+        ("Letter", "This looks like phishing to me.", False),
+        ("Brief", "Ist das Betrug oder nicht?", False),
+        ("Letter", "This is not spam. Please read the letter.", True),
+        ("Letter", "If it lands in your spam folder, move it to the inbox.", True),
+        ("Letter", "See the letter.\n\nThis mail was checked for viruses and malware.", True),
+        ("For scam victims", "See the letter.", True),
+    ],
+)
+def test_a_word_in_the_note_does_not_make_a_file_a_report(score, subject, note, is_spam):
+    raw = mail(contained("details.rtf", LURE), subject=subject, body=note, sender=PERSON)
     assert (score(raw) >= 5) == is_spam
 
 
