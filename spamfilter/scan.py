@@ -13,6 +13,7 @@ from spamfilter.features.signals.find import find_signals
 from spamfilter.features.windows import text_windows
 from spamfilter.message import returned
 from spamfilter.message.opened import alone, with_files
+from spamfilter.message.quotes import without_attached_mail
 from spamfilter.message.types import Message
 from spamfilter.models import bounce_points, dmarc_points, experience, file_points, second_opinion
 from spamfilter.models.calibration import THRESHOLD
@@ -47,7 +48,7 @@ class Evidence(Struct, frozen=True):
     returned: "Evidence | None" = None  # of the message that a bounce returns
     encoder_parts: frozenset[str] = frozenset()  # those that say how much the encoder counts
     reads_files: bool = False  # whether what its files hold counts
-    unopened: "Evidence | None" = None  # of the message without its files, if all look honest
+    unopened: "Evidence | None" = None  # of the message without its files, if honest or reported
     file: "tuple[str, Evidence] | None" = None  # or else of the worst one alone, after its name
 
     @property
@@ -125,10 +126,11 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     looks = experience.appearance(signals, matches, ruleset.graded_hits(matches))
     lure, parts = dmarc_points.LURE in matches, second_opinion.parts_of(matches)
     evidence = Evidence(message, facts, features, hits, fixed, looks, lure, encoder_parts=parts)
-    if not files or files.reported:
+    if not files:
         return evidence
-    if files.honest:
-        unopened = _examine(structs.replace(message, opened=()), facts, ruleset)
+    if files.honest or files.reported:
+        note = without_attached_mail(message)[0] if files.reported else message
+        unopened = _examine(structs.replace(note, opened=()), facts, ruleset)
         # Evidence passes between processes, which have no need of the bytes again.
         unopened = structs.replace(unopened, message=structs.replace(unopened.message, raw=b""))
         evidence = structs.replace(evidence, unopened=unopened)
@@ -136,7 +138,7 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
         bare = alone(file, message)
         of_file = structs.replace(evidence, message=bare, features=extract(bare, learned))
         evidence = structs.replace(evidence, file=(file.name, of_file))
-    return structs.replace(evidence, reads_files=True)
+    return structs.replace(evidence, reads_files=not files.reported)
 
 
 def weigh(
@@ -147,7 +149,7 @@ def weigh(
     prediction = model.predict(evidence.features.ids)
     if prediction:
         hits += _model_hits(evidence, model, prediction, sum([hit.points for hit in hits]))
-        if evidence.reads_files and (of_files := _file_hit(evidence, model, hits)):
+        if evidence.message.opened and (of_files := _file_hit(evidence, model, hits)):
             hits.append(of_files)
     if model.people.history and (text := experience.text_points(hits)) > 0:
         hits += experience.excuse(text, _history(evidence, model))

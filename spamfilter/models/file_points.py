@@ -4,10 +4,11 @@ from spamfilter.verdict import Hit
 
 
 def honest(score: float, without_files: float, rule_points: float) -> Hit | None:
-    """Takes back what honest-looking files have added to `score`, but for the rules' points."""
+    """Takes back what honest or reported files have added to `score`, but for the rules' points."""
     if (excess := score - max(without_files, rule_points)) <= 0:
         return None
-    return Hit("HONEST_ATTACHMENT", -excess, "The attachments read as ordinary paperwork")
+    description = "The attachments are ordinary paperwork, or mail that the sender reports"
+    return Hit("HONEST_ATTACHMENT", -excess, description)
 
 
 def spam(score: float, alone: float, rule_points: float, name: str) -> Hit | None:

@@ -14,9 +14,12 @@ from spamfilter.attachments.opener import read_message
 from spamfilter.checks.dns.link_names import link_sites
 from spamfilter.facts import Facts
 from spamfilter.message.parse import parse
+from spamfilter.models.ensemble import Model
+from spamfilter.models.settings import ModelSettings
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
 from testkit import containers as make
+from testkit import lessons
 from testkit.containers import CONTAINERS, NOTE, UNTYPED, contained, mail
 from testkit.daemon import PATIENCE, Daemon, children, wait_until
 from testkit.next_hop import NextHop
@@ -122,6 +125,19 @@ def test_the_models_read_files_unless_they_are_reported(examine):
         return {features.name(at) for at in range(len(features.terms))}
 
     assert "body.word:suspended" in words(NOTE) - words("I got this today. Is it a scam?")
+
+
+def test_the_sites_models_do_not_flag_a_report_for_the_spam_that_it_encloses(examine):
+    def carrying(note):
+        return mail(("a.eml", "message/rfc822", lessons.mail(999, True)), body=note, sender=PERSON)
+
+    model = Model(ModelSettings())
+    for number in range(120):
+        text = parse(lessons.mail(number, spam := bool(number % 2))).text
+        model.learn(scan.sample(examine(mail(body=text, sender=PERSON)), spam, number))
+    lure, report = map(carrying, ("Please read it.", "I got this today. Is it a scam?"))
+    assert scan.weigh(examine(lure), model, 5).spam
+    assert not scan.weigh(examine(report), model, 5).spam
 
 
 def test_dns_lists_are_asked_about_a_codes_link():
