@@ -87,6 +87,9 @@ learning:
   junk_folders: []                  # more names for Junk, beside the usual and translated ones
   trash_folders: []                 # more names for Trash, and other folders to ignore
   sent_folders: []                  # more names for Sent, whose recipients' mail is favoured
+  #category_folders:                # moving mail here teaches a category: docs/categories.md
+    #billing: topic/billing
+  category_mailboxes: []            # whose folders do, named as in exclude; by default everyone's
   separate_trainer: false           # true if `spamfilter trainer` runs as its own service
   poll: false                       # true polls instead of using inotify; NFS is always polled
   rescan_minutes: 60                # how often to list all folders, in case a change was missed

@@ -12,6 +12,8 @@ BUILT_IN_TREES = (
 )
 MAX_NAME = 120  # bytes of UTF-8
 MAX_DEPTH = 6
+MAX_CATEGORIES = 250  # of the site's own
+MIN_EXAMPLES = 3  # with fewer, a category is not given out
 
 _ESCAPED = re.compile(rb"[^!-~]|%")
 
@@ -31,6 +33,14 @@ def valid_name(text: str) -> str:
     else:
         return name
     raise SpamfilterError(f"{text[: 2 * MAX_NAME]!r} cannot be the name of a category: {cause}.")
+
+
+def is_valid(name: str) -> bool:
+    """Whether `valid_name` could have given it."""
+    try:
+        return valid_name(name) == name
+    except SpamfilterError:
+        return False
 
 
 def is_name_character(character: str) -> bool:

@@ -10,6 +10,7 @@ from spamfilter.features.extract import Features, extract, with_signals
 from spamfilter.features.sender_keys import sender_keys, unpack
 from spamfilter.features.signals.content import has_spam_window
 from spamfilter.features.signals.find import find_signals
+from spamfilter.features.topic import topic_ids
 from spamfilter.features.windows import text_windows
 from spamfilter.message import returned
 from spamfilter.message.opened import alone, with_files
@@ -80,10 +81,11 @@ def weigh_each(
     thresholds, personal = set(recipients.values()), _personaliser(evidence, model)
     plain = {each: weigh(evidence, model, each, clues, plain=True) for each in thresholds}
     verdicts = {to: personal.verdict(plain[threshold], to) for to, threshold in recipients.items()}
+    own = model.categoriser.categorise(topic_ids(evidence.features)) if model.categoriser else ()
     for to, threshold in recipients.items():
         verdict = verdicts[to]
         in_doubt = verdict.in_doubt or plain[threshold].in_doubt
-        categories = _categories(evidence, model, verdict)
+        categories = _categories(evidence, model, verdict) + own
         verdicts[to] = structs.replace(verdict, in_doubt=in_doubt, categories=categories)
     return verdicts
 

@@ -22,14 +22,26 @@ from spamfilter.message.printable import printable
     "or from a source that `status --sources` lists, such as guess.",
 )
 @click.option("--attached", is_flag=True, help="Forget the messages attached to the mail.")
-def command(paths: tuple[Path, ...], sources: tuple[str, ...], attached: bool) -> None:
+@click.option(
+    "--category",
+    metavar="NAME",
+    help="Only take the messages out of this category. Without PATH, forget the whole category.",
+)
+def command(
+    paths: tuple[Path, ...], sources: tuple[str, ...], attached: bool, category: str | None
+) -> None:
     """Undo the learning of messages.
 
     PATH is a message file, a folder of them, a Maildir or an mbox. A message stays forgotten,
     even in a watched mailbox, until it is moved or trained.
     """
+    if category is not None and (sources or attached):
+        raise click.UsageError("--category goes with neither --mailbox nor --attached.")
+    if category is not None:
+        _forget_category(category, paths)
+        return
     if not paths and not sources:
-        raise click.UsageError("name the mail to forget, or a --mailbox.")
+        raise click.UsageError("name the mail to forget, a --mailbox or a --category.")
     from spamfilter.daemon.stores import open_store
     from spamfilter.mailfiles import read_paths
     from spamfilter.store.voting import VoteOutcome
@@ -62,3 +74,20 @@ def command(paths: tuple[Path, ...], sources: tuple[str, ...], attached: bool) -
             )
             echo_skipped(totals)
         echo_counts(learner.counts())
+
+
+def _forget_category(given: str, paths: tuple[Path, ...]) -> None:
+    from spamfilter.categories import valid_name
+    from spamfilter.daemon.stores import open_store
+    from spamfilter.training import categories
+    from spamfilter.training.learner import Learner
+
+    name, config = valid_name(given), load_config()
+    with Learner(config, open_store(config, progress_bar)) as learner:
+        count = categories.forget(learner, name, paths)
+    if not count:
+        raise SpamfilterError(
+            f"{name}: has no {'such ' * bool(paths)}examples. `spamfilter status` lists the "
+            "categories."
+        )
+    click.echo(f"Examples of {name} forgotten: {count:,}.")

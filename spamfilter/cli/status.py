@@ -91,6 +91,9 @@ def _rows(status: "Status", report: "TrainerReport", every_folder: bool) -> list
         rows.append(("Last learned", "none. Mail is learned once moved, or read and a day old."))
     else:
         rows.append(("Last learned", "none. Run `spamfilter train`, or set learning.maildirs."))
+    for name, count in status.categories.items():
+        lack = ", too few for it to be given out" * (name in status.too_few_examples)
+        rows.append(("Category", f"{name}: {count:,}{lack}"))
     wrong = status.corrections
     parts = {"model file" if part == "tables" else part: size for part, size in status.size.items()}
     sizes = ", ".join(f"{part} {size / 1e6:,.1f} MB" for part, size in parts.items())

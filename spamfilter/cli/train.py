@@ -26,6 +26,14 @@ def _paths(name: str, help: str, metavar: str = "PATH") -> Callable[[F], F]:
 @_paths("--index", "Lines of `ham PATH` or `spam PATH`, oldest first.", "FILE")
 @_paths("--unlabelled", "Mixed mail, of which the filter learns what it is surest about.")
 @click.option(
+    "--category",
+    "categories",
+    multiple=True,
+    metavar="NAME",
+    help="Learn each PATH as this category of the site's own, such as topic/billing.",
+)
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option(
     "--attached", is_flag=True, help="The mail is users' reports: learn the attached messages."
 )
 @click.option("--quiet", "-q", is_flag=True, help="Show no progress.")
@@ -35,18 +43,27 @@ def command(
     spam: tuple[Path, ...],
     index: tuple[Path, ...],
     unlabelled: tuple[Path, ...],
+    categories: tuple[str, ...],
+    paths: tuple[Path, ...],
     attached: bool,
     quiet: bool,
     as_json: bool,
 ) -> None:
-    """Learn from mail that is sorted into ham and spam.
+    """Learn from mail that is sorted into ham and spam, or into categories.
 
     PATH is a message file, a folder of them, a Maildir or an mbox, and options repeat. A message
     counts once, and giving the opposite label relabels it. A running daemon follows by itself. If a
     run is cut short, run it again: what it learned is kept.
     """
-    if not (ham or spam or index or unlabelled):
-        raise click.UsageError("name the mail to learn, with --ham, --spam or --index.")
+    if categories and (ham or spam or index or unlabelled or attached or not paths):
+        raise click.UsageError("write `--category NAME PATH...`, with no other mail to learn.")
+    if categories:
+        _train_categories(categories, paths, quiet, as_json)
+        return
+    if paths or not (ham or spam or index or unlabelled):
+        raise click.UsageError(
+            "name the mail to learn, with --ham, --spam or --index before each path, or --category."
+        )
     from spamfilter.daemon.stores import open_store
     from spamfilter.store.replay import no_progress
     from spamfilter.store.voting import VoteOutcome
@@ -89,3 +106,33 @@ def command(
         click.echo(f"Old messages that expired at ledger.max_lessons_per_class: {expired:,}.")
     click.echo(f"The state is in {printable(str(config.state_dir))}.")
     echo_counts(counts)
+
+
+def _train_categories(
+    given: tuple[str, ...], paths: tuple[Path, ...], quiet: bool, as_json: bool
+) -> None:
+    from spamfilter.categories import MIN_EXAMPLES, valid_name
+    from spamfilter.daemon.stores import open_store
+    from spamfilter.models.category_fit import sizes
+    from spamfilter.store import filings
+    from spamfilter.store.replay import no_progress
+    from spamfilter.store.voting import VoteOutcome
+    from spamfilter.training import categories
+    from spamfilter.training.learner import Learner
+
+    names, config = sorted(set(map(valid_name, given))), load_config()
+    with Learner(config, open_store(config, no_progress)) as learner:
+        progress = no_progress if quiet else partial(progress_bar, title="Learning")
+        totals = categories.train(learner, names, paths, progress)
+        require_mail(totals)
+        counts = sizes(learner.writer.ledger.read(filings.labels))
+    learned, known = totals.outcomes[VoteOutcome.LEARNED], totals.outcomes[VoteOutcome.KNOWN]
+    if as_json:
+        summary = {"learned": learned, "known": known, "skipped": dict(totals.skipped)}
+        click.echo(json.dumps(summary | {"total": {name: counts[name] for name in names}}))
+        return
+    click.echo(f"Learned {learned:,}, already known {known:,}, skipped {totals.skipped.total():,}.")
+    echo_skipped(totals)
+    for name in names:
+        lack = f". It is not given out with fewer than {MIN_EXAMPLES}"
+        click.echo(f"Examples of {name}: {counts[name]:,}{lack * (counts[name] < MIN_EXAMPLES)}.")

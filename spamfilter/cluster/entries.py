@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, structs
 from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
-from spamfilter.store.changes import Change, Forget, Listed, Override, Vote
+from spamfilter.store.changes import Change, Filing, Forget, Listed, Override, Vote
 from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
@@ -93,10 +93,13 @@ def after(place: LogPosition, count: int, data: bytes) -> LogPosition:
 def _checked(change: Change) -> Change:
     if not abs(change.time) <= MAX_TIME:
         raise Invalid("a change without a time")
-    if isinstance(change, Vote | Forget) and not 0 < len(change.identity) <= _MAX_IDENTITY:
+    if isinstance(change, Vote | Forget | Filing) and not 0 < len(change.identity) <= _MAX_IDENTITY:
         raise Invalid("a change without an identity")
-    if isinstance(change, Vote) and change.lesson and not sample_codec.is_sound(change.lesson):
+    lesson = change.lesson if isinstance(change, Vote | Filing) else b""
+    if lesson and not sample_codec.is_sound(lesson):
         raise Invalid("a malformed learned message")
+    if isinstance(change, Filing) and not change.is_sound:
+        raise Invalid("a malformed example of a category")
     if isinstance(change, Listed) and len(change.sender + change.recipient) > _MAX_SOURCE:
         raise Invalid("a malformed allow or block entry")
     if isinstance(change, Override) and not change.is_sound:

@@ -16,7 +16,7 @@ from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import MAX_CHANGES, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.cluster.replica import Replica
-from spamfilter.store import lists_file, model_file, state_files, voting
+from spamfilter.store import filings, lists_file, model_file, state_files, voting
 from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw
 from spamfilter.store.ledger import Ledger
 
@@ -99,6 +99,10 @@ def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
     for name, override in voting.overrides(ours).items():
         if name not in overrides or override.order > overrides[name].order:
             yield override
+    filed = set(filings.everything(theirs))
+    yield from (
+        filings.whole(ours, it, it.time) for it in filings.everything(ours) if it not in filed
+    )
     for position, *row in ours.database.execute(
         "SELECT position, votes.* FROM lessons CROSS JOIN votes USING (identity) ORDER BY position"
     ):

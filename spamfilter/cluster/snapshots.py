@@ -21,7 +21,7 @@ from spamfilter.models.ensemble import Model
 from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import model_file, sample_codec, state_files
-from spamfilter.store.changes import Override, Rank
+from spamfilter.store.changes import Filing, FilingKind, Override, Rank
 from spamfilter.store.ledger import FIRST_LABELS, PASSING, Ledger
 
 _CHUNK = 1 << 20  # bytes, roughly, so that no reply holds up the server
@@ -51,6 +51,7 @@ _ROWS: dict[str, tuple[Any, int]] = {
     "withdrawn": (tuple[bytes, _Time], 8000),
     "listed": (tuple[str, str, Literal["allow", "block", ""], _Time], 8000),
     "overrides": (tuple[str, float | None, _Time], 8000),
+    "filings": (tuple[bytes, bytes, str, FilingKind, _Time, bytes], 256),
     "mistakes": (tuple[Count, _Time, bytes, _Flag, bytes], 8000),
 }  # fmt: skip
 _CONTRADICTIONS = f"""
@@ -122,6 +123,8 @@ def _insert(ledger: Ledger, table: str, rows: list[Any]) -> None:
         raise Invalid("a malformed event in the snapshot")
     if table == "overrides" and not all(Override(*row).is_sound for row in rows):
         raise Invalid("a malformed override in the snapshot")
+    if table == "filings" and not all(Filing(*row).is_sound for row in rows):
+        raise Invalid("a malformed example of a category in the snapshot")
     if table == "addresses":
         for row in rows:
             parse(row[-1], list[str])

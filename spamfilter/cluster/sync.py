@@ -22,6 +22,7 @@ from spamfilter.cluster.errors import ClusterError
 from spamfilter.cluster.replica import Replica
 from spamfilter.cluster.verdict_store import VerdictStore
 from spamfilter.store import (
+    filings,
     lists_file,
     model_file,
     model_reader,
@@ -232,5 +233,5 @@ def _describe(ledger: Ledger, path: Path, name: str) -> tuple[snapshot_store.Man
 
 def _is_blank(ledger: Ledger) -> bool:
     tombstones = ledger.get("tombstones") or ledger.one("SELECT 1 FROM withdrawn LIMIT 1")
-    listed = lists_file.has_content(ledger)
+    listed = lists_file.has_content(ledger) or filings.names(ledger)
     return not (tombstones or listed or voting.addresses(ledger) or any(ledger.counts().values()))

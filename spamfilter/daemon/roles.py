@@ -2,12 +2,14 @@
 
 import os
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from spamfilter import config as settings
+from spamfilter.categories import MAX_CATEGORIES
 from spamfilter.daemon import gauges, quarantine, state_dir, trainer_service
 from spamfilter.daemon.child import Role, serving
 from spamfilter.daemon.preload import preload
@@ -19,9 +21,13 @@ from spamfilter.monitoring import metrics
 from spamfilter.quarantine.store import Quarantine
 from spamfilter.quarantine.upkeep import Upkeep
 from spamfilter.settings.yamlfile import YamlFile
+from spamfilter.store import filings
+from spamfilter.store.ledger import peek
+from spamfilter.store.state_files import StateError
 from spamfilter.training import service
 
 WORKER = "worker"
+_CATEGORY_SERIES = len(metrics.CATEGORIES.slots) + MAX_CATEGORIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,7 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     metrics.DNS_LIST_SUSPENDED.reserve(
         item if isinstance(item, str) else item.name.lower() for item in config.dns.lists
     )
+    _reserve_categories(config)
     workers = config.workers or _cores()
     backpressure.set_limit(workers, backpressure.total_memory())
     web = partial(run_http, config, ruleset, http, teach)
@@ -84,6 +91,15 @@ def prepare(path: Path | None, sockets: Sockets, running: Plan | None) -> Plan:
     addresses = " ".join(f"{name}={getattr(config, name).listen}" for name in [*mail, "http"])
     summary = f"{addresses} workers={workers} rules={len(ruleset.rules)}"
     return Plan(roles, len(ruleset.rules), summary, config.state_dir)
+
+
+def _reserve_categories(config: settings.Config) -> None:
+    """Gives a series to each of the site's categories that is known by now."""
+    names = list(map(str, config.learning.category_folders.values()))
+    with suppress(StateError):  # the gauges report a ledger that cannot be read
+        names += peek(config.state_dir, filings.names) or []
+    new = [name for name in dict.fromkeys(names) if name not in metrics.CATEGORIES.slots]
+    metrics.CATEGORIES.reserve(new[: _CATEGORY_SERIES - len(metrics.CATEGORIES.slots)])
 
 
 def _cores() -> int:

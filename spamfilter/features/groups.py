@@ -12,6 +12,7 @@ from spamfilter.message.types import Message
 # too, so that padding in front hides nothing for certain.
 TEXT_START, TEXT_PIECE = 4000, 1000
 TEXT_FIELD = b"\nbody.word "
+SENDER_FIELD = b"\nfrom.sender "
 BODY_SIGNALS = b"\nbody.sign "
 MAX_LINKS, MAX_PARTS, MAX_TAGS = 20, 12, 60
 

@@ -18,6 +18,7 @@ from spamfilter.features.windows import Windows
 from spamfilter.models.arrays import joined, part_of
 from spamfilter.models.bernoulli import Bernoulli, LogOdds
 from spamfilter.models.calibration import THRESHOLD
+from spamfilter.models.categoriser import Categoriser
 from spamfilter.models.class_runs import ClassRuns
 from spamfilter.models.classifier import Mask, interleaved
 from spamfilter.models.combiner import Combiner, standing
@@ -84,6 +85,8 @@ class Model:
         self.neighbours = Neighbours({})
         self._order = ClassRuns()
         self._kept: Mask | None = None  # the features that a selection chose
+        # The site's own categories have a file of their own. Its reader puts them here for scans.
+        self.categoriser: Categoriser | None = None
 
     @property
     def ham(self) -> int:

@@ -14,8 +14,8 @@ import xxhash
 import zstandard
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import model_file, schema, state_files
-from spamfilter.store.ledger import PAGE, STEPS, Ledger, learned_counts
+from spamfilter.store import filings, model_file, schema, state_files
+from spamfilter.store.ledger import PAGE, STEPS, Ledger, learned_counts, peek
 
 _STAGED = "restoring.db"
 _CHECKSUM_BYTES = 16
@@ -62,7 +62,8 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
 def would_discard(state_dir: Path) -> int:
     """How many usable samples a restore would replace."""
     try:
-        return sum(learned_counts(state_dir).values())
+        examples = peek(state_dir, lambda ledger: sum(1 for _ in filings.labels(ledger)))
+        return sum(learned_counts(state_dir).values()) + (examples or 0)
     except state_files.StateError as error:
         if state_files.is_damage(error):
             return 0

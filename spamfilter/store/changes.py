@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from spamfilter.categories import is_valid
 from spamfilter.rules.overrides import THRESHOLD
 from spamfilter.rules.rule import MAX_POINTS, NAME
 
@@ -110,7 +111,33 @@ class Override(Struct, frozen=True, array_like=True, tag="override"):
         return bool(NAME.fullmatch(self.name)) and abs(self.value or 0) <= MAX_POINTS
 
 
-Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed | Override
+# By hand, by a move to its folder, by a move out of that, or no longer anything.
+FilingKind: TypeAlias = Literal["taught", "moved", "rejected", ""]
+
+
+class Filing(Struct, frozen=True, array_like=True, tag="filing"):
+    """A source's word on whether a message is in one of the site's categories. The latest counts.
+
+    Forget and Withdraw void it as they do a vote.
+    """
+
+    identity: bytes
+    source: str
+    category: str
+    kind: FilingKind
+    time: float
+    lesson: bytes = b""  # from sample_codec.pack, with the ids of features/topic.py
+
+    @property
+    def is_example(self) -> bool:
+        return self.kind in ("taught", "moved")
+
+    @property
+    def is_sound(self) -> bool:
+        return is_valid(self.category) and bool(self.kind) == bool(self.lesson)
+
+
+Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed | Override | Filing
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Change).decode
@@ -145,5 +172,5 @@ def is_urgent(batch: list[Change]) -> bool:
         or change.correction
         or (change.rank >= Rank.CORRECTION and len(batch) <= FEW)
         for change in batch
-        if not isinstance(change, Listed | Override)  # which the model file does not hold
+        if not isinstance(change, Listed | Override | Filing)  # which the model file does not hold
     )

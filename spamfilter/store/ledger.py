@@ -98,6 +98,13 @@ STEPS = (
     CREATE TABLE overrides ( -- points and the threshold. A removed one stays, without a value
         name TEXT PRIMARY KEY, value REAL, time REAL NOT NULL) WITHOUT ROWID
     """,
+    """
+    CREATE TABLE filings ( -- see filings.py. A removed one stays, with an empty kind
+        identity BLOB NOT NULL, source BLOB NOT NULL, category TEXT NOT NULL, kind TEXT NOT NULL,
+        time REAL NOT NULL, lesson BLOB NOT NULL, UNIQUE (identity, source, category));
+    CREATE INDEX by_category ON filings (category, source, time, kind, identity);
+    INSERT INTO meta VALUES ('filings', 0)
+    """,
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024

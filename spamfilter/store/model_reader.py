@@ -9,6 +9,7 @@ from pathlib import Path
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import model_file, shared_copy, state_files
+from spamfilter.store.category_file import CategoryReader
 from spamfilter.store.ledger import Ledger, peek
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class ModelReader:
         self._path = state_dir / state_files.MODEL_FILE
         self._settings = settings
         self._model: Model | None = None
+        self._categories = CategoryReader(state_dir)
         self._seen: tuple[int, ...] | None = None
         self._next_look = self._next_retry = 0.0
 
@@ -43,10 +45,12 @@ class ModelReader:
             self.refresh()
         if self._model is None:
             self._model = Model(self._settings)
+        self._model.categoriser = self._categories.categoriser
         return self._model
 
     def refresh(self) -> None:
         """Looks for a newer model file at once."""
+        self._categories.refresh()
         try:
             with state_files.explained(self._path):
                 self._load()

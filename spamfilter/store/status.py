@@ -9,9 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from spamfilter.categories import MAX_CATEGORIES, MIN_EXAMPLES
+from spamfilter.models.category_fit import sizes
 from spamfilter.models.ensemble import Model, needs
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import model_reader, state_files, voting
+from spamfilter.store import category_file, filings, model_reader, state_files, voting
 from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.model_file import DamagedModel
@@ -39,6 +41,8 @@ class Status(Struct):
     needed: str = ""  # what training the models still want
     last_lesson: LastLearned | None = None
     sources: dict[str, int] | None = None  # how many messages each has voted on
+    categories: dict[str, int] = field(default_factory=dict)  # examples, with the descendants'
+    too_few_examples: list[str] = field(default_factory=list)  # categories that are not given out
     verdicts: int = 0  # in the history
     size: dict[str, int] = field(default_factory=dict)  # in bytes
     problems: list[str] = field(default_factory=list)
@@ -55,8 +59,10 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
                 status.last_lesson = LastLearned(last.time, label, last.source, last.correction)
             if sources:
                 status.sources = {name: n for name, (n, _) in voting.sources(ledger).items()}
+            _count_categories(status, ledger)
             try:
                 _check_model_file(status, ledger, settings)
+                category_file.check(state_dir)
             except state_files.StateError as error:
                 status.problems.append(str(error))
     status.problems += filter(None, [lack_of_room(state_dir, settings)])
@@ -71,6 +77,16 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
     ]:
         status.size[part] = _size(state_dir / name) + _size(state_dir / f"{name}-wal")
     return status
+
+
+def _count_categories(status: Status, ledger: Ledger) -> None:
+    status.categories = dict(sorted(sizes(filings.labels(ledger)).items()))
+    status.too_few_examples = [name for name, n in status.categories.items() if n < MIN_EXAMPLES]
+    if len(filings.names(ledger)) >= MAX_CATEGORIES:
+        status.problems.append(
+            f"the site has {MAX_CATEGORIES} categories, so no new one is learned. "
+            "Remove one with `spamfilter forget --category NAME`."
+        )
 
 
 def _check_model_file(status: Status, ledger: Ledger, settings: ModelSettings) -> None:

@@ -13,10 +13,11 @@ import msgspec
 
 from spamfilter.models.ensemble import Model
 from spamfilter.models.mailboxes import RECIPIENTS
-from spamfilter.store import labels, sample_codec
+from spamfilter.store import filings, labels, sample_codec
 from spamfilter.store.changes import (
     Addresses,
     Change,
+    Filing,
     Forget,
     Listed,
     Override,
@@ -54,7 +55,11 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
     if isinstance(change, Vote):
         return _vote(ledger, change)
     if isinstance(change, Forget):
-        return _forget(ledger, change, "forget")
+        was_filed = filings.forget(ledger, change.identity, change.time)
+        outcome = _forget(ledger, change, "forget")
+        return VoteOutcome.FORGOTTEN if was_filed else outcome
+    if isinstance(change, Filing):
+        return _file(ledger, change)
     if isinstance(change, Addresses):
         return _set_addresses(ledger, change)
     if isinstance(change, Listed):
@@ -73,8 +78,8 @@ def votes(ledger: Ledger, identity: bytes) -> list[Vote]:
     ]
 
 
-def void_until(ledger: Ledger, identity: bytes, source: str) -> float:
-    """The time up to which this source's votes on this message do not count."""
+def void_until(ledger: Ledger, identity: bytes, source: str, *, filing: bool = False) -> float:
+    """The time up to which this source's votes on this message, or its filings, do not count."""
     until: float | None = ledger.one(
         "SELECT max(time) FROM (SELECT time FROM forgotten WHERE identity IN (?1, ?3)"
         " UNION ALL SELECT time FROM withdrawn WHERE source = ?2"
@@ -82,7 +87,7 @@ def void_until(ledger: Ledger, identity: bytes, source: str) -> float:
         " AND NOT EXISTS (SELECT 1 FROM lessons WHERE identity = ?1))",
         identity,
         os.fsencode(source),
-        source_key(identity, source),
+        identity if filing else source_key(identity, source),
     )
     return -math.inf if until is None else until
 
@@ -95,6 +100,7 @@ def latest(ledger: Ledger) -> float:
             "SELECT max(time) FROM (SELECT max(voted) AS time FROM lessons WHERE voted < ?1"
             " UNION ALL SELECT max(time) FROM forgotten WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM listed WHERE time < ?1"
+            " UNION ALL SELECT max(time) FROM filings WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM overrides WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM withdrawn WHERE time < ?1)",
             _LAST_TIME,
@@ -108,9 +114,11 @@ def note_times(ledger: Ledger, times: Iterable[float]) -> None:
 
 
 def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:
-    """Each source's number of votes, and the time of its latest. This reads every vote."""
+    """Each source's number of messages, and the time of its latest. This reads every vote."""
+    filed = " UNION ALL SELECT source, identity, time FROM filings WHERE kind != ''"
     rows = ledger.database.execute(
-        "SELECT source, count(DISTINCT identity), max(time) FROM votes GROUP BY source"
+        "SELECT source, count(DISTINCT identity), max(time) FROM (SELECT source, identity, time"
+        f" FROM votes{filed * filings.exists(ledger)}) GROUP BY source"
     )
     return {os.fsdecode(source): (count, latest) for source, count, latest in rows}
 
@@ -168,6 +176,7 @@ def expire(ledger: Ledger, limit: int) -> int:
             (spam, max(0, count - limit)),
         ).fetchall()
         for identity, voted in oldest:
+            filings.outlast(ledger, identity, voted)
             _forget(ledger, Forget(identity, voted), "expiry")
         expired += len(oldest)
     return expired
@@ -196,6 +205,16 @@ def _vote(ledger: Ledger, vote: Vote) -> VoteOutcome:
     if vote.mistake:
         _count_mistake(ledger, vote, source)
     return _settle(ledger, vote.identity, vote.source, vote)
+
+
+def _file(ledger: Ledger, filing: Filing) -> VoteOutcome:
+    void = filing.time <= void_until(ledger, filing.identity, filing.source, filing=True)
+    if void or (filing.is_example and not filings.has_room(ledger, filing.category)):
+        return VoteOutcome.VOID
+    others = filings.of_message(ledger, filing.identity)
+    known = any(each.is_example and each.category == filing.category for each in others)
+    filings.put(ledger, filing)
+    return VoteOutcome.KNOWN if known else VoteOutcome.LEARNED
 
 
 def _set_addresses(ledger: Ledger, change: Addresses) -> VoteOutcome:
@@ -273,6 +292,7 @@ def _withdraw(ledger: Ledger, withdraw: Withdraw) -> VoteOutcome:
         " ON CONFLICT (source) DO UPDATE SET time = max(time, ?2)",
         *values,
     )
+    filings.withdraw(ledger, *values)
     void = "FROM votes WHERE source = ? AND time <= ?"
     voided = ledger.database.execute(f"SELECT identity {void}", values).fetchall()
     ledger.one(f"DELETE {void}", *values)

@@ -17,6 +17,7 @@ from typing import NamedTuple, Protocol
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import (
+    category_file,
     lists_file,
     model_file,
     model_reader,
@@ -223,6 +224,7 @@ class Writer:
             self._catch_up()
             self._write()
         self._recorded = False
+        category_file.write(self.ledger)
 
     def lag(self) -> Lag:
         """It is cheap, and notices damage and what other writers have left unwritten."""

@@ -34,6 +34,7 @@ class MessageState(Struct, frozen=True, array_like=True):
     crossed: bool = False  # it came from the other side
     rescued: bool = False  # it has been taken out of Junk
     steered: bool = False  # its sender chose the folder, by an address such as ann+Junk@
+    category: str | None = None  # that of its last folder: see category_moves.py
 
 
 class LabelDecision(Struct, frozen=True):
@@ -58,7 +59,9 @@ def follow(state: MessageState, junk: bool, folder: int, found: float) -> Messag
     if found <= state.found:
         return None
     rescued = state.rescued or not junk
-    return MessageState(junk, folder, found, state.verdict, found, crossed=True, rescued=rescued)
+    return MessageState(
+        junk, folder, found, state.verdict, found, True, rescued, category=state.category
+    )
 
 
 def decide(state: MessageState, seen: bool, arrived: float) -> LabelDecision | None:

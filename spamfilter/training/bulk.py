@@ -134,7 +134,7 @@ def _votes(learner: Learner, labelled: LabelledInput) -> Iterator[Vote | Skipped
                 mail.raw, spam, SOURCE, arrived=mail.time, judge=labelled.count <= FEW
             )
         except Exception as error:
-            return _failed(mail.path, error)
+            return failed(mail.path, error)
         if not spam:
             ham.add(made.vote.identity)
         elif made.vote.identity in ham and not labelled.ordered:
@@ -147,7 +147,7 @@ def _votes(learner: Learner, labelled: LabelledInput) -> Iterator[Vote | Skipped
         try:
             return learner.complete(item[1])
         except Exception as error:
-            return _failed(item[0], error)
+            return failed(item[0], error)
 
     def size(item: tuple[str, PendingVote] | Skipped) -> int:
         return 0 if isinstance(item, Skipped) else len(item[1].raw or b"")
@@ -155,7 +155,7 @@ def _votes(learner: Learner, labelled: LabelledInput) -> Iterator[Vote | Skipped
     return ordered_map(complete, map(draft, labelled.items), size)
 
 
-def _failed(path: str, error: Exception) -> Skipped:
+def failed(path: str, error: Exception) -> Skipped:
     """A fault with one message must not cost the run. One with the state or the rules ends it."""
     if isinstance(error, SpamfilterError):
         raise error

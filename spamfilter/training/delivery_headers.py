@@ -19,6 +19,7 @@ _FIELD = re.compile(rb"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.M)
 _BY_LMTP = re.compile(rb"\bwith\s+(?:UTF8)?LMTP", re.I)
 _FOR = re.compile(rb"\sfor\s+(<[^<>]{1,400}>)")
 _STATUS = re.compile(rb"^x-spam-status:\s*(yes|no)\b", re.I | re.M)
+_CATEGORY = re.compile(rb"^X-Spam-Category:(.*(?:\n[ \t].*)*)", re.M)
 _QUARANTINE = re.compile(rb"^X-Spam-Status: No, quarantine=(released|digest) ", re.M)
 _MAX_RECIPIENTS = 100  # more are an announcement's, and no one's correspondents
 
@@ -77,8 +78,18 @@ def stamp(head: bytes) -> bytes:
 
 def is_addressed_to_junk(head: bytes, settings: LearningSettings) -> bool:
     """Whether it was sent to an address such as ann+Junk@, which servers can file by."""
-    details = _DETAIL.findall(head)[:8]
-    return "junk" in (role_of(each[:200].decode(errors="replace"), settings) for each in details)
+    return "junk" in (role_of(each, settings) for each in address_details(head))
+
+
+def address_details(head: bytes) -> list[str]:
+    """The `Junk` of ann+Junk@, for each address that it was delivered to."""
+    return [each[:200].decode(errors="replace") for each in _DETAIL.findall(head)[:8]]
+
+
+def categories(head: bytes) -> list[str]:
+    """What X-Spam-Category says."""
+    found = _CATEGORY.search(head)
+    return found[1].decode(errors="replace").replace(",", " ").split() if found else []
 
 
 def written_to(message: Message) -> list[str]:

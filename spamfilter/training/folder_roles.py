@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from spamfilter.mailfiles import folders
@@ -29,6 +30,20 @@ def role_of(name: str, settings: LearningSettings) -> str:
             return usual
         sent = sent or level in folders.SENT
     return "sent" if sent else "ordinary"
+
+
+def category_of(name: str, settings: LearningSettings) -> str | None:
+    """The category that a folder teaches. Empty for the inbox, and None for any other folder."""
+    if not (levels := _below_inbox(name)):
+        return ""
+    named = settings.category_folders.items()
+    return next((str(its) for folder, its in named if _below_inbox(folder) == levels), None)
+
+
+@lru_cache(4096)
+def _below_inbox(name: str) -> list[str]:
+    levels = _levels(name)
+    return levels[1:] if levels[:1] == ["inbox"] else levels
 
 
 def _levels(name: str) -> list[str]:

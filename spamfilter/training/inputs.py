@@ -108,7 +108,7 @@ def _from_paths(
 ) -> LabelledInput:
     files = files_of(paths, spam, others, learning)
 
-    items = ((mail, spam) for file in files for mail in _messages(file))
+    items = ((mail, spam) for file in files for mail in messages(file))
     return LabelledInput(sum(_count(file, len(files) <= _FEW_FILES) for file in files), items)
 
 
@@ -126,7 +126,7 @@ def _spread(labelled: LabelledInput) -> Iterator[tuple[float, Labelled]]:
 def _from_index(index: Path, entries: list[IndexEntry]) -> Iterator[Labelled]:
     latest = -math.inf
     for entry in entries:
-        for mail in _messages(named_file(entry.path)):
+        for mail in messages(named_file(entry.path)):
             if isinstance(mail, Skipped):
                 yield Skipped(f"{index}:{entry.line}: {entry.name}", mail.reason), entry.spam
             else:
@@ -134,6 +134,6 @@ def _from_index(index: Path, entries: list[IndexEntry]) -> Iterator[Labelled]:
                 yield Mail(mail.path, mail.raw, latest), entry.spam
 
 
-def _messages(file: MailFile | Skipped) -> Iterable[Mail | Skipped]:
+def messages(file: MailFile | Skipped, any_text: bool = False) -> Iterable[Mail | Skipped]:
     # Even a file that was named must look like mail, since a wrong label does lasting harm.
-    return structs.replace(file, named=False).read() if isinstance(file, MailFile) else [file]
+    return structs.replace(file, named=any_text).read() if isinstance(file, MailFile) else [file]

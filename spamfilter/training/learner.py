@@ -21,7 +21,7 @@ from spamfilter.message.identity import identify
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.overrides import Overrides
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store import sample_codec, voting
+from spamfilter.store import filings, sample_codec, voting
 from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw
 from spamfilter.store.history.records import History, Record
 from spamfilter.store.ledger import Learned, Ledger
@@ -203,6 +203,7 @@ class Learner:
         ledger = self.writer.ledger
         with ledger.reading():
             times = [vote.time for vote in voting.votes(ledger, identity)]
+            times += [each.time for each in filings.of_message(ledger, identity) if each.kind]
             return Forget(identity, self._after(ledger, *times)) if times else None
 
     def forget(self, raw: bytes, *, publish: bool = True) -> VoteOutcome:

@@ -15,10 +15,10 @@ from xxhash import xxh3_64_intdigest
 
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
-from spamfilter.store.changes import Rank, Vote
-from spamfilter.training import autolearn, delivery_headers, scans
+from spamfilter.store.changes import Filing, Rank, Vote
+from spamfilter.training import autolearn, category_moves, delivery_headers, scans
 from spamfilter.training.autolearn import MessageState
-from spamfilter.training.folder_roles import FolderKind
+from spamfilter.training.folder_roles import FolderKind, category_of
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_names import plain_address
 from spamfilter.training.settings import LearningSettings
@@ -59,6 +59,7 @@ class Sighting(Struct, frozen=True):
     read: Callable[[], bytes]  # called only when the message itself is needed
     # The mailbox's other copies of this delivery, present or lately gone, in Junk or outside it.
     other_copies: Callable[[bool], Sequence[MessageCopy]]
+    folder: str = ""  # its name; empty or INBOX for the inbox
 
 
 class MessageStates(Protocol):
@@ -86,6 +87,7 @@ class AddressBook(Protocol):
 
 class Batch(Struct):
     votes: list[Vote] = field(default_factory=list)
+    filings: list[Filing] = field(default_factory=list)
     written_to: list[str] = field(default_factory=list)
     junked: list[str] = field(default_factory=list)  # known correspondents who sent spam
 
@@ -122,6 +124,8 @@ class MailboxVoter:
         state = self._follow(sighting, raw, now)
         if state is None:
             return
+        if self._settings.category_folders:
+            self._file(sighting, state, cache(lambda: raw or sighting.read()), batch, now)
         waited = self._waited(copy, now)
         if state.verdict is None and waited < HISTORY_TIMEOUT:
             if waited < self.history_lag:
@@ -172,6 +176,32 @@ class MailboxVoter:
     def age(self, copy: MessageCopy, now: float) -> float:
         """By the mail server's clock, which gave the copy its time."""
         return now - self._clock_lead() - copy.time
+
+    def _file(
+        self,
+        sighting: Sighting,
+        state: MessageState,
+        read: Callable[[], bytes],
+        batch: Batch,
+        now: float,
+    ) -> None:
+        """Adds what the copy's place teaches about categories."""
+        copy, settings, junk = sighting.copy, self._settings, sighting.kind == "junk"
+        assert copy.identity is not None and copy.state_key is not None
+        category = "" if junk else category_of(sighting.folder, settings)
+        if category is None or sighting.kind == "sent":
+            return
+        is_last_place = state.folder == copy.folder
+        lessons = category_moves.lessons(
+            *(state.category if is_last_place else None, category, junk),
+            lambda: category_moves.is_delivered_to(category, read(), settings),
+        )
+        mailbox, when = sighting.mailbox, copy.found if copy.found > 0 else min(copy.time, now)
+        if lessons and settings.teaches_categories(mailbox, self._book.addresses(mailbox)):
+            wanted = [Filing(copy.identity, mailbox, *each, when) for each in lessons.items()]
+            batch.filings += category_moves.news(self._learner.writer.ledger, wanted, read)
+        if is_last_place and state.category != category:
+            self._states.save_state(copy.state_key, structs.replace(state, category=category))
 
     def _waited(self, copy: MessageCopy, now: float) -> float:
         # In a mailbox that has only just been found, a copy may still be newer than its verdict.

@@ -7,6 +7,8 @@ The file is some 20 MB and is written whole, so the trainer writes it
 - every minute during an import from the folders, and when one ends that was of some weight;
 - otherwise after five minutes, or an SSD would take terabytes a day.
 
+The model of the site's own categories is made anew, in a thread, whenever their examples change.
+
 A command needs no policy: it writes the file when it is done.
 """
 
@@ -19,7 +21,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import lists_file, replay, state_files, status
+from spamfilter.store import category_file, lists_file, replay, state_files, status
 from spamfilter.store.writer import Store
 
 log = logging.getLogger(__name__)
@@ -56,6 +58,8 @@ class Publisher:
         self._open_store = open_store
         self._pool = ThreadPoolExecutor(1)
         self._rebuild: Future[None] | None = None
+        self._fitter = ThreadPoolExecutor(1)
+        self._fit: Future[None] | None = None
         self._closing = False
         self._first = True  # the file may be that of other settings
         self._counting = threading.Lock()  # for changes to the next two
@@ -88,6 +92,7 @@ class Publisher:
                 local.advance()  # so that a correction has little to wait for
             elif time.monotonic() > self._not_before + _KEEP_MODEL:
                 local.drop_model()
+            self._tend_categories()
         except SpamfilterError as error:
             if str(error) != str(self.error):
                 log.error("what was learned is kept, but the model file is not written: %s", error)
@@ -126,6 +131,7 @@ class Publisher:
         """Writes what this process has learned, and abandons a rebuild."""
         self._closing = True
         self._pool.shutdown()
+        self._fitter.shutdown()
         with closing(self.store), suppress(SpamfilterError):
             if self._unwritten:
                 self.store.update()
@@ -151,6 +157,20 @@ class Publisher:
         if not model or reorder or lag.rebuild_due or (ours and model.settings != local.settings):
             self._rebuild = self._pool.submit(self._run_rebuild, "order" if reorder else "")
             self._rebuild.add_done_callback(lambda _: self.wake())
+
+    def _tend_categories(self) -> None:
+        local = self.store.local
+        if self._fit and self._fit.done():
+            finished, self._fit = self._fit, None
+            finished.result()
+        if self._fit or not state_files.inode(local.state_dir / state_files.LEDGER):
+            return
+        if category_file.is_due(local.ledger):
+            self._fit = self._fitter.submit(self._run_fit)
+
+    def _run_fit(self) -> None:
+        with closing(self._open_store(replay.no_progress)) as store:
+            category_file.write(store.ledger)
 
     def _run_rebuild(self, why: str) -> None:
         def step(done: int) -> None:

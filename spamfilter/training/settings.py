@@ -6,7 +6,9 @@ from typing import Annotated, Protocol, Self
 
 from msgspec import Meta, Struct, field
 
+from spamfilter.categories import MAX_CATEGORIES, valid_name
 from spamfilter.checks.settings import SenderSettings
+from spamfilter.errors import SpamfilterError
 from spamfilter.models.settings import ModelSettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.store.cluster_settings import ClusterSettings
@@ -19,6 +21,14 @@ class OwnAddress(str):
         if not (address := plain_address(text)):
             raise ValueError(f"{text!r} is not one mail address, such as ann@example.org")
         return super().__new__(cls, address)
+
+
+class CategoryName(str):
+    def __new__(cls, text: str) -> Self:
+        try:
+            return super().__new__(cls, valid_name(text))
+        except SpamfilterError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
 
 
 class LearningSettings(Struct, frozen=True):
@@ -41,6 +51,10 @@ class LearningSettings(Struct, frozen=True):
     trash_folders: tuple[str, ...] = ()
     # More names for the Sent folder, whose recipients become known correspondents.
     sent_folders: tuple[str, ...] = ()
+    # By a folder's name, the site's category that moving mail there teaches.
+    category_folders: dict[str, CategoryName] = field(default_factory=dict)
+    # The mailboxes in which those folders teach, named as in `exclude`. By default, all.
+    category_mailboxes: tuple[str, ...] = ()
     # True if `spamfilter trainer` runs by itself, as the mail's owner. `serve` then starts none.
     separate_trainer: bool = False
     # Poll every folder and use no inotify. Network file systems are polled in any case.
@@ -48,12 +62,20 @@ class LearningSettings(Struct, frozen=True):
     # How often every folder is listed again, in case a change went unnoticed.
     rescan_minutes: Annotated[float, Meta(gt=0)] = 60
 
+    def __post_init__(self) -> None:
+        if len(set(self.category_folders.values())) > MAX_CATEGORIES:
+            raise ValueError(f"category_folders has more than {MAX_CATEGORIES} categories")
+
     @property
     def is_set(self) -> bool:
         return bool(self.ham or self.spam or self.maildirs)
 
     def excludes(self, mailbox: str, addresses: Sequence[str] = ()) -> bool:
         return any(is_meant(entry, mailbox, addresses) for entry in self.exclude)
+
+    def teaches_categories(self, mailbox: str, addresses: Sequence[str]) -> bool:
+        chosen = self.category_mailboxes
+        return not chosen or any(is_meant(entry, mailbox, addresses) for entry in chosen)
 
 
 class SiteSettings(Protocol):

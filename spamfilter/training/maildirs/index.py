@@ -14,8 +14,10 @@ from msgspec import Struct
 
 from spamfilter.store import schema, state_files
 from spamfilter.training.autolearn import DAY, MessageState
+from spamfilter.training.folder_roles import category_of
 from spamfilter.training.mailbox_votes import NEVER
 from spamfilter.training.maildirs.discovery import Folder, Root
+from spamfilter.training.settings import LearningSettings
 
 NAME = "folders.db"
 STEPS = (
@@ -140,6 +142,16 @@ class FolderIndex:
                 "UPDATE files SET skipped = NULL, taught = 0, lane = 0, due = 0 WHERE gone IS NULL"
                 " AND folder IN (SELECT id FROM folders WHERE kind IN ('ham', 'spam'))"
             )
+
+    def serve_categories(self, settings: LearningSettings, ledger: str) -> None:
+        """When their settings or the ledger change, the category folders are considered again."""
+        terms = ascii((settings.category_folders, settings.category_mailboxes, ledger))
+        if settings.category_folders and self.noted("categories") != terms:
+            self.note("categories", terms)
+            for row, name in self.run("SELECT id, name FROM folders WHERE kind = 'ordinary'"):
+                if category_of(os.fsdecode(name), settings):
+                    again = "UPDATE files SET due = 0 WHERE folder = ? AND gone IS NULL"
+                    self.run(f"{again} AND skipped IS NULL", row)
 
     def reread_sent(self) -> None:
         self.run(

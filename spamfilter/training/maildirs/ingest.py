@@ -127,7 +127,7 @@ class Ingester:
     def _sighting(self, file: IndexedFile, folder: Folder, read: Callable[[], bytes]) -> Sighting:
         seen = "S" in flags(os.fsdecode(file.name))
         others = partial(self._index.other_copies, file, folder.root)
-        return Sighting(folder.root.path, folder.kind, file, seen, read, others)
+        return Sighting(folder.root.path, folder.kind, file, seen, read, others, folder.name)
 
     def _read(self, file: IndexedFile, folder: Folder) -> bytes:
         with closing(self._messages(file, folder, mbox=False)) as messages:

@@ -120,6 +120,7 @@ class TrainerRun:
             if self.index.serve_ledger(name, self._clock()):
                 self._owners.read_ledger()
                 self._learner.withdraw_excluded()
+            self.index.serve_categories(self._site.learning, name)
             path = self._site.state_dir / correspondents.FILE_NAME
             if self.index.noted("correspondents") and not path.exists():
                 self.index.note("correspondents", False)
@@ -166,6 +167,9 @@ class TrainerRun:
         excluded = set(filter(self.folders.is_excluded, mailboxes))
         votes = [vote for vote in batch.votes if vote.source not in excluded]
         outcomes = self._learner.writer.apply(votes) if votes else []
+        if filed := [it for it in batch.filings if not self.folders.is_excluded(it.source)]:
+            self._learner.writer.apply(filed)
+            self.publisher.wake()
         # A move counts for its mailbox, even where the site's label stays.
         new = [
             vote
