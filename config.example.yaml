@@ -80,6 +80,20 @@ learning:
   spam: []                          # Maildirs or plain folders in which all mail is spam
   attached: []                      # those of them that hold reports with the message attached
   maildirs: []                      # people's mailboxes, such as [/var/vmail/*/*/Maildir]
+  #imap:                            # people's mailboxes on IMAP servers: docs/imap.md
+    #- host: mail.example.org       # as in its certificate
+      #port: 993                    # default: 993, or 143 unless tls is implicit
+      #tls: implicit                # or starttls; none only on loopback
+      #ca_file: /etc/spamfilter/ca.pem    # default: the system's authorities
+      #accounts: [{user: ann@example.org, password_file: /etc/spamfilter/ann.password}]
+      #master: {user: spamfilter, password_file: /etc/spamfilter/imap.password}
+      #master_separator: "*"        # log in as USER*MASTER; default: SASL PLAIN names both
+      #users: [bob@example.org]     # the mailboxes that the master opens
+      #users_file: /etc/spamfilter/imap.users    # more of them, one on each line
+      #domain: example.org          # of the logins that have none
+      #connections: 20              # at most so many at once
+      #poll_seconds: 45             # how often an account without its own connection is checked
+      #timeout_seconds: 30          # how long the server may be silent
   exclude: []                       # mailboxes not to learn from: paths, addresses or spamd:USER
   #addresses:                       # those that `status` has not found; the mailbox's own first
     #ann@example.org: [billing@example.org]

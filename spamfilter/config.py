@@ -23,7 +23,7 @@ from spamfilter.settings.address import Address
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
-from spamfilter.training.mailbox_names import TELL
+from spamfilter.training.mailbox_names import LOGINS
 from spamfilter.training.settings import LearningSettings
 from spamfilter.web.settings import HttpSettings
 
@@ -85,6 +85,8 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
     def anchor(value: Any) -> Any:
         if isinstance(value, Path):
             return folder / os.path.expanduser(value)
+        if type(value) is tuple:
+            return tuple(map(anchor, value))
         if isinstance(value, Struct):
             inner = {key: anchor(item) for key, item in structs.asdict(value).items()}
             return structs.replace(value, **inner)
@@ -97,7 +99,7 @@ def _anchor_paths(config: Config, folder: Path, document: YamlFile) -> Config:
         )
 
     def mailbox(name: str) -> str:
-        is_user = name.startswith(TELL) or "/" not in name
+        is_user = name.startswith(LOGINS) or "/" not in name
         return name if is_user else str(anchor(Path(name)))
 
     encoder = config.model.encoder

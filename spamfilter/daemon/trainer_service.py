@@ -56,7 +56,7 @@ def run(path: Path | None) -> None:
     if not config.learning.is_set:
         raise SpamfilterError(
             f"{path or 'the settings'}: there is nothing to watch. Set learning.maildirs, "
-            "learning.ham or learning.spam."
+            "learning.imap, learning.ham or learning.spam."
         )
     ruleset = load_ruleset(config)
     os.nice(NICENESS)

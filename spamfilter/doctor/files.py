@@ -10,6 +10,7 @@ from pathlib import Path
 
 from spamfilter.config import Config
 from spamfilter.daemon.wiring import load_ruleset
+from spamfilter.doctor.imap import try_accounts
 from spamfilter.doctor.results import Diagnosis, note, ok, problem
 from spamfilter.doctor.special_use import check_special_use
 from spamfilter.listeners.proxy import server_context
@@ -20,7 +21,7 @@ from spamfilter.store.status import read_status
 from spamfilter.training import heartbeat
 from spamfilter.training.mailbox_report import read_mailboxes
 from spamfilter.training.maildirs import discovery
-from spamfilter.training.maildirs.report import read_report
+from spamfilter.training.maildirs.report import describe, read_report
 from spamfilter.web.secret import TOKEN, read_password
 
 _WRITTEN = (
@@ -41,6 +42,8 @@ def check_secrets(path: Path | None, config: Config) -> Iterator[Diagnosis]:
         cluster.sentinel_password_file,
         cluster.key_file,
     ]
+    for server in config.learning.imap:
+        secrets += [login.password_file for login in (*server.accounts, server.master) if login]
     for proxy in (config.smtp, config.lmtp):
         if proxy and proxy.tls:
             server_context(proxy.tls)
@@ -116,7 +119,10 @@ def _permissions(state: Path) -> Iterator[str]:
 def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
     learning = config.learning
     if not learning.is_set:
-        yield note("no folder is learned from. Set learning.maildirs to learn from moves to Junk.")
+        yield note(
+            "no folder is learned from. Set learning.maildirs or learning.imap to learn from moves "
+            "to Junk."
+        )
         return
     # A trainer knows what its own user may read, which we can only assume.
     if heartbeat.is_running(config.state_dir):
@@ -130,8 +136,9 @@ def check_learning(serving: bool, config: Config) -> Iterator[Diagnosis]:
         surveys = [discovery.survey(root, learning, roots) for root in sorted(used)]
         for survey in surveys:
             troubles |= survey.troubles
-        wrong = [f"{path}: {text}" for path, text in troubles.items()]
-        count = sum(len(survey.folders) for survey in surveys)
+        count, imap_troubles = try_accounts(learning)
+        wrong = describe(troubles | imap_troubles)
+        count += sum(len(survey.folders) for survey in surveys)
         if serving:
             wrong += [
                 f"{config.state_dir}: {text}"

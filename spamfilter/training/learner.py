@@ -31,7 +31,7 @@ from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store, Writer
 from spamfilter.training.autolearn import RecordedVerdict
 from spamfilter.training.delivery_headers import head_of
-from spamfilter.training.mailbox_names import is_tell_user, is_under
+from spamfilter.training.mailbox_names import is_tell_user, is_under, is_watched
 from spamfilter.training.settings import SiteSettings
 
 # The trainer's threads share one ruleset, whose Hyperscan scratch space serves one scan at a time.
@@ -258,7 +258,7 @@ class Learner:
         chosen = {
             source: latest
             for source, (_, latest) in sources.items()
-            if (is_tell_user(source) or os.path.isabs(source))
+            if (is_tell_user(source) or is_watched(source))
             and learning.excludes(source, lists.get(source, ()))
             and not any(is_under(source, folder) for folder in training)
         }

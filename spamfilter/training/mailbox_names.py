@@ -1,7 +1,7 @@
 """How a mailbox is named, and what its name says about whose it is.
 
-Its name is its votes' source: a Maildir's path, or `spamd:USER` for a user of TELL. The operator or
-the mail server chose either, so unlike the mail in it, the name can be believed.
+Its name is its votes' source: a Maildir's path, `imap:USER`, or `spamd:USER` for a user of TELL.
+The operator or the mail server chose it, so unlike the mail in it, the name can be believed.
 """
 
 import os
@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-TELL = "spamd:"
+TELL, IMAP = "spamd:", "imap:"
+LOGINS = (TELL, IMAP)
 # spamc names whoever runs it, unless it is given -u. These two could run `train` as well.
 _OPERATORS = ("root", "spamfilter")
 _ADDRESS = re.compile(r"<?([^\s<>,;@+][^\s<>,;@+]{0,63})(?:\+[^\s@]*)?@([^\s<>,;@/]{1,255}?)\.?>?")
@@ -28,14 +29,19 @@ def is_tell_user(source: str) -> bool:
     return source.startswith(TELL) and source.removeprefix(TELL) not in _OPERATORS
 
 
+def is_watched(source: str) -> bool:
+    """Whether it is a place that the trainer reads: a folder, or an IMAP account."""
+    return source.startswith(("/", IMAP))
+
+
 @lru_cache(1 << 16)
 def user_of(mailbox: str) -> str:
     """The address that its name spells out, as /var/vmail/example.org/ann/Maildir does.
 
     Failing that, a login such as the `ann` of /home/ann/Maildir.
     """
-    if mailbox.startswith(TELL):
-        user = mailbox.removeprefix(TELL)
+    if mailbox.startswith(LOGINS):
+        user = mailbox.partition(":")[2]
         return plain_address(user) or user.lower()
     *levels, user = _home(mailbox).lower().split("/")
     # Large sites spread their users over levels such as a/an/ann.
@@ -78,7 +84,7 @@ def is_meant(entry: str, mailbox: str, addresses: Sequence[str] = ()) -> bool:
     """Whether an entry in the settings means this mailbox, whose own address is the first."""
     if entry.startswith("/"):
         return is_under(mailbox, entry)
-    if entry.startswith(TELL):
+    if entry.startswith(LOGINS):
         return mailbox.lower() == entry.lower()
     return any(fnmatchcase(name, entry.lower()) for name in (user_of(mailbox), *addresses[:1]))
 
@@ -98,7 +104,7 @@ class AddressSettings:
     ) -> tuple[str, ...]:
         """A mailbox's list, from what was found. The settings have the last word on an address."""
         user = user_of(mailbox)
-        names = [mailbox.lower()] if mailbox.startswith(TELL) else [mailbox, _home(mailbox)]
+        names = [mailbox.lower()] if mailbox.startswith(LOGINS) else [mailbox, _home(mailbox)]
         if user in self._entries and "@" in user:
             own = [user, *own]
         given = [it for name in (*names, user, *own[:1]) for it in self._entries.get(name, ())]

@@ -13,6 +13,7 @@ from spamfilter.models.settings import ModelSettings
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.store.cluster_settings import ClusterSettings
 from spamfilter.store.settings import HistorySettings, LedgerSettings
+from spamfilter.training.imap.settings import ImapServer
 from spamfilter.training.mailbox_names import is_meant, plain_address
 
 
@@ -41,6 +42,8 @@ class LearningSettings(Struct, frozen=True):
     # People's mailboxes, such as /var/vmail/*/*/Maildir. Moving mail to or from Junk trains the
     # filter.
     maildirs: tuple[str, ...] = ()
+    # People's mailboxes on IMAP servers, which teach in the same way.
+    imap: tuple[ImapServer, ...] = ()
     # Mailboxes from which nothing is learned: by path, by address, or as spamd:USER.
     exclude: tuple[str, ...] = ()
     # Addresses that are not found by themselves, by the mailbox's path, address or spamd:USER.
@@ -68,7 +71,7 @@ class LearningSettings(Struct, frozen=True):
 
     @property
     def is_set(self) -> bool:
-        return bool(self.ham or self.spam or self.maildirs)
+        return bool(self.ham or self.spam or self.maildirs or self.imap)
 
     def excludes(self, mailbox: str, addresses: Sequence[str] = ()) -> bool:
         return any(is_meant(entry, mailbox, addresses) for entry in self.exclude)

@@ -1,11 +1,6 @@
-import datetime
-import ipaddress
 import ssl
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.listeners.proxy import server_context
@@ -13,6 +8,7 @@ from spamfilter.listeners.settings import TlsSettings
 from spamfilter.relay.pool import client_context
 from spamfilter.relay.settings import RelaySettings
 from spamfilter.settings.address import Address
+from testkit.certificates import self_signed
 from testkit.daemon import wait_until
 from testkit.dialogue import ENVELOPE, MESSAGE
 from testkit.next_hop import NextHop
@@ -20,24 +16,6 @@ from testkit.postfix import Postfix
 
 MAIL = ENVELOPE + MESSAGE + "S: 250"
 DEFERRED = "C: MAIL FROM:<ann@example.org>\nS: 451"
-
-
-def self_signed(path, host="127.0.0.1"):
-    """Writes a key and a certificate for an IP address into one file."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name = x509.Name.from_rfc4514_string(f"CN={path.stem}")
-    day = datetime.timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(host))]), False
-        )
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(secret + certificate.public_bytes(pem))
-    return path
 
 
 @pytest.fixture

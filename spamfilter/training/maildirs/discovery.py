@@ -161,7 +161,7 @@ def survey(root: Root, settings: LearningSettings, others: set[Root]) -> Discove
     elif not found.folders and not found.troubles:
         found.troubles[root.path] = (
             "is not a Maildir, as it has no cur/. Have learning.maildirs name the folders that do. "
-            "With mbox, sdbox or mdbox, let Dovecot report each move (see docs/spamd.md). "
+            "With mbox, sdbox or mdbox, use learning.imap (see docs/imap.md). "
             f"`spamfilter train` reads old mail in an mbox. For the other two, {DBOX_CURE}."
         )
     return found

@@ -15,6 +15,7 @@ from msgspec import Struct
 from spamfilter.store import schema, state_files
 from spamfilter.training.autolearn import DAY, MessageState
 from spamfilter.training.folder_roles import category_of
+from spamfilter.training.mailbox_names import IMAP
 from spamfilter.training.mailbox_votes import NEVER
 from spamfilter.training.maildirs.discovery import Folder, Root
 from spamfilter.training.settings import LearningSettings
@@ -53,9 +54,15 @@ STEPS = (
             ORDER BY time DESC LIMIT 100)
         WHERE kind IN ('junk', 'ordinary'))
     """,
+    """
+    -- How far an IMAP folder has been listed
+    ALTER TABLE folders ADD COLUMN cursor BLOB;
+    CREATE INDEX unfetched ON files (folder, lane DESC, due) WHERE lane >= 3 AND due IS NOT NULL
+    """,
 )
 # Files are taken by lane: what may be a correction, other changes, and then the rest by arrival.
 URGENT, NEWS, BACKLOG = 2, 1, 0
+UNFETCHED = 3  # is added to the lane of a message that must first be fetched over IMAP
 # Mail taken from Junk to Trash can still be rescued. Few sites keep Trash for longer.
 _STATE_DAYS = 60
 
@@ -171,7 +178,7 @@ class FolderIndex:
             name, inode = os.fsencode(folder.name), _signed(folder.inode)
             if (row := known.pop((name, folder.kind), None)) is None:
                 found = _first_found(folder, inodes.get(inode)) if listed else 0.0
-                insert = "INSERT INTO folders VALUES (NULL, ?, ?, ?, ?, 0, NULL, ?)"
+                insert = "INSERT INTO folders VALUES (NULL, ?, ?, ?, ?, 0, NULL, ?, NULL)"
                 self.run(insert, path, name, folder.kind, inode, found)
                 row = self.run("SELECT last_insert_rowid()")[0][0]
             change = "UPDATE folders SET inode = ?2, gone = NULL WHERE id = ?1"
@@ -181,15 +188,16 @@ class FolderIndex:
             self.run("UPDATE folders SET gone = ? WHERE id = ? AND gone IS NULL", now, row)
         return numbered
 
-    def keep_roots(self, roots: Iterable[Root], now: float) -> None:
-        """Marks the folders of all other roots as gone."""
+    def keep_roots(self, roots: Iterable[Root], now: float, imap: bool = False) -> None:
+        """Marks the folders of all other roots as gone: those on disk, or those on IMAP servers."""
         kept = {(os.fsencode(root.path), root.setting) for root in roots}
         for row, path, kind in self.run("SELECT id, root, kind FROM folders WHERE gone IS NULL"):
-            if (path, kind if kind in ("ham", "spam") else "maildirs") not in kept:
+            setting = kind if kind in ("ham", "spam") else "maildirs"
+            if path.startswith(IMAP.encode()) == imap and (path, setting) not in kept:
                 self.run("UPDATE folders SET gone = ? WHERE id = ?", now, row)
-        owners = {b"", *(path for path, _ in kept)}
+        owners = {b"", IMAP.encode(), *(path for path, _ in kept)}
         for (owner,) in self.run("SELECT DISTINCT owner FROM troubles"):
-            if owner not in owners:
+            if owner.startswith(IMAP.encode()) == imap and owner not in owners:
                 self.run("DELETE FROM troubles WHERE owner = ?", owner)
 
     def set_polled(self, folder: int, polled: bool) -> None:
@@ -221,6 +229,18 @@ class FolderIndex:
     def files(self, folder: int) -> dict[int, IndexedFile]:
         return {file.key: file for file in self._files("files WHERE folder = ?", folder)}
 
+    def departed(self, folder: int) -> list[IndexedFile]:
+        return self._files(
+            "files INDEXED BY by_departure WHERE gone IS NOT NULL AND folder = ?", folder
+        )
+
+    def unfetched(self, folder: int, count: int) -> list[IndexedFile]:
+        return self._files(
+            f"files INDEXED BY unfetched WHERE folder = ? AND lane >= {UNFETCHED}"
+            " AND due IS NOT NULL ORDER BY lane DESC, due LIMIT ?",
+            *(folder, count),
+        )
+
     def holds_at_most(self, root: Root, count: int) -> bool:
         files = f"folders CROSS JOIN files ON folder = id WHERE {_kinds(root)}"
         one_more = f"SELECT 1 FROM {files} AND files.gone IS NULL LIMIT 1 OFFSET ?"
@@ -238,7 +258,7 @@ class FolderIndex:
         )
 
     def count_due(self, now: float, lane: int | None = None) -> int:
-        lanes = "0, 1, 2" if lane is None else lane
+        lanes = "0, 1, 2, 3, 4, 5" if lane is None else lane
         count = f"SELECT count(*) FROM files WHERE lane IN ({lanes}) AND due <= ?"
         return int(self.run(count, now)[0][0])
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import partial
+from typing import Protocol
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import Mail, Skipped, read_file
@@ -15,11 +16,11 @@ from spamfilter.monitoring import crashes
 from spamfilter.store.changes import FEW
 from spamfilter.training.inputs import unwrapped
 from spamfilter.training.learner import Learner
-from spamfilter.training.mailbox_names import is_under
+from spamfilter.training.mailbox_names import IMAP, is_under
 from spamfilter.training.mailbox_votes import HISTORY_TIMEOUT, Batch, MailboxVoter, Sighting
 from spamfilter.training.maildirs.clock import Clock
 from spamfilter.training.maildirs.discovery import Folder, opened
-from spamfilter.training.maildirs.index import BACKLOG, FolderIndex, IndexedFile
+from spamfilter.training.maildirs.index import BACKLOG, UNFETCHED, FolderIndex, IndexedFile
 from spamfilter.training.maildirs.owners import Owners
 from spamfilter.training.settings import LearningSettings
 
@@ -32,6 +33,17 @@ class _Unreadable(Exception):
     """Its text is the reason."""
 
 
+class _Unfetched(Exception):
+    pass
+
+
+class Fetched(Protocol):
+    """The messages of IMAP accounts."""
+
+    def get(self, file: IndexedFile, mailbox: str) -> bytes | None: ...
+    def release(self, folder: int, key: int) -> None: ...
+
+
 class Ingester:
     """Changes the index as it goes, so apply the batch before committing that."""
 
@@ -42,9 +54,10 @@ class Ingester:
         owners: Owners,
         settings: LearningSettings,
         clock: Clock,
+        fetched: Fetched,
     ) -> None:
         self._voter = MailboxVoter(learner, index, owners, settings, lambda: clock.lead)
-        self._index, self._settings = index, settings
+        self._index, self._settings, self._fetched = index, settings, fetched
         self.history_lag = self._voter.history_lag
         self.reads = 0  # files opened
         # The training files that are being read. An mbox takes many turns.
@@ -55,7 +68,7 @@ class Ingester:
     ) -> None:
         """Takes one turn on `file`. With `few`, it is one of a handful that someone picked out."""
         folder = folders.get(file.folder)
-        lane, file.lane, file.due = file.lane, BACKLOG, None
+        lane, due, file.lane, file.due = file.lane, file.due, BACKLOG, None
         try:
             if folder is None:
                 file.gone = now
@@ -64,6 +77,8 @@ class Ingester:
             else:
                 read = partial(self._read, file, folder)
                 self._voter.in_mailbox(self._sighting(file, folder, read), batch, now)
+        except _Unfetched:
+            lane, file.due = lane + UNFETCHED, due
         except _Unreadable as error:
             if str(error) == "vanished":
                 file.gone = now
@@ -79,6 +94,8 @@ class Ingester:
             crashes.hold(0)
         if file.due is not None and file.due - now < HISTORY_TIMEOUT:
             file.lane = lane
+        else:
+            self._fetched.release(file.folder, file.key)
         self._index.save(file)
 
     def _in_training_folder(
@@ -130,6 +147,10 @@ class Ingester:
         return Sighting(folder.root.path, folder.kind, file, seen, read, others, folder.name)
 
     def _read(self, file: IndexedFile, folder: Folder) -> bytes:
+        if folder.root.path.startswith(IMAP):
+            if (raw := self._fetched.get(file, folder.root.path)) is None:
+                raise _Unfetched
+            return _usable(Mail(os.fsdecode(file.name), raw, file.time))
         with closing(self._messages(file, folder, mbox=False)) as messages:
             return _usable(next(messages))
 

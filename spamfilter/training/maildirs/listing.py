@@ -29,7 +29,7 @@ def list_folder(index: FolderIndex, row: int, folder: Folder, now: float) -> Non
     for key, entry in present.items():
         _set_present(index, row, folder, key, entry, known.pop(key, None), now, first)
     for file in known.values():
-        _set_gone(index, file, now)
+        set_gone(index, file, now)
 
 
 def list_names(
@@ -49,9 +49,7 @@ def list_names(
             _set_present(index, row, folder, key, present[key], known[key], now, None)
         else:
             # Even one that went before we saw it may turn up elsewhere under the same name.
-            _set_gone(
-                index, known[key] or IndexedFile(row, key, os.fsencode(name), 0, 0, 0, 0), now
-            )
+            set_gone(index, known[key] or IndexedFile(row, key, os.fsencode(name), 0, 0, 0, 0), now)
 
 
 def _stat_files(folder: Folder, part: str, names: list[str] | None) -> dict[int, _Entry]:
@@ -104,12 +102,18 @@ def _set_present(
     if file and not file.gone and not training:
         found = file.found  # rewritten in place, as by compression
     file = IndexedFile(row, key, name, status.st_mtime, status.st_size, status.st_ino, found)
-    if folder.kind == "junk" and (first is None or now - file.time < DAY):
-        file.lane = URGENT
-    elif first is None:
-        file.lane = URGENT if not training and index.other_copies(file, folder.root, True) else NEWS
-    file.due = min(file.time, now)
+    file.lane, file.due = lane_of(index, file, folder, first is None, now), min(file.time, now)
     index.save(file)
+
+
+def lane_of(index: FolderIndex, file: IndexedFile, folder: Folder, news: bool, now: float) -> int:
+    """For a file that is new to the index. Without `news`, it was there before we looked."""
+    if folder.kind == "junk" and (news or now - file.time < DAY):
+        return URGENT
+    if not news:
+        return BACKLOG
+    training = folder.kind in ("ham", "spam")
+    return URGENT if not training and index.other_copies(file, folder.root, True) else NEWS
 
 
 def _was_being_renamed(index: FolderIndex, file: IndexedFile, folder: Folder, now: float) -> bool:
@@ -119,7 +123,7 @@ def _was_being_renamed(index: FolderIndex, file: IndexedFile, folder: Folder, no
     return not any(now - max(other.found, other.gone or 0) < 2 * _RENAMING for other in others)
 
 
-def _set_gone(index: FolderIndex, file: IndexedFile, now: float) -> None:
+def set_gone(index: FolderIndex, file: IndexedFile, now: float) -> None:
     if file.gone is None:
         file.gone, file.due = now, None
         index.save(file)

@@ -16,7 +16,13 @@ import msgspec
 from spamfilter.store import voting
 from spamfilter.store.own_domains import OwnDomains, domain_of
 from spamfilter.training.learner import Learner
-from spamfilter.training.mailbox_names import AddressSettings, is_named_for, plain_address, user_of
+from spamfilter.training.mailbox_names import (
+    AddressSettings,
+    is_named_for,
+    is_watched,
+    plain_address,
+    user_of,
+)
 from spamfilter.training.mailbox_votes import Delivery
 from spamfilter.training.maildirs.index import FolderIndex
 
@@ -40,15 +46,15 @@ class Owners:
         self._noted: set[str] = set()  # addresses with new evidence
         self._due: set[str] = set()  # mailboxes whose lists may have changed
 
-    def see_mailboxes(self, mailboxes: Iterable[str]) -> None:
-        """Takes all that the patterns match, those that are left out included."""
-        self._local = set(mailboxes)
+    def see_mailboxes(self, mailboxes: Iterable[str], prefix: str = "/") -> None:
+        """Takes all whose names begin with `prefix`, those that are left out included."""
+        self._local = {*mailboxes, *(it for it in self._local if not it.startswith(prefix))}
         self.read_ledger()
 
     def read_ledger(self) -> None:
         self._lists = self._learner.writer.ledger.read(voting.addresses)
         self._by_user = {}
-        for mailbox in self._local.union(filter(os.path.isabs, self._lists)):
+        for mailbox in self._local.union(filter(is_watched, self._lists)):
             self._by_user.setdefault(user_of(mailbox), set()).add(mailbox)
         self._owners.clear()
         self._due |= self._local

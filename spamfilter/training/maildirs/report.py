@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from msgspec import Struct, field
 from spamfilter.store import state_files
 from spamfilter.store.ledger import peek
 from spamfilter.training import heartbeat
+from spamfilter.training.mailbox_names import IMAP
 from spamfilter.training.maildirs import index
 from spamfilter.training.settings import LearningSettings
 
@@ -102,8 +104,20 @@ def _read_index(report: TrainerReport, database: sqlite3.Connection, early: Coun
             skips.examples.append(_path(*parts))
     for (count,) in database.execute("SELECT value FROM meta WHERE key = 'vanished'"):
         report.skipped["vanished"] = Skips(count)
-    for path, text in database.execute("SELECT path, text FROM troubles ORDER BY path"):
-        report.problems.append(f"{os.fsdecode(path)}: {text}")
+    troubles = database.execute("SELECT path, text FROM troubles ORDER BY path")
+    report.problems += describe({os.fsdecode(path): text for path, text in troubles})
+
+
+def describe(troubles: Mapping[str, str]) -> list[str]:
+    """A line for each place, but only one for all the IMAP accounts that have the same trouble."""
+    alike = defaultdict(list)
+    for place, text in troubles.items():
+        alike[text, place.startswith(IMAP) or place].append(place)
+    lines = []
+    for (text, _), places in alike.items():
+        more = f" and {len(places) - _EXAMPLES:,} more" if len(places) > _EXAMPLES else ""
+        lines.append(f"{', '.join(places[:_EXAMPLES])}{more}: {text}")
+    return lines
 
 
 def _read_heartbeat(report: TrainerReport, state_dir: Path, settings: LearningSettings) -> None:

@@ -4,6 +4,7 @@ import logging
 import select
 import threading
 import time
+from collections import ChainMap
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 
@@ -16,6 +17,7 @@ from spamfilter.store.ledger import Ledger
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.store.writer import Store
 from spamfilter.training import heartbeat
+from spamfilter.training.imap.mailboxes import ImapMailboxes
 from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_votes import Batch
 from spamfilter.training.maildirs import index
@@ -74,8 +76,14 @@ class TrainerRun:
             self._owners = Owners(self._learner, self.index)
             self.folders = Folders(site.learning, self.index, self._owners, self._clock)
             stack.callback(self.folders.watcher.close)
+            self.imap = ImapMailboxes(
+                site.learning, self.index, self._owners, self._clock, self.folders.is_excluded
+            )
+            stack.callback(self.imap.close)
+            self._by_row = ChainMap(self.folders.by_row, self.imap.by_row)
             self.judge = Ingester(
-                self._learner, self.index, self._owners, site.learning, self._clock
+                *(self._learner, self.index, self._owners, site.learning, self._clock),
+                fetched=self.imap.bodies,
             )
             self.close = stack.pop_all().close
 
@@ -95,7 +103,8 @@ class TrainerRun:
                 ledger = self._learner.writer.ledger
                 with ledger.writing():
                     voting.note_times(ledger, [now])
-            waiting = self.folders.busy or any(self.index.due(n, now, 1) for n in (NEWS, BACKLOG))
+            waiting = self.folders.busy or self.imap.bodies.held > 0
+            waiting = waiting or any(self.index.due(n, now, 1) for n in (NEWS, BACKLOG))
             ended, self.publisher.importing = self.publisher.importing and not waiting, waiting
             if ended:
                 self.publisher.wake()
@@ -105,12 +114,20 @@ class TrainerRun:
                 return 0.1
             return min(_IDLE, max(0.0, (self.index.next_due() or now + _IDLE) - now))
 
+    def wait(self, seconds: float) -> None:
+        """Ends early if there is news."""
+        poll = select.poll()
+        for descriptor in (*self.folders.watcher.descriptors(), *self.imap.descriptors()):
+            poll.register(descriptor, select.POLLIN)
+        poll.poll(1000 * seconds)
+
     def heartbeat_now(self, problem: str) -> heartbeat.Heartbeat:
         with state_files.explained(self.index.path):
             waiting, troubles = self.index.count_due(self._clock()), self.index.count_troubles()
         error = self.publisher.error
         problem, full = problem or str(error or ""), bool(error and state_files.is_full(error))
-        return heartbeat.Heartbeat(time.time(), waiting, self.judge.reads, troubles, problem, full)
+        reads = self.judge.reads + self.imap.bodies.fetched
+        return heartbeat.Heartbeat(time.time(), waiting, reads, troubles, problem, full)
 
     def _check_state(self) -> None:
         if self.index.path.stat().st_ino != self.index.inode:
@@ -130,6 +147,7 @@ class TrainerRun:
         """Takes in the folders' news, dated after all that the ledger has from anywhere."""
         self._clock.move_past(self._learner.writer.ledger.read(voting.latest))
         with state_files.transaction(self.index.database):
+            self.imap.tend()
             return self.folders.hear()
 
     def _take(self, lane: int) -> bool:
@@ -150,7 +168,7 @@ class TrainerRun:
                 now = self._clock()
                 if not (due := self.index.due(lane, now, 1)):
                     break
-                self.judge.consider(due[0], self.folders.by_row, batch, now, few)
+                self.judge.consider(due[0], self._by_row, batch, now, few)
             self._apply(batch)
         return True
 
@@ -247,7 +265,7 @@ class FolderWatch:
                     log.info("learning goes on")
                     self._problem, self._next_beat = "", 0.0
                 self._beat(run, settled=idle == _IDLE)
-                select.select(run.folders.watcher.descriptors(), [], [], idle)
+                run.wait(idle)
 
     def _beat(self, run: TrainerRun, settled: bool = False) -> None:
         if time.monotonic() >= self._next_beat or (settled and not self._settled):

@@ -1,0 +1,52 @@
+"""Learning over IMAP under a real `serve`, with the manual's settings."""
+
+import json
+
+import yaml
+
+from testkit.daemon import Daemon, wait_until
+from testkit.imap import MASTER, MASTER_PASSWORD, is_flagged, offer
+from testkit.next_hop import NextHop
+from testkit.recipes import recipe
+
+
+def status(daemon):
+    return json.loads(daemon.run("status", "--json", check=True).stdout)
+
+
+def test_a_move_changes_that_users_verdict(tmp_path, dovecot):
+    ann, bob, *others = (dovecot.new_user() for _ in range(5))
+    places = {
+        "mail.example.org": "127.0.0.1",
+        "user: spamfilter": f"user: {MASTER}",
+        "/etc/spamfilter/": "",
+    }
+    learning = yaml.safe_load(recipe("docs/how-to.md", "imap", places))["learning"]
+    learning["imap"][0] |= {"port": dovecot.tls_port, "ca_file": str(dovecot.certificate)}
+    (tmp_path / "imap.password").write_text("hunter2\n")
+    (tmp_path / "imap.users").write_text("\n".join([ann, bob, *others]))
+    with NextHop() as hop, Daemon(tmp_path, smtp={"next_hop": hop.address}) as daemon:
+        assert daemon.reload(learning=learning)
+        wait_until(lambda: "and 2 more" in str(status(daemon)["problems"]))
+        doctor = daemon.run("doctor")
+        assert doctor.returncode == 1 and b"refused the login" in doctor.stdout
+        assert wait_until(lambda: daemon.metric("spamfilter_folders_unreadable") == 5)
+
+        (tmp_path / "imap.password").write_text(MASTER_PASSWORD)
+        wait_until(lambda: len(status(daemon)["learning"]["folders"]) == 15)
+        for user in (ann, bob, *others):
+            assert not is_flagged(daemon, hop, user, offer(user))
+            dovecot.append(user, "INBOX", hop.deliveries[-1].content)
+        wait_until(lambda: len(status(daemon)["mailboxes"]["addresses"]) == 5)
+        dovecot.move(ann, "INBOX", "Junk")
+        wait_until(lambda: is_flagged(daemon, hop, ann))
+        assert not is_flagged(daemon, hop, bob, offer(ann, "bob"))
+
+        assert daemon.reload()
+        dovecot.move(ann, "Junk", "INBOX")
+        wait_until(lambda: not is_flagged(daemon, hop, ann))
+        assert daemon.reload(learning={"exclude": [ann]})
+        wait_until(lambda: status(daemon)["learned"] == {"ham": 0, "spam": 0})
+        assert daemon.reload(learning={"imap": []})
+        wait_until(lambda: not dovecot.sessions)
+        assert not any(it in daemon.log for it in ("hunter2", MASTER_PASSWORD, "Traceback"))
