@@ -1,6 +1,6 @@
 """How soon does a move over IMAP change the verdict, and what do many accounts cost?
 
-    python -m benchmarks.imap [--accounts N] [--messages N] [--moves N] [--idle SECONDS] [--plain]
+    python -m benchmarks.imap [--accounts N] [--messages N] [--moves N] [--refused N] [--plain]
 
 It needs root. A real `serve` with the default settings reads a private Dovecot, with mdbox, TLS and
 a master login. Each inbox begins with old, read mail. Then a message is scanned for some of the
@@ -52,7 +52,7 @@ def measure(options: argparse.Namespace, stack: ExitStack) -> list[str]:
         numbers = range(number * options.messages, (number + 1) * options.messages)
         dovecot.append(user, "INBOX", *map(mail, numbers), seen=True, age=2)
     folder, hop = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(NextHop())
-    learning = {"imap": [dovecot.settings(users)]}
+    learning = {"imap": [dovecot.settings([*users, *map(str, range(options.refused))])]}
     daemon = stack.enter_context(Daemon(folder, smtp={"next_hop": hop.address}, learning=learning))
     began, total = time.monotonic(), options.accounts * options.messages
     wait_until(lambda: learned_counts(Path(folder, "state"))["ham"] == total, "the import", 3600)
@@ -80,7 +80,10 @@ def measure(options: argparse.Namespace, stack: ExitStack) -> list[str]:
     daemon.stop()
     wait_until(lambda: not dovecot.sessions)
     again = dovecot.bodies_sent - bodies
-    return [*lines, f"by Dovecot's log, {bodies:,} bodies were fetched, and {again} after a restart"]
+    return [
+        *lines,
+        f"by Dovecot's log, {bodies:,} bodies were fetched, and {again} after a restart",
+    ]
 
 
 def main() -> None:
@@ -89,6 +92,7 @@ def main() -> None:
     parser.add_argument("--messages", type=int, default=20, help="in each inbox at the start")
     parser.add_argument("--moves", type=int, default=20, help="each by another user")
     parser.add_argument("--idle", type=float, default=135, help="seconds at rest")
+    parser.add_argument("--refused", type=int, default=0, help="more accounts, whose logins fail")
     parser.add_argument("--plain", action="store_true")
     options = parser.parse_args()
     with redirect_stdout(io.StringIO()), ExitStack() as stack:  # Dovecot's log is not wanted

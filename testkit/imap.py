@@ -24,13 +24,20 @@ from testkit.dovecot import PASSWORD, Dovecot, Dovecot24
 MASTER, MASTER_PASSWORD = "trainer", 'ma5ter "pass" wörd'
 # Without IDLE, CONDSTORE and NAMESPACE.
 PLAIN = "imap_capability = IMAP4rev1 MOVE UIDPLUS\n"
+# A wrong password then slows neither its own answer nor the next logins.
+NO_PENALTY = """
+auth_failure_delay = 0
+service anvil {
+  unix_listener anvil-auth-penalty {
+    mode = 0
+  }
+}
+"""
 
 _readers = count()
 _COMMON = """
 ssl = yes
 auth_master_user_separator = *
-auth_failure_delay = 0
-login_trusted_networks = 127.0.0.1
 service imap-login {{
   inet_listener imaps {{
     port = {tls_port}

@@ -4,6 +4,7 @@ Methods wait for the network and raise what `explain` puts into words, so the tr
 from other threads.
 """
 
+import re
 import socket
 import ssl
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,8 @@ from spamfilter.training.settings import LearningSettings
 _SEARCHED_AT_ONCE = 80_000  # the answer is one line, and imaplib takes none over 1 MB
 _FETCHED_AT_ONCE = 500  # RFC 7162 section 4 asks for commands under 8 KB
 _LISTED_AT_ONCE = 5000  # a larger folder takes several visits, so that none delays a correction
+# Where an error goes on to quote the server's line, which may hold anything, or to give times.
+_PARTICULARS = re.compile(r""":? (?:b['"]|[\[(]\d)""")
 
 
 class Stamp(NamedTuple):
@@ -277,8 +280,9 @@ def explain(error: Exception, account: Account, settings: LearningSettings) -> s
             f"{place} cannot be used: {error.strerror or error}. Check that the server is running, "
             f"and `host` and `port`.{unit * settings.separate_trainer}"
         )
+    cause = printable(_PARTICULARS.split(str(error)[:200])[0])
     return (
-        f"{place} broke off ({printable(str(error))[:200]}). Check that `port` is an IMAP port and "
+        f"{place} broke off ({cause}). Check that `port` is an IMAP port and "
         "that `tls` suits it, and see the server's log."
     )
 

@@ -10,7 +10,7 @@ from spamfilter.store import voting
 from spamfilter.store.ledger import peek
 from spamfilter.training.imap.settings import ImapServer
 from testkit.daemon import PATIENCE
-from testkit.imap import PLAIN, ImapDovecot, ImapDovecot24
+from testkit.imap import NO_PENALTY, PLAIN, ImapDovecot, ImapDovecot24
 from testkit.mailboxes import DAY, Site
 
 USERS = [f"user{number}@example.net" for number in range(120)]
@@ -22,7 +22,7 @@ ODD = "".join(
 
 
 def serve(kind, config=""):
-    with kind([*USERS, "login"], ODD + config) as dovecot:
+    with kind([*USERS, "login"], ODD + NO_PENALTY + config) as dovecot:
         numbers = count()
         dovecot.new_user = lambda: USERS[next(numbers)]
         yield dovecot

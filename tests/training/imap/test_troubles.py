@@ -41,10 +41,10 @@ def stand_in(answer):
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
             with suppress(OSError):
-                self.wfile.write(b"* OK\r\n")
+                self.wfile.write(b"* OK ready\r\n")
                 for line in self.rfile:
                     tag, command = line.split()[:2]
-                    listed = b"* CAPABILITY IMAP4rev1\r\n%b OK\r\n" % tag
+                    listed = b"* CAPABILITY IMAP4rev1\r\n%b OK done\r\n" % tag
                     self.wfile.write(listed if command == b"CAPABILITY" else answer(tag, line))
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
@@ -157,7 +157,9 @@ def test_a_server_that_hangs_holds_up_no_other(make_site, dovecot, monkeypatch):
     ann = dovecot.new_user()
     dovecot.append(ann, "Junk", mail(1), age=2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
-        hung = dovecot.settings(map(str, range(50)), port=mute.getsockname()[1], timeout_seconds=900)
+        hung = dovecot.settings(
+            map(str, range(50)), port=mute.getsockname()[1], timeout_seconds=900
+        )
         site = make_site(hung, dovecot.settings([ann]))
         monkeypatch.setattr(site, "settle", lambda: site)
         site.start().until(lambda: site.learned == (0, 1))

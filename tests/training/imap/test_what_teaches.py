@@ -172,7 +172,7 @@ def test_old_uids_of_a_folder_made_anew_are_not_taken_for_known(make_site, dovec
     ann = dovecot.new_user()
     site = make_site(dovecot.settings([ann])).start()
     for number in (1, 2):
-        raw = site.scanned(mail(number), 0.0)
+        raw = site.scanned(mail(10**number), 0.0)
         with dovecot.client(ann) as client:
             number == 1 or client.delete_folder("Yuck")
             client.create_folder("Yuck")
