@@ -2,10 +2,21 @@
 
 import json
 
+import pytest
 import yaml
 
+from spamfilter.doctor.imap import try_accounts
 from testkit.daemon import Daemon, wait_until
-from testkit.imap import MASTER, MASTER_PASSWORD, is_flagged, offer
+from testkit.dovecot import PASSWORD
+from testkit.imap import (
+    MASTER,
+    MASTER_PASSWORD,
+    NO_PENALTY,
+    ImapDovecot,
+    ImapDovecot24,
+    is_flagged,
+    offer,
+)
 from testkit.next_hop import NextHop
 from testkit.recipes import recipe
 
@@ -50,3 +61,21 @@ def test_a_move_changes_that_users_verdict(tmp_path, dovecot):
         assert daemon.reload(learning={"imap": []})
         wait_until(lambda: not dovecot.sessions)
         assert not any(it in daemon.log for it in ("hunter2", MASTER_PASSWORD, "Traceback"))
+
+
+@pytest.mark.parametrize("kind", [ImapDovecot, ImapDovecot24])
+def test_the_manuals_logins_work(make_site, kind):
+    class WithoutMaster(kind):
+        OWN = kind.OWN.partition("passdb")[0]
+
+    with WithoutMaster(["ann@example.org", "bob"], NO_PENALTY + "!include_try 99-*\n") as dovecot:
+        places = dict.fromkeys(
+            ["/etc/spamfilter", "/etc/dovecot/conf.d", "/etc/dovecot"], dovecot.folder
+        )
+        (dovecot.folder / "imap.password").write_text(f"{MASTER_PASSWORD}\n")
+        (dovecot.folder / "ann.password").write_text(PASSWORD)
+        dovecot.run(recipe("docs/imap.md", "master", places))
+        (entry,) = yaml.safe_load(recipe("docs/imap.md", "accounts", places))["learning"]["imap"]
+        master = {"user": "spamfilter", "password_file": f"{dovecot.folder}/imap.password"}
+        site = make_site(entry | dovecot.settings(["bob"], master=master))
+        wait_until(lambda: try_accounts(site.config.learning) == (6, {}))

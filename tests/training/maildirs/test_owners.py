@@ -184,6 +184,7 @@ def test_mailboxes_in_an_index_of_the_first_format_get_their_addresses(site, mon
         raw = move(file, site.box("Junk")).read_bytes()
         site.settle().stop()
     with closing(sqlite3.connect(site.state / "folders.db")) as index:
+        index.executescript("DROP INDEX unfetched; ALTER TABLE folders DROP cursor")
         index.executescript("DROP TABLE deliveries; PRAGMA user_version = 1")
     assert site.addresses() == ()
     assert site.start().addresses() == (ANN, SALES)
