@@ -52,6 +52,7 @@ class _Turn(Struct, eq=False):
     began: float | None = None  # the visit that is under way
     due: float = 0.0
     all_due: float = 0.0
+    phase: float = 0.0  # when in each round it is visited, from 0 to 1
     active: float = -math.inf  # when its Junk last changed
     pause: float = 0.0  # above 0 while it is in trouble
     trouble: str = ""
@@ -174,6 +175,9 @@ class ImapMailboxes:
                 cursors = listing.read_cursors(self._index, name)
                 self._set_folders(turn, listing.register(self._index, name, cursors, self._clock()))
             self._servers.setdefault(account.server, []).append(self._turns[name])
+        for turns in self._servers.values():
+            for number, turn in enumerate(turns):
+                turn.phase = number / len(turns)
 
     def _set_folders(self, turn: _Turn, folders: dict[int, Folder]) -> None:
         for row in turn.rows.values():
@@ -295,7 +299,9 @@ class ImapMailboxes:
         if visit.cursors and any(cursors[name] != visit.cursors.get(name) for name in junk):
             # The other half of a move may come a moment later, or may have come during the visit.
             turn.active, turn.all_due = now, min(turn.all_due, now + _SOON)
-        if visit.stay and junk and junk != [idling]:
+        if not visit.stay:  # spread evenly, so that no visit has to queue
+            wait -= (now - turn.phase * wait) % wait
+        elif junk and junk != [idling]:
             wait = min(wait, _SOON)
         if visit.unfinished:
             turn.all_due = now

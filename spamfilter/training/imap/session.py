@@ -4,6 +4,7 @@ Methods wait for the network and raise what `explain` puts into words, so the tr
 from other threads.
 """
 
+import imaplib
 import re
 import socket
 import ssl
@@ -30,6 +31,9 @@ _FETCHED_AT_ONCE = 500  # RFC 7162 section 4 asks for commands under 8 KB
 _LISTED_AT_ONCE = 5000  # a larger folder takes several visits, so that none delays a correction
 # Where an error goes on to quote the server's line, which may hold anything, or to give times.
 _PARTICULARS = re.compile(r""":? (?:b['"]|[\[(]\d)""")
+
+# imaplib compiles a pattern for each connection's random tag, which is a sixth of a login's work.
+imaplib.Int2AP = lambda _: b"A"  # type: ignore[assignment]
 
 
 class Stamp(NamedTuple):
