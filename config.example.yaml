@@ -92,7 +92,7 @@ learning:
       #users_file: /etc/spamfilter/imap.users    # more of them, one on each line
       #domain: example.org          # of the logins that have none
       #connections: 20              # at most so many at once
-      #poll_seconds: 52             # how often an account without its own connection is checked
+      #poll_seconds: 54             # how often an account without its own connection is checked
       #timeout_seconds: 30          # how long the server may be silent
   exclude: []                       # mailboxes not to learn from: paths, addresses or spamd:USER
   #addresses:                       # those that `status` has not found; the mailbox's own first

@@ -25,7 +25,7 @@ from testkit.imap import PLAIN, ImapDovecot, is_flagged, offer
 from testkit.lessons import mail
 from testkit.next_hop import NextHop
 
-SPREAD = 52  # seconds over which the moves are made, which is one round of all accounts
+SPREAD = 54  # seconds over which the moves are made, which is one round of all accounts
 
 
 def cpu_seconds(pid: int) -> float:
@@ -91,7 +91,7 @@ def main() -> None:
     parser.add_argument("--accounts", type=int, default=200)
     parser.add_argument("--messages", type=int, default=20, help="in each inbox at the start")
     parser.add_argument("--moves", type=int, default=20, help="each by another user")
-    parser.add_argument("--idle", type=float, default=156, help="seconds at rest")
+    parser.add_argument("--idle", type=float, default=162, help="seconds at rest")
     parser.add_argument("--refused", type=int, default=0, help="more accounts, whose logins fail")
     parser.add_argument("--plain", action="store_true")
     options = parser.parse_args()

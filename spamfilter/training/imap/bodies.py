@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from spamfilter.mailfiles.reading import MAX_MESSAGE_BYTES
 from spamfilter.training.imap import listing
 from spamfilter.training.imap.visit import Visit
-from spamfilter.training.maildirs.index import BACKLOG, UNFETCHED, FolderIndex, IndexedFile
+from spamfilter.training.maildirs.index import BACKLOG, NEWS, UNFETCHED, FolderIndex, IndexedFile
 
 # Old mail may fill half of the room, so that a correction always finds some.
 _ROOM, _VISIT_BYTES, _VISIT_MESSAGES = 64 << 20, 2 << 20, 128
@@ -54,8 +54,9 @@ class Bodies:
         if mailbox not in self.wanting:
             return {}
         names, batch = {row: name for name, row in rows.items()}, self._batch_of(mailbox)
-        files = [file for row in names for file in self._index.unfetched(row, batch)]
-        if not files:
+        lowest = BACKLOG if self.held < _ROOM // 2 else NEWS
+        files = [file for row in names for file in self._index.unfetched(row, lowest, batch)]
+        if not files and lowest == BACKLOG:
             self.wanting.remove(mailbox)
         wanted, size = defaultdict(list), 0
         for file in sorted(files, key=lambda it: (-it.lane, it.due))[:batch]:

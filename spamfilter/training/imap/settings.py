@@ -37,7 +37,7 @@ class ImapServer(Struct, frozen=True):
     # Dovecot's default is 100 TLS connections in all, which its users need too.
     connections: Annotated[int, Meta(ge=1, le=500)] = 20
     # How often the Junk folder of an account without a connection of its own is checked.
-    poll_seconds: Annotated[float, Meta(ge=1)] = 52
+    poll_seconds: Annotated[float, Meta(ge=1)] = 54
     # How long the server may be silent.
     timeout_seconds: Annotated[float, Meta(gt=0)] = 30
 

@@ -234,11 +234,12 @@ class FolderIndex:
             "files INDEXED BY by_departure WHERE gone IS NOT NULL AND folder = ?", folder
         )
 
-    def unfetched(self, folder: int, count: int) -> list[IndexedFile]:
+    def unfetched(self, folder: int, lowest: int, count: int) -> list[IndexedFile]:
+        """The first in the lanes from `lowest` up."""
         return self._files(
-            f"files INDEXED BY unfetched WHERE folder = ? AND lane >= {UNFETCHED}"
+            f"files INDEXED BY unfetched WHERE folder = ? AND lane >= ? AND lane >= {UNFETCHED}"
             " AND due IS NOT NULL ORDER BY lane DESC, due LIMIT ?",
-            *(folder, count),
+            *(folder, UNFETCHED + lowest, count),
         )
 
     def holds_at_most(self, root: Root, count: int) -> bool:

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from spamfilter.store.correspondents import Correspondents
-from spamfilter.training.imap import session
+from spamfilter.training.imap import bodies, session
 from testkit.daemon import wait_until
 from testkit.lessons import mail
 from testkit.mailboxes import deliver, received
@@ -197,6 +197,22 @@ def test_a_large_folder_is_listed_in_pieces(make_site, server, ann, monkeypatch)
     site = make_site(server.settings([ann])).start()
     site.until(lambda: site.learned == (10, 0))
     assert site.shift.imap.bodies.fetched == 10 and site.mistakes == {"ham": 0, "spam": 0}
+
+
+def test_old_mail_is_fetched_within_the_room_for_it(make_site, dovecot, monkeypatch):
+    users, held = [dovecot.new_user() for _ in range(3)], []
+    for number, user in enumerate(users):
+        dovecot.append(user, "INBOX", *(mail(9 * number + n) for n in range(9)), age=2, seen=True)
+
+    def take(self, *arguments, real=bodies.Bodies.take):
+        real(self, *arguments)
+        held.append(self.held)
+
+    monkeypatch.setattr(bodies, "_ROOM", 4000)
+    monkeypatch.setattr(bodies.Bodies, "take", take)
+    site = make_site(dovecot.settings(users, connections=2)).start()
+    site.until(lambda: site.learned == (27, 0))
+    assert 2000 <= max(held) < 2000 + 2 * len(mail(1)) and site.shift.imap.bodies.held == 0
 
 
 def test_the_index_follows_any_series_of_changes(site, server, ann):
