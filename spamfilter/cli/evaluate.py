@@ -26,8 +26,9 @@ _OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 @click.option("--folds", type=click.IntRange(2, 100), metavar="K", help="For kfold. Default: 10.")
 @click.option(
     "--classifier",
-    type=click.Choice(["filter", "bernoulli", "multinomial", "rocchio", "knn", "svm"]),
-    help="Default: filter, which scores as `serve` does; svm for labels other than ham and spam.",
+    type=click.Choice(["filter", "bernoulli", "multinomial", "rocchio", "knn", "svm", "best"]),
+    help="Default: filter, which scores as `serve` does. For labels other than ham and spam it "
+    "is best, which tries the five others on the training mail and picks one.",
 )
 @click.option(
     "--select",

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from spamfilter.categories import MAX_DEPTH, most_specific
 from spamfilter.errors import SpamfilterError
+from spamfilter.evaluation.hierarchy import Fork, forks
 from spamfilter.evaluation.spool import Spool
 from spamfilter.mailfiles import IndexEntry, Mail, MailFile, Skipped, read_index, read_message
 from spamfilter.mailfiles.reading import looks_like_mail
@@ -30,6 +32,7 @@ def untracked(items: Iterable[Any], name: str, count: int) -> Iterable[Any]:
 class Classes(NamedTuple):
     labels: tuple[str, ...]
     several: bool  # some message has more than one label
+    forks: dict[str, Fork]
 
     @property
     def ham_and_spam(self) -> bool:
@@ -55,8 +58,9 @@ class Corpus(Struct, frozen=True):
 
     @property
     def classes(self) -> Classes:
-        labels = sorted({label for item in self.items for label in item.labels})
-        return Classes(tuple(labels), any(len(item.labels) > 1 for item in self.items))
+        sets = {item.labels for item in self.items}
+        labels = sorted({label for each in sets for label in each})
+        return Classes(tuple(labels), any(len(each) > 1 for each in sets), forks(sets))
 
     def read(self) -> Iterator[tuple[Item, Mail]]:
         """Times never go back, as the order outranks them."""
@@ -80,6 +84,10 @@ def from_index(index: Path, limit: int | None = None, track: Track = untracked) 
     labels: set[str] = set()
     for entry in entries:
         labels.update(entry.labels)
+        if any(label.count("/") >= MAX_DEPTH for label in entry.labels):
+            raise SpamfilterError(
+                f"{index}:{entry.line}: a label has more than {MAX_DEPTH} levels."
+            )
         if len(labels) > MAX_LABELS:
             raise SpamfilterError(
                 f"{index}:{entry.line}: more than {MAX_LABELS} labels. A line is the label, then "
@@ -89,13 +97,14 @@ def from_index(index: Path, limit: int | None = None, track: Track = untracked) 
 
     def messages(entry: IndexEntry) -> Iterator[Item]:
         place, file = f"{index}:{entry.line}", named_file(entry.path)
+        given = tuple(filter(most_specific(entry.labels).__contains__, entry.labels))
         for number, mail in enumerate(file.read() if isinstance(file, MailFile) else [file]):
             if isinstance(mail, Skipped) and number:
                 raise _unusable(place, entry.name, mail)
             if isinstance(mail, Skipped) or mail.path == entry.path:
-                yield Item(entry.name, entry.labels, place, entry.path)
+                yield Item(entry.name, given, place, entry.path)
             else:
-                yield Item(f"{entry.name}:{number + 1}", entry.labels, place, len(unpacked))
+                yield Item(f"{entry.name}:{number + 1}", given, place, len(unpacked))
                 unpacked.append(mail)
 
     items = [item for entry in track(entries, "listing", len(entries)) for item in messages(entry)]

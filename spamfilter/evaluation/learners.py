@@ -6,7 +6,7 @@ learning, and may take as long as the learning so far.
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +14,7 @@ from msgspec import Struct
 from spamfilter import scan
 from spamfilter.evaluation.binary_metrics import ScoredMessage
 from spamfilter.evaluation.corpus import Classes
+from spamfilter.evaluation.hierarchy import Fork, TopDown
 from spamfilter.evaluation.spool import Spool, SpoolView
 from spamfilter.models.classifier import Classifier, Document, Mask
 from spamfilter.models.ensemble import Model
@@ -106,7 +107,8 @@ class ClassifierTrial:
 
     def __init__(self, name: str, classes: Classes, settings: ModelSettings) -> None:
         self._make, self._classes, self._settings = CLASSIFIERS[name], classes, settings
-        self._classifier = self._make(classes.scored)
+        self._forks = {"": Fork(("spam",), (), False)} if classes.ham_and_spam else classes.forks
+        self._classifier = TopDown(self._make, self._forks)
         self._learned: dict[bytes, tuple[str, ...]] = {}
         self._documents: Spool[Document] = Spool()  # only for a selection to choose from
         self._kept: Mask | None = None
@@ -116,14 +118,9 @@ class ClassifierTrial:
         return len(self._learned)
 
     def predict(self, example: ExaminedMessage[Document]) -> ScoredMessage:
-        scores = self._classifier.scores(self._selected(example.content))
-        applying = tuple(label for label, score in scores.items() if score > 0)
-        if self._classes.ham_and_spam:
-            verdict = applying or ("ham",)
-        elif self._classes.several and applying:
-            verdict = applying
-        else:
-            verdict = (max(scores, key=scores.__getitem__),)
+        verdict, scores = self._classifier.classify(self._selected(example.content))
+        if self._classes.ham_and_spam and scores["spam"] <= 0:
+            verdict = ("ham",)
         return ScoredMessage(example.path, example.labels, verdict, scores)
 
     def learn(self, example: ExaminedMessage[Document], mistaken: bool = False) -> None:
@@ -145,15 +142,12 @@ class ClassifierTrial:
             for name in met
         )
         self._kept = reduce(np.logical_or, masks)
-        self._classifier = self._make(scored)
+        self._classifier = TopDown(self._make, self._forks)
         for document, given in zip(self._documents, labels, strict=True):
             self._classifier.learn(self._selected(document), given)
 
     def _selected(self, document: Document) -> Document:
         return document if self._kept is None else document.only(self._kept)
-
-
-TrialModel: TypeAlias = FilterTrial | ClassifierTrial
 
 
 def split_by(

@@ -46,7 +46,7 @@ def default_classifier(corpus: Corpus) -> str:
     counts = Counter(item.labels for item in corpus.items)
     others = [count for labels, count in counts.items() if labels not in (("ham",), ("spam",))]
     slips = len(others) < len(counts) and max(others, default=0) <= 1
-    return "filter" if slips else "svm"
+    return "filter" if slips else "best"
 
 
 def examples(corpus: Corpus, examine: Callable[[Message], T]) -> Iterator[ExaminedMessage[T]]:

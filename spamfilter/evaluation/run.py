@@ -3,19 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct, structs
 
+from spamfilter.evaluation.best_classifier import BestTrial
 from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, spam_figures
 from spamfilter.evaluation.corpus import Classes, Track, untracked
-from spamfilter.evaluation.learners import ClassifierTrial, ExaminedMessage, FilterTrial, TrialModel
+from spamfilter.evaluation.hierarchy import hierarchy_figures
+from spamfilter.evaluation.learners import ClassifierTrial, ExaminedMessage, FilterTrial
 from spamfilter.evaluation.multilabel_metrics import class_figures
 from spamfilter.evaluation.spool import Spool, SpoolView
 from spamfilter.models.classifier import spread
 from spamfilter.models.settings import Method, ModelSettings
 
 Example = ExaminedMessage[Any]
+TrialModel: TypeAlias = FilterTrial | ClassifierTrial | BestTrial
 
 CURVE_STRETCHES = 12
 CURVE_SAMPLES = (32, 16, 8, 4, 2, 1)  # one in so many of the training mail
@@ -82,6 +85,8 @@ class Run(Struct, frozen=True):
         learner: TrialModel
         if self.plan.classifier == "filter":
             learner = FilterTrial(self.settings, self.threshold)
+        elif self.plan.classifier == "best":
+            learner = BestTrial(self.classes, self.settings)
         else:
             learner = ClassifierTrial(self.plan.classifier, self.classes, self.settings)
         for example in batch:
@@ -90,11 +95,12 @@ class Run(Struct, frozen=True):
         return learner
 
     def _online(self, learner: TrialModel, examples: Iterable[Example]) -> Iterator[ScoredMessage]:
-        """Scores each message, then learns it. Features are selected when the mail has doubled."""
+        """Scores each message, then learns it. Choices are made anew when the mail has doubled."""
+        chooses = self.settings.selection != "none" or isinstance(learner, BestTrial)
         for count, example in enumerate(examples, 1):
             outcome = learner.predict(example)
             learner.learn(example, mistaken=set(outcome.verdict) != set(example.labels))
-            if self.settings.selection != "none" and count >= 64 and count.bit_count() == 1:
+            if chooses and count >= 64 and count.bit_count() == 1:
                 learner.settle()
             yield outcome
 
@@ -113,7 +119,7 @@ class Run(Struct, frozen=True):
             learner = self._trained(islice(rest, count // 2 if protocol == "split" else 0))
             online = protocol == "online"
             outcomes = list(self._online(learner, rest) if online else map(learner.predict, rest))
-            about["learned"] = learner.learned
+            about |= {"learned": learner.learned} | _picks([_pick(learner)])
         return RunResult(about | self._figures(outcomes), outcomes)
 
     def _partitions(self, examples: Sequence[Example]) -> list[tuple[list[int], list[int]]]:
@@ -146,12 +152,14 @@ class Run(Struct, frozen=True):
     ) -> tuple[list[ScoredMessage], Figures]:
         outcomes: dict[int, ScoredMessage] = {}
         guessed = wrong = 0
+        picks = []
         partitions = self._partitions(examples)
         for number, (training, scored) in enumerate(partitions, 1):
             labelled = [training[at] for at in spread(len(training), self.plan.labelled)]
             fold = f", fold {number} of {len(partitions)}" if partitions[1:] else ""
             batch = self.track(SpoolView(examples, labelled), f"learning{fold}", len(labelled))
             learner = self._trained(batch)
+            picks.append(_pick(learner))
             if guessing and self.plan.labelled and isinstance(learner, FilterTrial):
                 unlabelled = SpoolView(examples, sorted(set(training) - set(labelled)))
                 made, mistaken = learner.learn_unlabelled(unlabelled)
@@ -161,11 +169,14 @@ class Run(Struct, frozen=True):
         details: Figures = {"folds": len(partitions)} if self.plan.protocol == "kfold" else {}
         if guessing and self.plan.labelled:
             details |= {"labelled": self.plan.labelled, "guessed": guessed, "wrong_guesses": wrong}
-        return [outcomes[position] for position in sorted(outcomes)], details
+        return [outcomes[position] for position in sorted(outcomes)], details | _picks(picks)
 
     def _figures(self, outcomes: Sequence[ScoredMessage]) -> Figures:
         if not self.classes.ham_and_spam:
-            return class_figures(outcomes, self.classes.labels, self.plan.worst)
+            figures = class_figures(outcomes, self.classes.labels, self.plan.worst)
+            if any(self.classes.forks):
+                figures["hierarchy"] = hierarchy_figures(outcomes, self.classes.forks)
+            return figures
         threshold = self.threshold if self.plan.classifier == "filter" else 0.0
         return spam_figures(outcomes, threshold, self.plan.worst)
 
@@ -190,3 +201,13 @@ class Run(Struct, frozen=True):
         shown = ("ham_flagged_pct", "spam_missed_pct", "one_minus_roca_pct")
         point = {"messages": messages, "error_pct": round(100 - figures["accuracy_pct"], 4)}
         return point | {key: figures[key] for key in shown if key in figures}
+
+
+def _pick(learner: TrialModel) -> Figures:
+    if isinstance(learner, BestTrial):
+        return {"classifier": learner.name, "credit_pct": learner.evidence}
+    return {}
+
+
+def _picks(picks: list[Figures]) -> Figures:
+    return {"picks": picks} if any(picks) else {}

@@ -29,11 +29,21 @@ def summary(figures: Figures) -> str:
         protocol += f", features selected by {figures['selection']}"
     if "guessed" in figures:
         protocol += f", {figures['guessed']:,} labels guessed, {figures['wrong_guesses']:,} wrongly"
-    return f"{figures['classifier']}, {protocol}: {figures['messages']:,} messages scored{counts}"
+    picked = dict.fromkeys(pick["classifier"] for pick in figures.get("picks", ()))
+    classifier = figures["classifier"] + (f" ({', '.join(picked)})" if picked else "")
+    return f"{classifier}, {protocol}: {figures['messages']:,} messages scored{counts}"
 
 
 def tables(figures: Figures) -> Iterator[Table]:
     yield _spam_table(figures) if "ham" in figures else _class_table(figures)
+    if "hierarchy" in figures:
+        yield _parent_table(figures["hierarchy"])
+    if picks := [pick for pick in figures.get("picks", ()) if pick["credit_pct"]]:
+        yield Table(
+            "Classifiers tried on the training mail",
+            ["Picked", *picks[0]["credit_pct"]],
+            [[pick["classifier"], *map(rate, pick["credit_pct"].values())] for pick in picks],
+        )
     confusion = figures["confusion"]
     yield Table(
         "Confusion matrix",
@@ -113,10 +123,24 @@ def _class_table(figures: Figures) -> Table:
     )
 
 
+def _parent_table(hierarchy: Figures) -> Table:
+    return Table(
+        f"With part credit {rate(hierarchy['credit_pct'])}",
+        ["Parent", "Messages", "Precision", "Recall", "F1", "Accuracy within"],
+        [
+            [path, f"{row['messages']:,}", *(rate(row[k]) for k in (*_RETRIEVAL, "accuracy_pct"))]
+            for path, row in hierarchy["parents"].items()
+        ],
+    )
+
+
 def headlines(figures: Figures) -> dict[str, str]:
     """The few figures, besides accuracy, by which a run is judged."""
     if "ham" not in figures:
-        return {f"{m.title()} F1": rate(figures[m]["f1_pct"]) for m in ("micro", "macro")}
+        shown = {f"{m.title()} F1": rate(figures[m]["f1_pct"]) for m in ("micro", "macro")}
+        if "hierarchy" in figures:
+            shown["With part credit"] = rate(figures["hierarchy"]["credit_pct"])
+        return shown
     return {
         "1-ROCA": rate(figures["one_minus_roca_pct"], 3),
         "Ham flagged": rate(figures["ham_flagged_pct"]),
