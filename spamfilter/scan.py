@@ -9,7 +9,7 @@ from spamfilter.features import fingerprint, hash_space
 from spamfilter.features.extract import Features, extract, with_signals
 from spamfilter.features.sender_keys import sender_keys, unpack
 from spamfilter.features.signals.content import has_spam_window
-from spamfilter.features.signals.find import find_signals
+from spamfilter.features.signals.find import find_signals, signals_and_odds
 from spamfilter.features.topic import topic_ids
 from spamfilter.features.windows import text_windows
 from spamfilter.message import returned
@@ -17,6 +17,7 @@ from spamfilter.message.opened import alone, with_files
 from spamfilter.message.quotes import without_attached_mail
 from spamfilter.message.types import Message
 from spamfilter.models import bounce_points, dmarc_points, experience, file_points, second_opinion
+from spamfilter.models.builtin_category import Traits, category, traits
 from spamfilter.models.calibration import THRESHOLD
 from spamfilter.models.ensemble import Model
 from spamfilter.models.personal import Personaliser
@@ -44,6 +45,7 @@ class Evidence(Struct, frozen=True):
     hits: list[Hit]  # with authored points, or the operator's
     fixed: frozenset[str]  # the hits that tuning must leave alone
     appearance: experience.Appearance
+    traits: Traits
     tips_dmarc: bool = False
     bounce: bounce_points.Notice | None = None
     returned: "Evidence | None" = None  # of the message that a bounce returns
@@ -92,7 +94,11 @@ def weigh_each(
 
 def _categories(evidence: Evidence, model: Model, verdict: Verdict) -> tuple[str, ...]:
     """They follow from the finished verdict, and so never change it."""
-    return ()
+    spam = verdict.spam
+    # A flagged bounce is of the kind that it returns.
+    found = (evidence.returned if spam and evidence.returned else evidence).traits
+    built_in = category(found, verdict.score, spam)
+    return (built_in,) if built_in else ()
 
 
 def examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
@@ -113,7 +119,7 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     results = {f.name: f.detail for f in facts.findings if f.points is None}
     files = judge_files(message, results, ruleset) if message.opened else None
     read = with_files(message) if files and not files.reported else message
-    signals = find_signals(read)
+    signals, odds = signals_and_odds(read)
     # The site's own names change with its settings, so the models do not learn from them.
     learned = [x for x in results if not x.startswith("own:")]
     features = with_signals(read, signals, learned)
@@ -127,7 +133,10 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     hits = (files.hits if files else ruleset.hits(matches)) + tests
     looks = experience.appearance(signals, matches, ruleset.graded_hits(matches))
     lure, parts = dmarc_points.LURE in matches, second_opinion.parts_of(matches)
-    evidence = Evidence(message, facts, features, hits, fixed, looks, lure, encoder_parts=parts)
+    kind = traits(message, odds, matches)
+    evidence = Evidence(
+        message, facts, features, hits, fixed, looks, kind, lure, encoder_parts=parts
+    )
     if not files:
         return evidence
     if files.honest or files.reported:

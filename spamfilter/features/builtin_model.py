@@ -7,9 +7,10 @@ spam and ham. `python -m examples.build` makes the weights from the project's ex
 import math
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.features import words
 from spamfilter.features.hash_space import Ids
@@ -27,6 +28,8 @@ _MIX = np.array(0x85EBCA6B, np.uint32)
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _ADDRESS = re.compile(r"(?:https?://|www\.|@)\S*")
 _SUBJECT_TAGS = re.compile(r"(?:\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
+
+Odds: TypeAlias = NDArray[np.float64]  # one for each category, in no particular unit
 
 
 class Terms(NamedTuple):
@@ -47,6 +50,7 @@ class Reading(NamedTuple):
     spam: float  # the log-odds of spam, roughly
     category: str  # the likeliest on the side that `spam` favours, such as phishing/bank
     honest_kind: str  # the top level of the likeliest honest category
+    odds: Odds
 
 
 class BuiltinModel:
@@ -76,6 +80,7 @@ class BuiltinModel:
                 likeliest if honest >= unwanted else self._honest + odds[self._honest :].argmax()
             ],
             self.categories[likeliest].partition("/")[0],
+            odds,
         )
 
     def telling_words(self, found: Terms, category: str, count: int) -> list[str]:

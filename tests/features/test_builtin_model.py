@@ -106,7 +106,7 @@ def test_no_text_can_make_the_odds_overflow():
     longest = len(terms("中" * 999, "中" * 999, "中" * 9999).ids)
     with np.load(FILE) as shipped:
         most = np.sort(abs(shipped["weights"].astype(int)), 0)[-longest:].sum(0).max()
-        assert most * shipped["scale"] / longest**0.5 < 700
+        assert most * shipped["scale"] / longest**0.5 < 650  # with room for the signs
 
 
 def test_a_word_that_no_example_has_counts_like_its_neighbours(tmp_path):

@@ -5,6 +5,7 @@ import math
 from msgspec import Struct, structs
 
 from spamfilter.facts import Facts
+from spamfilter.features.builtin_model import HONEST_KINDS
 from spamfilter.headers import Fields
 from spamfilter.policy import Action, Decision, RecipientPolicy
 from spamfilter.verdict import Hit, Verdict
@@ -59,7 +60,10 @@ class Report(Struct, frozen=True):
                 threshold = min(threshold, POINTS)
             hits.append(hit)
             score += hit.points
-        return Verdict(score, threshold, tuple(hits), verdict.clues, categories=verdict.categories)
+        # Or a rule that files invoices could file a virus among them.
+        untrue = HONEST_KINDS if score >= threshold else ()
+        kept = tuple(path for path in verdict.categories if path.partition("/")[0] not in untrue)
+        return Verdict(score, threshold, tuple(hits), verdict.clues, categories=kept)
 
 
 CLEAR = Report()

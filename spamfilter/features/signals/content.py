@@ -5,6 +5,7 @@ from spamfilter.features.signals.footer import before_footer
 from spamfilter.message.types import Message
 
 _MODEL = builtin_model.BuiltinModel()
+CATEGORIES = _MODEL.categories
 # The model's score from which each holds. A text has all that it reaches.
 _LEVELS = {
     "text:spam_likely": 0.5,
@@ -21,7 +22,8 @@ KINDS = [f"body:like_{kind}" for kind in builtin_model.HONEST_KINDS]
 NAMES = " ".join([*_LEVELS, *KINDS, "text:score", "text:honest", "text:unsolicited"])
 
 
-def find(message: Message, signals: dict[str, str]) -> None:
+def find(message: Message, signals: dict[str, str]) -> builtin_model.Odds:
+    """Adds the signals, and returns the odds of CATEGORIES."""
     terms = builtin_model.terms(message.sender.name, message.subject, before_footer(message.text))
     reading = _MODEL.read(terms)
     signals[f"body:like_{reading.honest_kind}"] = ""
@@ -35,6 +37,7 @@ def find(message: Message, signals: dict[str, str]) -> None:
         signals.update(dict.fromkeys(reached, excerpt))
         if not reading.category.startswith(_IMITATIONS):
             signals["text:unsolicited"] = reading.category
+    return reading.odds
 
 
 def has_spam_window(message: Message) -> bool:
