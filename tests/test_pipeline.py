@@ -142,7 +142,10 @@ def test_the_log_line_is_one_line_whatever_the_mail_holds(assemble, capfd, text)
     assert re.fullmatch(r"[ -~]{1,4095}\n", line) and "secret" not in line
     pairs = re.findall(r'(\w+)=("(?:[^"\\]|\\.)*"|\S+)', line)
     keys = "verdict score required queue_id message_id client size ms via result"
-    assert [key for key, _ in pairs] == [*keys.split(), *"from to login categories tests".split()]
+    assert [key for key, _ in pairs] == [
+        *keys.split(),
+        *["from", "to", "login", "categories", "tests"],
+    ]
     assert text.startswith(json.loads(dict(pairs)["queue_id"]))
 
 

@@ -1,5 +1,6 @@
 """The connection to Redis, its keys, and its errors in our words. Nothing connects until used."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -52,6 +53,12 @@ class RedisConnection:
 
     def key(self, name: str) -> str:
         return f"{self.settings.prefix}:{name}"
+
+    def keys_under(self, start: str) -> list[str]:
+        """The keys that exist, of those whose name begins so."""
+        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", self.key(start)) + "*"
+        with self.talking() as client:
+            return [key.decode() for key in client.scan_iter(pattern, 1000)]
 
     @contextmanager
     def talking(self) -> Iterator[Any]:

@@ -35,7 +35,7 @@ def written_to(site: SiteSettings) -> Callable[[str], bool]:
         nonlocal lists, next_look
         if (now := time.monotonic()) >= next_look:
             next_look = now + CHECK_INTERVAL
-            folders = [site.state_dir, *_copies(site.state_dir)]
+            folders = [site.state_dir, *copies(site.state_dir)]
             lists = {path: lists.get(path) or Correspondents(path) for path in folders}
         return any(known.knows(address) for known in lists.values())
 
@@ -80,13 +80,13 @@ class CorrespondentExchange:
                 self._received[beat.id] = beat.correspondents
 
     def keep_only(self, nodes: set[str]) -> None:
-        for path in _copies(self._state_dir):
+        for path in copies(self._state_dir):
             if (node := path.name.rpartition("-")[2]) not in nodes:
                 shutil.rmtree(path, ignore_errors=True)
                 self._received.pop(node, None)
 
 
-def _copies(state_dir: Path) -> list[Path]:
+def copies(state_dir: Path) -> list[Path]:
     try:
         names = os.listdir(state_dir / node_dir.NAME)
     except OSError:

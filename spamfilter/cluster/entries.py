@@ -11,7 +11,8 @@ from msgspec import Meta, Struct, structs
 from spamfilter.cluster.errors import Invalid
 from spamfilter.models.settings import ModelSettings
 from spamfilter.store import sample_codec
-from spamfilter.store.changes import Change, Filing, Forget, Listed, Override, Vote
+from spamfilter.store.changes import Change, Erase, Filing, Forget, Listed, Override, Vote
+from spamfilter.store.erased import MARK_BYTES
 from spamfilter.training.settings import SiteSettings
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ def encode(entry: LogEntry) -> bytes:
     # A path need not be UTF-8, so a source travels as one character for each of its bytes.
     changes = [
         change
-        if isinstance(change, Forget | Listed | Override) or change.source.isascii()
+        if isinstance(change, Forget | Listed | Override | Erase) or change.source.isascii()
         else structs.replace(change, source=os.fsencode(change.source).decode("latin-1"))
         for change in entry.changes
     ]
@@ -102,9 +103,11 @@ def _checked(change: Change) -> Change:
         raise Invalid("a malformed example of a category")
     if isinstance(change, Listed) and len(change.sender + change.recipient) > _MAX_SOURCE:
         raise Invalid("a malformed allow or block entry")
+    if isinstance(change, Erase) and any(len(mark) != MARK_BYTES for mark in change.marks):
+        raise Invalid("a malformed erasure")
     if isinstance(change, Override) and not change.is_sound:
         raise Invalid("a malformed override")
-    if isinstance(change, Forget | Listed | Override):
+    if isinstance(change, Forget | Listed | Override | Erase):
         return change
     if len(change.source) > _MAX_SOURCE:
         raise Invalid("a malformed source")

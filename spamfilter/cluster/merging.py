@@ -17,7 +17,8 @@ from spamfilter.cluster.entries import MAX_CHANGES, SharedSettings
 from spamfilter.cluster.errors import ClusterError, Invalid
 from spamfilter.cluster.replica import Replica
 from spamfilter.store import filings, lists_file, model_file, state_files, voting
-from spamfilter.store.changes import Change, Forget, Rank, Vote, Withdraw
+from spamfilter.store.changes import Change, Erase, Forget, Rank, Vote, Withdraw
+from spamfilter.store.erased import MARKS_DONE, Erased
 from spamfilter.store.ledger import Ledger
 
 _STAGE = "joining"
@@ -68,6 +69,11 @@ def _catch_up(staged: Replica) -> None:
 def _hand_over(node: Replica, staged: Replica) -> int:
     ours, theirs, terms, sent = node.ledger, staged.ledger, staged.terms(), 0
     ceiling = node.terms().ceiling
+    # What was erased while this node was away must not reach the log again.
+    if missed := _missing_erasures(theirs.read(voting.erasures), ours.read(Erased.read)):
+        with ours.writing():
+            node.local.record(ours, missed, terms.model, ceiling)
+            journal.begin(ours, journal.terms(ours))
     with ours.reading():
         if ceiling > terms.ceiling and max(ours.counts().values()) > terms.ceiling:
             # Or joining would expire what was learned here.
@@ -79,8 +85,14 @@ def _hand_over(node: Replica, staged: Replica) -> int:
     return sent
 
 
+def _missing_erasures(erasures: list[Erase], known: Erased) -> list[Change]:
+    times = known.times
+    return [it for it in erasures if any(times.get(mark, 0.0) < it.time for mark in it.marks)]
+
+
 def _missing_changes(ours: Ledger, theirs: Ledger) -> Iterator[Change]:
     """The tombstones and votes that `theirs` lacks, the votes in the order of their learning."""
+    yield from _missing_erasures(voting.erasures(ours), Erased.read(theirs))
     for source, time in ours.database.execute("SELECT * FROM withdrawn"):
         if not theirs.one("SELECT time >= ? FROM withdrawn WHERE source = ?", time, source):
             yield Withdraw(os.fsdecode(source), time)
@@ -124,6 +136,7 @@ def _replace(node: Replica, staged: Replica) -> None:
     model, new, old = staged.local.model(), staged.ledger, node.ledger
     with state_files.explained(old.path):
         new.set("lineage", old.lineage())
+        new.set(MARKS_DONE, old.get(MARKS_DONE))
         voting.note_disagreeing(new, model)
         new.database.backup(old.database)
         tables = node.state_dir / state_files.MODEL_FILE

@@ -37,8 +37,14 @@ _COMMIT = f"""{log.LUA}
 local new, old = KEYS[#KEYS - 1], KEYS[#KEYS]
 local name, manifest, chunks, number, digest, replaces, keep = unpack(ARGV)
 if redis.call('GET', lease) ~= name or redis.call('LLEN', new) ~= tonumber(chunks) then return 0 end
-if replaces ~= 'anything' and holds(number, digest) then
+if replaces ~= 'anything' and holds(number, digest) and keep ~= 'none' then
     redis.call('XTRIM', log, 'MINID', keep)
+elseif replaces ~= 'anything' and holds(number, digest) then
+    -- A stream only flags what is trimmed from a node that it still needs, so make a new one.
+    local rest = redis.call('XRANGE', log, number .. '-2', '+')
+    redis.call('UNLINK', log)
+    redis.call('XADD', log, number .. '-1', 'digest', digest)
+    for _, entry in ipairs(rest) do redis.call('XADD', log, entry[1], unpack(entry[2])) end
 elseif replaces == 'anything' or replaces == select(2, last()) then
     redis.call('UNLINK', log)
     redis.call('XADD', log, number .. '-1', 'digest', digest)
@@ -66,6 +72,7 @@ class Manifest(Struct, frozen=True):
     chunks: Count = 0
     size: Count = 0
     checksum: str = ""
+    erased: str = ""  # the version of the marks by which it is clean: see store/erased.py
 
 
 class Gone(Exception):
@@ -100,7 +107,8 @@ def upload(
     """Under the lease `manifest.name`. False if Redis has changed meanwhile.
 
     A log that holds the snapshot's place is trimmed to the number `keep`. Another begins anew
-    there, if its last digest is `replaces`: b"" for no log, ANYTHING for any.
+    there, if its last digest is `replaces`: b"" for no log, ANYTHING for any. After a new erasure,
+    nothing from before the snapshot is kept.
     """
     key, checksum, count, size = _chunks(server, manifest.name), xxhash.xxh3_128(), 0, 0
     for chunk in chunks:
@@ -116,7 +124,15 @@ def upload(
     old, place = _manifest(server), manifest.place
     arguments = (whole.name, msgspec.msgpack.encode(whole), count, place.number, place.digest)
     keys = [key, _chunks(server, old.name if old else "")]
-    return bool(server.run(_COMMIT, *arguments, replaces, keep, more_keys=keys))
+    purge = manifest.erased not in ("", old and old.erased)
+    done = bool(
+        server.run(_COMMIT, *arguments, replaces, "none" if purge else keep, more_keys=keys)
+    )
+    if done and purge:
+        with server.talking() as client:
+            for earlier in set(server.keys_under("snapshot:")) - {key}:
+                client.unlink(earlier)
+    return done
 
 
 def download(server: RedisConnection, manifest: Manifest) -> Iterator[bytes]:

@@ -20,7 +20,7 @@ from spamfilter.features import hash_space
 from spamfilter.models.ensemble import Model
 from spamfilter.models.sample import Sample
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import model_file, sample_codec, state_files
+from spamfilter.store import erased, model_file, sample_codec, state_files
 from spamfilter.store.changes import Filing, FilingKind, Override, Rank
 from spamfilter.store.ledger import FIRST_LABELS, PASSING, Ledger
 
@@ -52,6 +52,7 @@ _ROWS: dict[str, tuple[Any, int]] = {
     "listed": (tuple[str, str, Literal["allow", "block", ""], _Time], 8000),
     "overrides": (tuple[str, float | None, _Time], 8000),
     "filings": (tuple[bytes, bytes, str, FilingKind, _Time, bytes], 256),
+    "erased": (tuple[bytes, _Time], 16_000),
     "mistakes": (tuple[Count, _Time, bytes, _Flag, bytes], 8000),
 }  # fmt: skip
 _CONTRADICTIONS = f"""
@@ -108,6 +109,7 @@ def load(chunks: Iterable[bytes], ledger: Ledger) -> None:
         raise Invalid("a snapshot that contradicts itself")
     for name, value in (start.counts | {"horizon": start.horizon}).items():
         ledger.set(name, value)
+    erased.note_version(ledger)
     ledger.one("DELETE FROM sqlite_sequence")
     ledger.one("INSERT INTO sqlite_sequence VALUES ('events', ?)", start.position)
     if not start.labelled:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 
+from msgspec import structs
+
 from spamfilter.cluster import (
     journal,
     log,
@@ -32,6 +34,7 @@ from spamfilter.store import (
     voting,
 )
 from spamfilter.store.changes import Change
+from spamfilter.store.erased import FILES_DONE
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.voting import VoteOutcome
@@ -228,10 +231,11 @@ def _describe(ledger: Ledger, path: Path, name: str) -> tuple[snapshot_store.Man
     manifest = snapshot_store.Manifest(
         place, terms, journal.traffic(ledger), header.position, time.time(), name
     )
-    return manifest, content
+    return structs.replace(manifest, erased=ledger.get(FILES_DONE) or ""), content
 
 
 def _is_blank(ledger: Ledger) -> bool:
     tombstones = ledger.get("tombstones") or ledger.one("SELECT 1 FROM withdrawn LIMIT 1")
     listed = lists_file.has_content(ledger) or filings.names(ledger)
+    tombstones = tombstones or ledger.one("SELECT 1 FROM erased LIMIT 1")
     return not (tombstones or listed or voting.addresses(ledger) or any(ledger.counts().values()))

@@ -19,6 +19,7 @@ from spamfilter.cluster import node_dir
 from spamfilter.cluster.parties import PROOFS, Number, Parties, hashed, names_in
 from spamfilter.facts import Client, Finding
 from spamfilter.store import schema, state_files
+from spamfilter.store.erased import Erased
 from spamfilter.store.history.records import Detail, Record
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Verdict
@@ -104,6 +105,22 @@ class VerdictStore:
             database.execute(f"{insert} sections VALUES (?, ?, ?)", totals)
             database.execute(f"{insert} streams VALUES (?, ?, ?)", (stream, last, now))
 
+    def erase(self, erased: Erased) -> None:
+        if not self._path.exists():
+            return
+        change = "UPDATE verdicts SET (parties, recipient) = (?, ?)"
+        where = "WHERE (section, identity, time) = (?, ?, ?)"
+        with self._opened() as database:
+            for (section,) in database.execute("SELECT number FROM sections").fetchall():
+                with state_files.transaction(database):
+                    rows = database.execute("SELECT * FROM verdicts WHERE section = ?", (section,))
+                    for old in rows.fetchall():
+                        if (new := without(old[1:], erased)) is None:
+                            database.execute(f"DELETE FROM verdicts {where}", old[:3])
+                        elif new != old[1:]:
+                            database.execute(f"{change} {where}", (*new[5:], *old[:3]))
+            schema.scrub(database, self._path)
+
     def close(self) -> None:
         self._database.close()
 
@@ -130,6 +147,23 @@ class VerdictStore:
         database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
         schema.migrate(database, self._path, _STEPS, page=4096)
         return database
+
+
+def without(row: Row, erased: Erased) -> Row | None:
+    """The row without the erased people. None if the message was for them alone."""
+    if not (erased and row[5]):
+        return row
+    who = msgspec.msgpack.decode(row[5], type=Parties)
+    named = {who.author, *who.recipients, *who.verdicts}
+    if not (gone := {each for each in named if erased.has_hash(each, row[1])}):
+        return row
+    others = tuple(each for each in who.recipients if each not in gone)
+    if who.recipients and not others:
+        return None
+    verdicts = {each: its for each, its in who.verdicts.items() if each not in gone}
+    who = Parties() if who.author in gone else who
+    who = msgspec.structs.replace(who, recipients=others, verdicts=verdicts)
+    return *row[:5], msgspec.msgpack.encode(who), b"".join(others[:2])
 
 
 def _record(

@@ -17,9 +17,11 @@ from spamfilter.cluster.connection import RedisConnection
 from spamfilter.cluster.entries import Count, parse
 from spamfilter.cluster.errors import Invalid
 from spamfilter.cluster.parties import MAX_RECIPIENTS, PROOFS, Number, Parties, hashed
-from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Row, VerdictStore
+from spamfilter.cluster.verdict_store import MAX_FINDINGS, Findings, Row, VerdictStore, without
 from spamfilter.facts import Client
+from spamfilter.store.erased import Erased
 from spamfilter.store.history.records import History
+from spamfilter.store.ledger import peek
 from spamfilter.training.settings import SiteSettings
 
 KEPT = 200_000  # verdicts of each node that Redis holds, for a node that is away: some 20 MB
@@ -143,6 +145,9 @@ class VerdictExchange:
         more = False
         for key, found in replies:
             rows = [row for _, fields in found for row in _unpack(fields.get(b"data", b""))]
+            # A node that was away may send before it hears of an erasure.
+            if erased := peek(self._site.state_dir, Erased.read):
+                rows = [left for row in rows if (left := without(row, erased))]
             name, last = key.rpartition(b":")[2].decode(), int(found[-1][0].partition(b"-")[0])
             if marks.get(name, 0) < last < 1 << 62:
                 self._store.add(name, last, rows, self._site.history)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from spamfilter import config as settings
-from spamfilter.daemon import sd_notify, state_dir
+from spamfilter.daemon import erasure, sd_notify, state_dir
 from spamfilter.daemon.child import Ready
 from spamfilter.daemon.stores import open_store
 from spamfilter.daemon.wiring import load_ruleset
@@ -36,6 +36,7 @@ def run_in_daemon(
         from spamfilter.cluster import follower
 
         follower.start(config, trainer.publisher)
+    erasure.follow(config)
     ready()
     trainer.run(requests)
 

@@ -85,6 +85,11 @@ def sender_keys(message: Message, facts: Facts) -> bytes:
     return _LAYOUT.pack(_VERSION, flags, author, domain, mailing_list, publisher)
 
 
+def proven_author(address: str) -> int:
+    """The `author` of authenticated mail from `address`."""
+    return _key(f"proven\n{address}")
+
+
 def unpack(data: bytes) -> SenderKeys | None:
     """None for no bytes, and for what another version made."""
     if len(data) != _LAYOUT.size or data[0] != _VERSION:

@@ -12,6 +12,12 @@ from spamfilter.outgoing.store import DAY, Counts, Event, erased_name
 
 _BATCH = 1000
 _KEPT_SECONDS = 7 * DAY  # for a node that was away to hear of suspensions and lifts
+# A stream only flags what is deleted or trimmed, so the bytes stay until it is made anew.
+_REWRITE = """
+local entries = redis.call('XRANGE', KEYS[1], '-', '+')
+redis.call('UNLINK', KEYS[1])
+for _, entry in ipairs(entries) do redis.call('XADD', KEYS[1], entry[1], unpack(entry[2])) end
+"""
 
 
 def exchange(connection: RedisConnection, counts: Counts) -> None:
@@ -49,6 +55,7 @@ def _erase(client: Any, key: str, erased: dict[str, float]) -> None:
         if theirs:
             client.xdel(key, *theirs)
         start = b"(" + entries[-1][0]
+    client.eval(_REWRITE, 1, key)
 
 
 def _read(fields: dict[bytes, bytes]) -> Event | None:

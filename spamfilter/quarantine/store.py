@@ -10,6 +10,7 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -17,9 +18,9 @@ from msgspec import structs
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
-from spamfilter.models.mailboxes import plain
 from spamfilter.quarantine.entry import ID, Damaged, Entry, Held, State, encode_head, time_of
 from spamfilter.store import state_files
+from spamfilter.store.erased import Erased
 
 FOLDER = "quarantine"
 _SIZE = "quarantine.size"
@@ -105,18 +106,19 @@ class Quarantine:
         with self._explained(), self._locked(id):
             self._unlink(self.folder / id)
 
-    def remove_person(self, addresses: Collection[str]) -> Removal:
-        """Deletes what is held for these addresses, and takes them off what is held for others."""
-        theirs, removed, kept = set(map(plain, addresses)), 0, 0
+    def remove_erased(self, erased: Erased) -> Removal:
+        """Deletes what was held for these people, and takes them off what is held for others."""
+        removed, kept = 0, 0
         for id in self._ids():
             with suppress(NotHeld, Damaged), self.changing(id) as entry:
                 held = entry.held
-                own = [at for at, to in enumerate(held.addressees) if plain(to.address) in theirs]
+                is_theirs = partial(erased.has, when=held.time)
+                own = [at for at, to in enumerate(held.addressees) if is_theirs(to.address)]
                 removed += not set(own).isdisjoint(held.places())
                 if own:
                     entry.mark(dict.fromkeys(own, State.DONE))
                 if left := tuple(held.addressees[place] for place in entry.held.places()):
-                    kept += bool(own or theirs & {plain(held.sender), plain(held.author)})
+                    kept += bool(own) or any(map(is_theirs, (held.sender, held.author, held.login)))
                     if own:
                         self._write(structs.replace(held, addressees=left), entry.message(), None)
         self._remove_drafts(time.time())

@@ -1,11 +1,15 @@
 """Backups: one SQLite file, which is a copy of the ledger with the model file inside it.
 
+The history and the correspondents, if wanted, are inside it too, in compressed pieces.
+
 A checksum follows its last page, since SQLite does not notice a changed value.
 """
 
+import io
 import os
 import sqlite3
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,15 +18,22 @@ import xxhash
 import zstandard
 
 from spamfilter.errors import SpamfilterError
-from spamfilter.store import filings, model_file, schema, state_files
+from spamfilter.models.settings import ModelSettings
+from spamfilter.store import correspondents, filings, model_file, schema, state_files, voting
+from spamfilter.store.erased import FILES_DONE, MARKS_DONE, REDIS_DONE
+from spamfilter.store.history import records
 from spamfilter.store.ledger import PAGE, STEPS, Ledger, learned_counts, peek
+from spamfilter.store.voting import VoteOutcome
 
-_STAGED = "restoring.db"
+_STAGED, _STAGED_HISTORY = "restoring.db", "restoring-history.db"
 _CHECKSUM_BYTES = 16
 _BLOCK = 1 << 20
+_WAIT = 60.0  # seconds, for a worker that is writing to the history
 
 
-def back_up(state_dir: Path, target: Path) -> dict[str, int]:
+def back_up(
+    state_dir: Path, target: Path, *, history: bool = False, written_to: bool = False
+) -> dict[str, int]:
     """Writes `target` whole or not at all, holding up no other work. Gives the counts in it."""
     if target.resolve().is_relative_to(state_dir.resolve()):
         raise SpamfilterError(f"{target}: is inside the state folder. Keep a backup elsewhere.")
@@ -51,12 +62,71 @@ def back_up(state_dir: Path, target: Path) -> dict[str, int]:
             copy.execute("PRAGMA journal_mode = DELETE")
             copy.execute("CREATE TABLE backup (tables BLOB)")
             copy.execute("INSERT INTO backup VALUES (?)", (model and zstandard.compress(model),))
+            copy.execute("CREATE TABLE extras (name TEXT NOT NULL, piece BLOB NOT NULL)")
+            if history and (state_dir / state_files.HISTORY).exists():
+                with closing(records.open_to_write(state_dir, _WAIT)) as source:
+                    _copy(source, Path(scratch, "history"))
+                with open(Path(scratch, "history"), "rb") as file:
+                    _pack(copy, "history", file)
+            if written_to and (content := correspondents.Correspondents(state_dir).content()):
+                _pack(copy, "correspondents", io.BytesIO(content))
         with draft.open("r+b") as file:
             file.write(_checksum(file, draft.stat().st_size))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     return counts
+
+
+def _copy(source: sqlite3.Connection, path: Path) -> None:
+    with closing(sqlite3.connect(path)) as copy:
+        source.backup(copy)
+
+
+def _pack(backup: sqlite3.Connection, name: str, file: BinaryIO) -> None:
+    with state_files.transaction(backup):
+        while piece := file.read(_BLOCK):
+            backup.execute("INSERT INTO extras VALUES (?, ?)", (name, zstandard.compress(piece, 1)))
+
+
+def _unpack(backup: sqlite3.Connection, name: str) -> Iterator[bytes]:
+    for (piece,) in backup.execute(
+        "SELECT piece FROM extras WHERE name = ? ORDER BY rowid", [name]
+    ):
+        yield zstandard.decompress(piece)
+
+
+def restore_extras(source: Path, state_dir: Path) -> list[str]:
+    """Replaces the history and the correspondents, if the backup has them. Names those it had."""
+    with closing(_open_backup(source)) as backup, state_files.explained(state_dir):
+        if not backup.execute("SELECT 1 FROM sqlite_master WHERE name = 'extras'").fetchone():
+            return []
+        names = [name for (name,) in backup.execute("SELECT DISTINCT name FROM extras")]
+        if "history" in names:
+            _restore_history(state_dir, _unpack(backup, "history"))
+        if "correspondents" in names:
+            content = b"".join(_unpack(backup, "correspondents"))
+            state_files.replace(state_dir / correspondents.FILE_NAME, content)
+    return names
+
+
+def _restore_history(state_dir: Path, pieces: Iterator[bytes]) -> None:
+    """Through SQLite, since workers may have it open."""
+    staged = state_dir / _STAGED_HISTORY
+    with ExitStack() as stack:
+        state_files.remove_database(staged)
+        stack.callback(state_files.remove_database, staged)
+        with open(state_files.create(staged), "wb") as file:
+            file.writelines(pieces)
+        copy = stack.enter_context(closing(state_files.connect(state_dir, _STAGED_HISTORY, 0)))
+        try:
+            history = records.open_to_write(state_dir, _WAIT)
+        except sqlite3.DatabaseError as error:
+            if not state_files.is_damage(error):
+                raise
+            state_files.remove_database(state_dir / state_files.HISTORY)
+            history = records.open_to_write(state_dir, _WAIT)
+        copy.backup(stack.enter_context(closing(history)))
 
 
 def would_discard(state_dir: Path) -> int:
@@ -88,10 +158,13 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
             backup.backup(copy.database)
             model = copy.one("SELECT tables FROM backup")
             copy.one("DROP TABLE backup")
+            copy.one("DROP TABLE IF EXISTS extras")
+            schema.shrink(copy.database)
             schema.migrate(copy.database, source, STEPS, PAGE)
             old_id = copy.get("id")
             copy.renew_id()
             with closing(_open_to_replace(state_dir)) as ledger:
+                _keep_erasures(ledger, copy)
                 copy.database.backup(ledger.database)
             # A model file of no use is left out, and the writer makes a new one.
             with suppress(model_file.DamagedModel, zstandard.ZstdError):
@@ -100,6 +173,18 @@ def restore(source: Path, state_dir: Path) -> dict[str, int]:
                     path = state_dir / state_files.MODEL_FILE
                     model_file.write(path, copy.get("id"), header.position, arrays, header.through)
             return copy.counts()
+
+
+def _keep_erasures(old: Ledger, new: Ledger) -> None:
+    """A backup from before an erasure must not bring the person back."""
+    erasures = []
+    with suppress(state_files.StateError):  # a damaged ledger is the usual reason to restore
+        erasures = old.read(voting.erasures)
+    with new.writing():
+        new.one("DELETE FROM meta WHERE key IN (?, ?, ?)", FILES_DONE, REDIS_DONE, MARKS_DONE)
+        if VoteOutcome.FORGOTTEN in [voting.apply(new, erasure) for erasure in erasures]:
+            new.unshare()
+            new.append_rebuild(ModelSettings(), "erasure")
 
 
 def _checksum(file: BinaryIO, size: int) -> bytes:

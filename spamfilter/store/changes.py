@@ -137,7 +137,14 @@ class Filing(Struct, frozen=True, array_like=True, tag="filing"):
         return is_valid(self.category) and bool(self.kind) == bool(self.lesson)
 
 
-Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed | Override | Filing
+class Erase(Struct, frozen=True, array_like=True, tag="erase"):
+    """Removes and voids all that names a person, up to `time`. See erased.py for the marks."""
+
+    marks: tuple[bytes, ...]
+    time: float
+
+
+Change: TypeAlias = Vote | Forget | Withdraw | Addresses | Listed | Override | Filing | Erase
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Change).decode

@@ -9,6 +9,7 @@ import logging
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from spamfilter.errors import SpamfilterError
 from spamfilter.rules.sender_lists import canonical
 from spamfilter.store import state_files
+from spamfilter.store.erased import Erased, mark_of_hash
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +69,19 @@ class Correspondents:
         key, known = self._read()
         self._write(key, known, known[~numpy.isin(known, _hashes(addresses, key))])
 
+    def erase(self, erased: Erased) -> None:
+        with suppress(Damaged):
+            self.remove(erased.spellings)
+            if (left := without(content := self.content(), erased)) != content:
+                with state_files.explained(self._path):
+                    state_files.replace(self._path, left)
+
+    def content(self) -> bytes:
+        """The file's bytes, or none."""
+        with state_files.explained(self._path), suppress(FileNotFoundError):
+            return self._path.read_bytes()
+        return b""
+
     def _read(self) -> tuple[bytes, NDArray[numpy.uint64]]:
         try:
             data = self._path.read_bytes()
@@ -83,14 +98,9 @@ class Correspondents:
     def _write(self, key: bytes, old: NDArray[numpy.uint64], new: NDArray[numpy.uint64]) -> None:
         if numpy.array_equal(old, new):
             return
-        draft = self._path.with_suffix(".new")
         with state_files.explained(self._path):
-            draft.unlink(missing_ok=True)
-            with open(state_files.create(draft), "wb") as file:
-                file.write(_MARK + key + new[-MAX_ADDRESSES:].astype(_HASH).tobytes())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._path)
+            hashes = new[-MAX_ADDRESSES:].astype(_HASH).tobytes()
+            state_files.replace(self._path, _MARK + key + hashes)
         self._next_check = 0.0
 
     def _follow(self) -> None:
@@ -110,6 +120,19 @@ class Correspondents:
                 if str(error) != self._problem:
                     log.warning("%s", error)
                 self._problem = str(error)
+
+
+def marks(content: bytes, addresses: Iterable[str]) -> list[bytes]:
+    """What erases `addresses` from a list with the key of this one."""
+    if not content.startswith(_MARK):
+        return []
+    hashes = _hashes(addresses, content[len(_MARK) : _HEADER])
+    return [mark_of_hash(each.tobytes()) for each in hashes]
+
+
+def without(content: bytes, erased: Erased) -> bytes:
+    hashes = (content[at : at + 8] for at in range(_HEADER, len(content), 8))
+    return content[:_HEADER] + b"".join(each for each in hashes if not erased.has_hash(each))
 
 
 def _hashes(addresses: Iterable[str], key: bytes) -> NDArray[numpy.uint64]:

@@ -105,6 +105,7 @@ STEPS = (
     CREATE INDEX by_category ON filings (category, source, time, kind, identity);
     INSERT INTO meta VALUES ('filings', 0)
     """,
+    "CREATE TABLE erased (mark BLOB PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID",
 )
 # With larger pages, the unused end of the last one takes a full sample past 10 KB.
 PAGE = 1024

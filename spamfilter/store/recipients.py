@@ -11,6 +11,7 @@ from contextlib import closing
 from spamfilter.models.mailboxes import QUORUM, RECIPIENTS, plain
 from spamfilter.store import voting
 from spamfilter.store.changes import Addresses, Change, Rank, Vote
+from spamfilter.store.erased import Erased
 from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger
 
@@ -45,7 +46,7 @@ def news(ledger: Ledger, node: str = "", coming: Sequence[Change] = ()) -> list[
     old = lists.get(RECIPIENTS + node, Addresses(RECIPIENTS + node, (), 0.0))
     own = {a for name, it in lists.items() if not name.startswith(RECIPIENTS) for a in it.addresses}
     with closing(History(ledger.path.parent)) as history:
-        others = _others(history, own)
+        others = _others(history, own, ledger.read(Erased.read))
     if others is None or _gist(others, own) == _gist(old.addresses, own):
         return []
     return [Addresses(old.source, others, max(time.time(), old.time + 1))]
@@ -55,20 +56,20 @@ def _gist(addresses: tuple[str, ...], own: set[str]) -> tuple[int, bool]:
     return len(set(addresses) - own), bool(addresses)
 
 
-def _others(history: History, own: set[str]) -> tuple[str, ...] | None:
+def _others(history: History, own: set[str], erased: Erased) -> tuple[str, ...] | None:
     """Up to QUORUM recipients beside `own`, or one of `own` if there are clearly no others.
 
     None if the history shows nothing.
     """
     rows = history.query(
-        "SELECT id, sender, recipients FROM (SELECT * FROM messages ORDER BY id DESC LIMIT ?)"
+        "SELECT id, time, sender, recipients FROM (SELECT * FROM messages ORDER BY id DESC LIMIT ?)"
         " WHERE NOT spam",
         _RECENT,
     )
     domains = {address.rpartition("@")[2] for address in own}
     counts: Counter[str] = Counter()
-    for number, sender, recipients in rows:
-        named = set(map(plain, recipients.split()))
+    for number, when, sender, recipients in rows:
+        named = {plain(to) for to in recipients.split() if not erased.has(to, when)}
         if named <= own or plain(sender) in own:  # what a person sends goes to strangers
             continue
         record = history.get(number)

@@ -106,3 +106,8 @@ def _ids(packed: _Packed) -> Ids:
 def arrival(data: bytes) -> float:
     """The packed sample's `time`."""
     return _decode_start(data).time
+
+
+def sender(data: bytes) -> bytes:
+    """The packed sample's `sender`."""
+    return _decode(data).sender

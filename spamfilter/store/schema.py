@@ -5,7 +5,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from spamfilter.store.state_files import StateError, is_busy, transaction
+from spamfilter.store.state_files import StateError, explained, is_busy, transaction
+
+_SCRUB_SECONDS = 600.0  # a backup or a rebuild reads for minutes
 
 
 class NewerFormat(StateError):
@@ -57,6 +59,18 @@ def used_bytes(database: sqlite3.Connection) -> int:
         " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     ).fetchone()[0]
     return size
+
+
+def scrub(database: sqlite3.Connection, path: Path) -> None:
+    """Leaves nothing that was deleted in the file's free space or in its write-ahead log."""
+    with explained(path):
+        database.execute("PRAGMA secure_delete = ON")
+        database.execute("VACUUM")
+        deadline = time.monotonic() + _SCRUB_SECONDS
+        while database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                raise StateError(f"{path}: another process keeps reading it. Try again.")
+            time.sleep(0.05)
 
 
 def shrink(database: sqlite3.Connection) -> None:

@@ -17,6 +17,7 @@ from spamfilter.store import filings, labels, sample_codec
 from spamfilter.store.changes import (
     Addresses,
     Change,
+    Erase,
     Filing,
     Forget,
     Listed,
@@ -26,6 +27,14 @@ from spamfilter.store.changes import (
     Withdraw,
     decide,
     source_key,
+)
+from spamfilter.store.erased import (
+    PLACEHOLDER,
+    Erased,
+    mark_of,
+    mark_of_source,
+    note_version,
+    source_marks,
 )
 from spamfilter.store.ledger import Ledger
 
@@ -60,12 +69,16 @@ def apply(ledger: Ledger, change: Change) -> VoteOutcome:
         return VoteOutcome.FORGOTTEN if was_filed else outcome
     if isinstance(change, Filing):
         return _file(ledger, change)
+    if isinstance(change, Erase):
+        return _erase(ledger, change)
     if isinstance(change, Addresses):
         return _set_addresses(ledger, change)
     if isinstance(change, Listed):
         return _set_listed(ledger, change)
     if isinstance(change, Override):
         return _set_override(ledger, change)
+    if change.time <= _erased_until(ledger, change.source):
+        return VoteOutcome.VOID
     return _withdraw(ledger, change)
 
 
@@ -89,7 +102,11 @@ def void_until(ledger: Ledger, identity: bytes, source: str, *, filing: bool = F
         os.fsencode(source),
         identity if filing else source_key(identity, source),
     )
-    return -math.inf if until is None else until
+    return max(-math.inf if until is None else until, _erased_until(ledger, source))
+
+
+def _erased_until(ledger: Ledger, source: str) -> float:
+    return Erased.read(ledger, source_marks(source)).source_until(source)
 
 
 def latest(ledger: Ledger) -> float:
@@ -99,6 +116,7 @@ def latest(ledger: Ledger) -> float:
         found = ledger.one(
             "SELECT max(time) FROM (SELECT max(voted) AS time FROM lessons WHERE voted < ?1"
             " UNION ALL SELECT max(time) FROM forgotten WHERE time < ?1"
+            " UNION ALL SELECT max(time) FROM erased WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM listed WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM filings WHERE time < ?1"
             " UNION ALL SELECT max(time) FROM overrides WHERE time < ?1"
@@ -121,6 +139,20 @@ def sources(ledger: Ledger) -> dict[str, tuple[int, float]]:
         f" FROM votes{filed * filings.exists(ledger)}) GROUP BY source"
     )
     return {os.fsdecode(source): (count, latest) for source, count, latest in rows}
+
+
+def source_names(ledger: Ledger) -> set[str]:
+    """Every source that the ledger names anywhere."""
+    tables = ("votes", "events", "addresses", "withdrawn", "mistakes", "filings")
+    rows = ledger.database.execute(" UNION ".join(f"SELECT source FROM {it}" for it in tables))
+    return {os.fsdecode(source) for (source,) in rows}
+
+
+def erasures(ledger: Ledger) -> list[Erase]:
+    by_time: dict[float, list[bytes]] = {}
+    for mark, when in Erased.read(ledger).times.items():
+        by_time.setdefault(when, []).append(mark)
+    return [Erase(tuple(marks), when) for when, marks in sorted(by_time.items())]
 
 
 def address_lists(ledger: Ledger) -> list[Addresses]:
@@ -218,7 +250,11 @@ def _file(ledger: Ledger, filing: Filing) -> VoteOutcome:
 
 
 def _set_addresses(ledger: Ledger, change: Addresses) -> VoteOutcome:
-    source, listed = os.fsencode(change.source), msgspec.msgpack.encode(change.addresses)
+    erased = Erased.read(ledger)
+    if erased.has_source(change.source, change.time):
+        return VoteOutcome.VOID
+    kept = [address for address in change.addresses if not erased.has(address, change.time)]
+    source, listed = os.fsencode(change.source), msgspec.msgpack.encode(kept)
     old = ledger.database.execute(
         "SELECT time, addresses, position FROM addresses WHERE source = ? ORDER BY 3 DESC LIMIT 1",
         (source,),
@@ -233,6 +269,9 @@ def _set_addresses(ledger: Ledger, change: Addresses) -> VoteOutcome:
 
 
 def _set_listed(ledger: Ledger, change: Listed) -> VoteOutcome:
+    named = [mark_of(change.sender), mark_of(change.recipient)]
+    if _names_erased(change, Erased.read(ledger, named)):
+        return VoteOutcome.VOID
     ledger.one(
         "INSERT INTO listed VALUES (?, ?, ?, ?) ON CONFLICT (recipient, sender)"
         " DO UPDATE SET (kind, time) = (?3, ?4) WHERE (?4, ?3) > (time, kind)",
@@ -283,6 +322,45 @@ def _bound_tombstones(ledger: Ledger) -> None:
         ledger.one("DELETE FROM forgotten WHERE time <= ?", cutoff)
         ledger.set("horizon", max(cutoff, ledger.get("horizon")))
         ledger.set("tombstones", ledger.one("SELECT count(*) FROM forgotten"))
+
+
+def _erase(ledger: Ledger, erase: Erase) -> VoteOutcome:
+    """A rebuild must follow. The compaction after it drops the labels that have ended."""
+    execute = ledger.database.execute
+    lists = addresses(ledger)
+    new = Erased(dict.fromkeys(erase.marks, erase.time))
+    # The node that ordered it may not have known all their mailboxes.
+    found = [mark_of_source(source) for source, own in lists.items() if new.has(own[0])]
+    if not ledger.database.executemany(
+        "INSERT INTO erased VALUES (?, ?)"
+        " ON CONFLICT (mark) DO UPDATE SET time = ?2 WHERE ?2 > time",
+        [(mark, erase.time) for mark in (*erase.marks, *found)],
+    ).rowcount:
+        return VoteOutcome.KNOWN
+    erased = Erased(dict.fromkeys((*erase.marks, *found), erase.time))
+    for source in sorted(filter(erased.has_source, source_names(ledger))):
+        _withdraw(ledger, Withdraw(source, erase.time))
+        name = os.fsencode(source)
+        for table in ("withdrawn", "addresses"):
+            execute(f"DELETE FROM {table} WHERE source = ? AND time <= ?", (name, erase.time))
+        for table in ("events", "mistakes"):
+            execute(f"UPDATE {table} SET source = ? WHERE source = ?", (PLACEHOLDER.encode(), name))
+    for position, _, when, old in execute("SELECT * FROM addresses").fetchall():
+        kept = [it for it in msgspec.msgpack.decode(old) if not erased.has(it, when)]
+        change = "UPDATE addresses SET addresses = ? WHERE position = ?"
+        execute(change, (msgspec.msgpack.encode(kept), position))
+    for entry in listed(ledger):
+        if _names_erased(entry, erased):
+            key = (entry.sender, entry.recipient)
+            execute("DELETE FROM listed WHERE sender = ? AND recipient = ?", key)
+    ledger.add("lists", 1)
+    note_version(ledger)
+    ledger.next_position()
+    return VoteOutcome.FORGOTTEN
+
+
+def _names_erased(entry: Listed, erased: Erased) -> bool:
+    return any("@" in it and erased.has(it, entry.time) for it in (entry.sender, entry.recipient))
 
 
 def _withdraw(ledger: Ledger, withdraw: Withdraw) -> VoteOutcome:

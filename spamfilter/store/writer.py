@@ -27,7 +27,7 @@ from spamfilter.store import (
     state_files,
     voting,
 )
-from spamfilter.store.changes import Change, Withdraw, is_urgent
+from spamfilter.store.changes import Change, Erase, Withdraw, is_urgent
 from spamfilter.store.history.records import Record
 from spamfilter.store.ledger import PASSING, Ledger
 from spamfilter.store.settings import LedgerSettings
@@ -149,7 +149,7 @@ class Writer:
         self.expired += voting.expire(ledger, limit)
         if ledger.position() > before:
             self._recorded = True
-            if any(isinstance(change, Withdraw) for change in changes):
+            if any(isinstance(change, Withdraw | Erase) for change in changes):
                 ledger.append_rebuild(settings, "withdrawal")  # so that no trace is left
         return outcomes
 

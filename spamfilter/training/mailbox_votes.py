@@ -16,6 +16,7 @@ from xxhash import xxh3_64_intdigest
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.store.changes import Filing, Rank, Vote
+from spamfilter.store.erased import Erased
 from spamfilter.training import autolearn, category_moves, delivery_headers, scans
 from spamfilter.training.autolearn import MessageState
 from spamfilter.training.folder_roles import FolderKind, category_of
@@ -116,11 +117,12 @@ class MailboxVoter:
         self._states, self._book = states, book
         self._settings = settings
         self._clock_lead = clock_lead
+        self._erased = learner.writer.ledger.read(Erased.read)
 
     def in_mailbox(self, sighting: Sighting, batch: Batch, now: float) -> None:
         """Votes if the message is to be learned now. Sets the copy's `due` if it may be later."""
         copy = sighting.copy
-        raw = _identify(sighting, batch) if copy.identity is None else None
+        raw = _identify(sighting, batch, self._erased) if copy.identity is None else None
         state = self._follow(sighting, raw, now)
         if state is None:
             return
@@ -274,13 +276,14 @@ class MailboxVoter:
             )
 
 
-def _identify(sighting: Sighting, batch: Batch) -> bytes:
+def _identify(sighting: Sighting, batch: Batch, erased: Erased) -> bytes:
     copy, raw = sighting.copy, sighting.read()
     copy.identity = identify(raw)
     stamp = delivery_headers.stamp(delivery_headers.head_of(raw))
     copy.state_key = key_of(os.fsencode(sighting.mailbox), copy.identity, stamp)
-    if sighting.kind == "sent":
-        batch.written_to += delivery_headers.written_to(parse(raw))
+    if sighting.kind == "sent" and not erased.has_source(sighting.mailbox, copy.time):
+        written_to = delivery_headers.written_to(parse(raw))
+        batch.written_to += [to for to in written_to if not erased.has(to, copy.time)]
     return raw
 
 

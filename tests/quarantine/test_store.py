@@ -10,7 +10,12 @@ import pytest
 from spamfilter.errors import SpamfilterError
 from spamfilter.quarantine.entry import DAY, Damaged
 from spamfilter.quarantine.store import Full, NotHeld
+from spamfilter.store.erased import Erased, mark_of
 from testkit.daemon import letter
+
+
+def erased(address):
+    return Erased({mark_of(address): time.time()})
 
 
 def ids(quarantine):
@@ -19,7 +24,7 @@ def ids(quarantine):
 
 def test_reading_makes_nothing(quarantine):
     assert not ids(quarantine) and quarantine.recount() == (0, 0)
-    assert quarantine.remove_person(["bob@example.net"]) == (0, 0)
+    assert quarantine.remove_erased(erased("bob@example.net")) == (0, 0)
     assert not quarantine.folder.parent.exists()
 
 
@@ -111,11 +116,11 @@ def test_removing_a_person_leaves_other_peoples_mail(quarantine, hold):
         hold("carol@example.net", "e@x.net"),
     )
     quarantine.delete(gone, ["carol@example.net"])
-    assert quarantine.remove_person(["carol@example.net"]) == (2, 2)
+    assert quarantine.remove_erased(erased("carol@example.net")) == (2, 2)
     assert quarantine.get(shared)[0].recipients == ["dan@example.net"]
     assert quarantine.get(shared)[1] == letter() and ids(quarantine) == {shared, gone}
     assert not any(b"carol" in path.read_bytes().lower() for path in quarantine.folder.iterdir())
-    assert quarantine.remove_person(["ann@example.org"]) == (0, 2)
+    assert quarantine.remove_erased(erased("ann@example.org")) == (0, 2)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
@@ -123,7 +128,7 @@ def test_what_root_writes_belongs_to_the_daemon_and_is_private(quarantine, hold)
     quarantine.folder.parent.mkdir(mode=0o700)
     os.chown(quarantine.folder.parent, 65534, 65534)
     hold("carol@example.net", "dan@example.net")
-    quarantine.remove_person(["carol@example.net"])
+    quarantine.remove_erased(erased("carol@example.net"))
     for path in (quarantine.folder, *quarantine.folder.iterdir()):
         assert (path.stat().st_uid, path.stat().st_mode & 0o077) == (65534, 0)
 

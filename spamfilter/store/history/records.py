@@ -318,15 +318,7 @@ class Recorder:
         return database
 
     def _open(self) -> sqlite3.Connection:
-        state_files.make_folder(self._state_dir, self._path.parent.name)
-        state_files.ensure_database(self._path)
-        database = state_files.connect(self._state_dir, state_files.HISTORY, self._wait)
-        # No waiting for the disk between two messages. A power cut may cost the history.
-        database.execute("PRAGMA synchronous = OFF")
-        database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
-        database.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
-        schema.migrate(database, self._path, _STEPS, page=4096)
-        return database
+        return open_to_write(self._state_dir, self._wait)
 
     def _start_afresh(self) -> None:
         with suppress(OSError, state_files.StateError):
@@ -398,6 +390,20 @@ class Recorder:
             "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
         )
         self._next_trim = time.monotonic() + (0 if count == most else _TRIM_EVERY)
+
+
+def open_to_write(state_dir: Path, wait: float) -> sqlite3.Connection:
+    """Makes the history if there is none, and brings its format up to date."""
+    path = state_dir / state_files.HISTORY
+    state_files.make_folder(state_dir, path.parent.name)
+    state_files.ensure_database(path)
+    database = state_files.connect(state_dir, state_files.HISTORY, wait)
+    # No waiting for the disk between two messages. A power cut may cost the history.
+    database.execute("PRAGMA synchronous = OFF")
+    database.execute(f"PRAGMA journal_size_limit = {8 << 20}")
+    database.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+    schema.migrate(database, path, _STEPS, page=4096)
+    return database
 
 
 def _number(database: sqlite3.Connection, new: Mapping[ScanKey, int], key: ScanKey) -> int:

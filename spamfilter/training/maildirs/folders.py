@@ -56,7 +56,8 @@ class Folders:
         return bool(self._to_survey or self._to_list)
 
     def is_excluded(self, mailbox: str) -> bool:
-        return self._settings.excludes(mailbox, self._addresses.addresses(mailbox))
+        excluded = self._settings.excludes(mailbox, self._addresses.addresses(mailbox))
+        return excluded or self._addresses.erased.is_left_alone(mailbox)
 
     def hear(self) -> bool:
         """Takes the watcher's events into the index. True if there were any."""
@@ -108,12 +109,14 @@ class Folders:
 
     def _search(self) -> None:
         roots, troubles = discovery.find_roots(self._settings)
-        self._report("", troubles)
+        is_erased = self._addresses.erased.is_left_alone
+        self._report("", {path: text for path, text in troubles.items() if not is_erased(path)})
         mailboxes = [root for root in roots if root.setting == "maildirs"]
         if roots != self._matched:
             self._matched = set(roots)
             self._addresses.see_mailboxes(root.path for root in mailboxes)
         roots.difference_update(root for root in mailboxes if self.is_excluded(root.path))
+        roots = {root for root in roots if not is_erased(root.path)}
         if roots != self._roots or not self._searched:
             self._index.keep_roots(roots, self._clock())
             for root in self._roots - roots:

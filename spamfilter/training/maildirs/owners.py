@@ -24,6 +24,7 @@ from spamfilter.training.mailbox_names import (
     user_of,
 )
 from spamfilter.training.mailbox_votes import Delivery
+from spamfilter.training.maildirs.erasure import ErasedMailboxes
 from spamfilter.training.maildirs.index import FolderIndex
 
 MAX_ADDRESSES = 100  # that are found for one mailbox. A catch-all has no end of them
@@ -38,6 +39,7 @@ class Owners:
 
     def __init__(self, learner: Learner, index: FolderIndex) -> None:
         self._learner, self._index = learner, index
+        self.erased = ErasedMailboxes(learner, index)
         self._settings = AddressSettings(learner.site.learning.addresses)
         self._local: set[str] = set()
         self._by_user: dict[str, set[str]] = {}
@@ -181,7 +183,8 @@ class Owners:
         return [address for (address,) in self._index.run(claims, os.fsencode(mailbox))]
 
     def _is_ours(self, mailbox: str) -> bool:
-        return mailbox in self._local or bool(self._claims(mailbox))
+        known = mailbox in self._local or bool(self._claims(mailbox))
+        return known and not self.erased.is_left_alone(mailbox)
 
 
 def _sole_holder(rows: list[Any]) -> dict[str, int]:

@@ -5,8 +5,8 @@ import select
 import threading
 import time
 from collections import ChainMap
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
@@ -22,6 +22,7 @@ from spamfilter.training.learner import Learner
 from spamfilter.training.mailbox_votes import Batch
 from spamfilter.training.maildirs import index
 from spamfilter.training.maildirs.clock import Clock
+from spamfilter.training.maildirs.erasure import NewErasure
 from spamfilter.training.maildirs.folders import Folders
 from spamfilter.training.maildirs.index import BACKLOG, NEWS, URGENT, FolderIndex
 from spamfilter.training.maildirs.ingest import Ingester
@@ -93,7 +94,7 @@ class TrainerRun:
             self._check_state()
             heard = self._hear()
             worked = self._take(URGENT)
-            with state_files.transaction(self.index.database):
+            with self._changing():
                 self.folders.tend(time.monotonic() + _SLICE)
                 self._send_addresses()
             worked = self._take(NEWS) or self._take(BACKLOG) or worked
@@ -129,11 +130,18 @@ class TrainerRun:
         reads = self.judge.reads + self.imap.bodies.fetched
         return heartbeat.Heartbeat(time.time(), waiting, reads, troubles, problem, full)
 
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """A transaction on the index. Raises NewErasure."""
+        with state_files.transaction(self.index.database):
+            self._owners.erased.check()
+            yield
+
     def _check_state(self) -> None:
         if self.index.path.stat().st_ino != self.index.inode:
             raise SpamfilterError(f"{self.index.path} was replaced, so the folders are read anew")
         name = self._learner.writer.ledger.read(Ledger.lineage)
-        with state_files.transaction(self.index.database):
+        with self._changing():
             if self.index.serve_ledger(name, self._clock()):
                 self._owners.read_ledger()
                 self._learner.withdraw_excluded()
@@ -146,7 +154,7 @@ class TrainerRun:
     def _hear(self) -> bool:
         """Takes in the folders' news, dated after all that the ledger has from anywhere."""
         self._clock.move_past(self._learner.writer.ledger.read(voting.latest))
-        with state_files.transaction(self.index.database):
+        with self._changing():
             self.imap.tend()
             return self.folders.hear()
 
@@ -162,7 +170,7 @@ class TrainerRun:
         if not self.folders.ever_surveyed or not self.index.due(lane, self._clock(), 1):
             return False
         batch, until = Batch(), time.monotonic() + _SLICE
-        with state_files.transaction(self.index.database):
+        with self._changing():
             few = lane != BACKLOG and self.index.count_due(self._clock(), lane) <= FEW
             while time.monotonic() < until and len(batch.votes) < _BATCH:
                 now = self._clock()
@@ -245,7 +253,8 @@ class FolderWatch:
         while not self.stopping.is_set():
             began = time.monotonic()
             try:
-                self._work()
+                with suppress(NewErasure):
+                    self._work()
             except SpamfilterError as error:
                 self._fail(error)
                 pause = _FIRST_PAUSE if time.monotonic() - began > _LONGEST_PAUSE else pause
