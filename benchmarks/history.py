@@ -92,7 +92,8 @@ def fill(config, outcomes, count, run):
                 if number % 10 == 0:
                     ledger.one("INSERT INTO lessons VALUES (?, ?, ?, ?, 0)", *values, wrong)
                 if wrong:
-                    ledger.one("INSERT INTO mistakes VALUES (?, 0, ?, ?, x'')", *values)
+                    ledger.one("INSERT INTO mistakes VALUES (?, 1e10, ?, ?, x'')", *values)
+                    ledger.one("INSERT INTO votes VALUES (?, x'', ?, 2, 0, 1, 1)", *values[1:])
     recorder.close()
     ledger.close()
     return spent, oldest
@@ -148,6 +149,7 @@ def main():
         print(f"history {size >> 20} MiB, {size // options.messages} bytes a message")
 
         searches = ["", oldest, "no-such-word", "to:user77@", "sender1234 the", "test:GTUBE"]
+        searches += ["from:the", "example.net sender77", "category:fraud", "blamed:BAYES_99"]
         paths = [f"overview?period={period}" for period in ("hour", "day", "month")]
         paths += [f"messages?q={quote(words)}" for words in searches]
         paths += ["messages?only=spam", "messages?only=corrected", "messages/1", "learning"]

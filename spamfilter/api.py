@@ -15,6 +15,7 @@ from spamfilter.checks.envelope import described_envelope
 from spamfilter.daemon.stores import open_store
 from spamfilter.daemon.wiring import open_scanner
 from spamfilter.errors import SpamfilterError
+from spamfilter.mailfiles import one_message
 from spamfilter.training.learner import Learner
 from spamfilter.verdict import Hit
 
@@ -103,4 +104,4 @@ def _checked(message: object) -> bytes:
     raw = bytes(message)
     if not raw or raw.isspace():
         raise SpamfilterError("the message is empty")
-    return raw
+    return one_message(raw)

@@ -43,7 +43,7 @@ def test_a_retried_message_counts_once(tmp_path, flushing):
                 recorder.flush()
             recorder.record_delivery(key, reply)
     with closing(History(tmp_path)) as history:
-        assert history.retries() == {1: 2, 2: 3}
+        assert history.repeated(1, 9) == [1, 2]
         assert history.query("SELECT sum(ham), sum(spam) FROM minutes") == [(2, 0)]
         assert history.named("B1", 9) == [3]
         assert history.get(1).deliveries == (Delivery("", "deferred", "", "451 Later"),)

@@ -50,7 +50,7 @@ def command(
     if wanted is not None and paths:
         raise click.UsageError("give PATH or --id, not both")
     config = load_config()
-    with closing(History(config.state_dir)) as history:
+    with closing(History(config.state_dir, config.history.subjects)) as history:
         if wanted is not None:
             for record in _records(history, wanted):
                 title = f"{record.message_id} as scored on {_date(record)}"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from spamfilter.checks.antivirus.clamd_check import watch_clamd
 from spamfilter.config import Config
+from spamfilter.daemon.next_hops import watch_next_hops
 from spamfilter.daemon.outgoing import watch_logins
 from spamfilter.monitoring import metrics
 from spamfilter.store import state_files, status
@@ -33,7 +34,9 @@ async def with_gauges(
         task = asyncio.create_task(_watch(config, model))
         clamd = asyncio.create_task(watch_clamd(config.antivirus))
         logins = asyncio.create_task(watch_logins(config))
+        hops = asyncio.create_task(watch_next_hops(config))
         yield
+        hops.cancel()
         logins.cancel()
         task.cancel()
         clamd.cancel()

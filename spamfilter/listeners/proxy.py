@@ -13,6 +13,7 @@ from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
 from spamfilter.quarantine.holding import Holder
 from spamfilter.relay.client import HopConnection, HopError
+from spamfilter.relay.health import NEXT_HOPS
 from spamfilter.relay.pool import Pool
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class Proxy(Listener):
         super().__init__(name, settings.allow)
         self.settings = settings
         self.pipeline, self.holder = pipeline, holder
-        self.pool = Pool(settings, name == "lmtp", self._report)
+        self.pool = Pool(settings, name == "lmtp", self._report, NEXT_HOPS[name])
         self.tls = server_context(settings.tls) if settings.tls else None
         self.max_size = settings.max_size_mb << 20
         self.before_queue = isinstance(settings, SmtpSettings) and settings.before_queue

@@ -1,7 +1,7 @@
 """Mail on disk: files, folders, Maildirs, mboxes and indexes. Nothing here writes."""
 
 from spamfilter.mailfiles.index import IndexEntry, read_index
-from spamfilter.mailfiles.reading import Mail, Skipped, read_file, read_message
+from spamfilter.mailfiles.reading import Mail, Skipped, one_message, read_file, read_message
 from spamfilter.mailfiles.walking import MailFile, list_files, read_paths
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "MailFile",
     "Skipped",
     "list_files",
+    "one_message",
     "read_file",
     "read_index",
     "read_message",

@@ -44,6 +44,10 @@ def other_format(start: bytes) -> str:
     return _REASONS[found.lastindex - 1] if found and found.lastindex else ""
 
 
+def is_text(start: bytes) -> bool:
+    return not _CONTROL.search(start)
+
+
 def is_binary(start: bytes) -> bool:
     """Whether bytes that no text has come before any header, as in a mail server's indexes."""
     if _FIRST_LINE.match(start.removeprefix(BOM).lstrip()):

@@ -3,18 +3,27 @@
 import bz2
 import errno
 import gzip
+import io
 import os
 import re
 import stat
 import zlib
 from collections.abc import Generator, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import zstandard
 from msgspec import Struct
 
-from spamfilter.mailfiles.formats import BOM, MAIL_FIELD, NOT_A_MESSAGE, is_binary, other_format
+from spamfilter.errors import SpamfilterError
+from spamfilter.mailfiles.formats import (
+    BOM,
+    MAIL_FIELD,
+    NOT_A_MESSAGE,
+    is_binary,
+    is_text,
+    other_format,
+)
 from spamfilter.message.fields import empty_line
 
 # Twice the largest message that the big providers carry. It also stops a compression bomb.
@@ -32,6 +41,7 @@ _SEPARATOR = re.compile(
 _LONGEST_SEPARATOR = 700
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
 _MBOX = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?=From )")
+_FIELD_NAME = re.compile(rb"[A-Za-z][\w-]*+:")
 
 _Path = str | os.PathLike[str]
 
@@ -87,18 +97,47 @@ def read_file(
     try:
         with open(path, "rb", opener=opener) as file:
             status = os.fstat(file.fileno())
-            if not stat.S_ISREG(status.st_mode):
-                raise _Unusable("not a regular file")
-            blocks = _blocks(file, status.st_size)
-            first = next(blocks, b"")
-            while len(first) < _SNIFF_BYTES and (more := next(blocks, b"")):
-                first += more
-            if reason := other_format(first) or (is_binary(first[:_SNIFF_BYTES]) and NOT_A_MESSAGE):
-                raise _Unusable(reason)
-            if mbox and (start := _MBOX.match(first)):
-                yield from _mbox(path, status.st_mtime, chain([first[start.end() :]], blocks))
+            if stat.S_ISREG(status.st_mode):
+                yield from _read(path, file, status.st_size, status.st_mtime, mbox)
             else:
-                yield Mail(path, _whole(path, first, blocks), status.st_mtime)
+                yield Skipped(path, "not a regular file")
+    except OSError as error:
+        yield Skipped(path, reason_for(error))
+
+
+def one_message(content: bytes) -> bytes:
+    """The message in a file's content, as `read_file` gives it. Raises SpamfilterError."""
+    if _FIELD_NAME.match(content) and looks_like_mail(content):
+        return content  # without a copy
+    mail, *more = islice(_read("", io.BytesIO(content), len(content), 0.0, mbox=True), 2)
+    if more and isinstance(more[0], Mail):
+        raise SpamfilterError(
+            "this is an mbox with several messages. Give one at a time, or name the file to "
+            "`spamfilter scan --json` or `spamfilter train`."
+        )
+    if isinstance(last := [mail, *more][-1], Skipped):
+        reason = last.reason
+    elif looks_like_mail(last.raw) or is_text(last.raw[:_SNIFF_BYTES]):
+        return last.raw
+    else:  # random bytes can begin like a header field
+        reason = NOT_A_MESSAGE
+    raise SpamfilterError(f"this file cannot be read as mail: {reason}")
+
+
+def _read(
+    path: str, file: BinaryIO, size: int, time: float, mbox: bool
+) -> Iterator[Mail | Skipped]:
+    try:
+        blocks = _blocks(file, size)
+        first = next(blocks, b"")
+        while len(first) < _SNIFF_BYTES and (more := next(blocks, b"")):
+            first += more
+        if reason := other_format(first) or (is_binary(first[:_SNIFF_BYTES]) and NOT_A_MESSAGE):
+            raise _Unusable(reason)
+        if mbox and (start := _MBOX.match(first)):
+            yield from _mbox(path, time, chain([first[start.end() :]], blocks))
+        else:
+            yield Mail(path, _whole(path, first, blocks), time)
     except _Unusable as error:
         yield Skipped(path, str(error))
     except EOFError:

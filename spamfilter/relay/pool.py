@@ -7,6 +7,7 @@ from time import monotonic
 
 from spamfilter.errors import SpamfilterError
 from spamfilter.relay.client import HopConnection
+from spamfilter.relay.health import HopHealth
 from spamfilter.relay.settings import RelaySettings
 
 # Each connection holds one of Postfix's 100 smtpd processes. Postfix's own client also keeps an
@@ -35,9 +36,16 @@ def client_context(settings: RelaySettings) -> ssl.SSLContext | None:
 class Pool:
     """`lmtp` is the protocol to try first. `report` is told why, each time the next hop fails."""
 
-    def __init__(self, settings: RelaySettings, lmtp: bool, report: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: RelaySettings,
+        lmtp: bool,
+        report: Callable[[str], None],
+        health: HopHealth | None = None,
+    ) -> None:
         self.settings = settings
         self.report = report
+        self.health = HopHealth() if health is None else health
         self.latest: HopConnection | None = None  # it shows what the next hop offers
         self._lmtp = lmtp
         self._tls = client_context(settings)

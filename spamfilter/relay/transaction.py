@@ -31,6 +31,7 @@ class Transaction:
         self._per_recipient = per_recipient
         self._in_data = False
         self._refused = False
+        self._counted = False  # against the next hop's health
 
     @property
     def replies_due(self) -> int:
@@ -103,6 +104,10 @@ class Transaction:
             self._fail(error)
             return replies + [self.failure] * (due - len(replies))
         self._in_data = False
+        if min(replies).startswith(b"2"):
+            self._pool.health.note_success()
+        else:
+            self._count(replies[0], of_recipient=False)
         # Servers count a connection's errors, and slow it down or close it: start the next afresh.
         if not self._refused:
             self.hop = None
@@ -148,6 +153,11 @@ class Transaction:
             reply = await hop.reply(deadline)
             if reply >= b"4":
                 self._refused = True
+                # A pipelined command that lacks what should have come before it proves nothing.
+                if len(self.accepted) >= {b"MAIL": 0, b"RCPT": 1}.get(
+                    verb := command[:4].upper(), 2
+                ):
+                    self._count(reply, of_recipient=verb == b"RCPT")
             elif command != DATA and reply.startswith(b"25"):
                 # A server that takes RCPT after refusing MAIL has no transaction with us.
                 if not self.accepted and command[:4].upper() != b"MAIL":
@@ -162,6 +172,10 @@ class Transaction:
                 raise HopError(f"it answered {command[:4].decode()} with {quoted(reply)}")
             replies.append(reply)
 
+    def _count(self, refusal: bytes, *, of_recipient: bool) -> None:
+        if not self._counted:
+            self._counted = self._pool.health.note_refusal(refusal, of_recipient=of_recipient)
+
     def _xforward_commands(self, hop: HopConnection) -> list[bytes]:
         known = hop.extensions.get(b"XFORWARD", ())
         attributes = {name: value for name, value in self.forwarded.items() if name in known}
@@ -175,6 +189,7 @@ class Transaction:
             self.failure = UNREACHABLE
         else:
             self.failure = error.reply if isinstance(error, Closing) else BROKEN
+        self._pool.health.note_failure(unreachable=not self.hop)
         self._pool.report(getattr(error, "strerror", None) or str(error) or "no answer in time")
         self._drop()
 

@@ -13,7 +13,7 @@ from spamfilter.categories import MAX_CATEGORIES, MIN_EXAMPLES
 from spamfilter.models.category_fit import sizes
 from spamfilter.models.ensemble import Model, needs
 from spamfilter.models.settings import ModelSettings
-from spamfilter.store import category_file, filings, model_reader, state_files, voting
+from spamfilter.store import category_file, filings, mistakes, model_reader, state_files, voting
 from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger
 from spamfilter.store.model_file import DamagedModel
@@ -53,7 +53,7 @@ def read_status(state_dir: Path, settings: ModelSettings, *, sources: bool = Fal
     status = Status(str(state_dir))
     if ledger := Ledger.existing(state_dir):
         with closing(ledger), ledger.reading():
-            status.learned, status.corrections = ledger.counts(), ledger.mistakes()
+            status.learned, status.corrections = ledger.counts(), mistakes.counts(ledger)
             for last in ledger.latest(1):
                 label = "spam" if last.spam else "ham"
                 status.last_lesson = LastLearned(last.time, label, last.source, last.correction)

@@ -12,6 +12,7 @@ from aiohttp.http import HttpProcessingError
 from spamfilter.checks.envelope import described_envelope
 from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope
+from spamfilter.mailfiles import one_message
 from spamfilter.net.decompress import BadlyCompressed, inflate
 from spamfilter.pipeline import Pipeline
 from spamfilter.training.service import Learn, Order
@@ -54,7 +55,7 @@ def routes(pipeline: Pipeline, teach: Learn) -> list[web.RouteDef]:
 
 
 async def read_message(request: web.Request) -> bytes:
-    """The request's body, inflated if need be. Raises the HTTP error that says why not."""
+    """The request's body, read as `train` reads a file. Raises the HTTP error that says why not."""
     if request.content_type.startswith("multipart/form-data"):
         raise web.HTTPUnsupportedMediaType(**_error("send the message as the body, not in a form"))
     raw = await _read_body(request)
@@ -65,11 +66,26 @@ async def read_message(request: web.Request) -> bytes:
         except BadlyCompressed as error:
             raise web.HTTPBadRequest(**_error(str(error))) from None
         _hold(len(raw or b""))
+    if raw and not raw.isspace():
+        raw = _unpacked(raw)
     if raw is None:
         cause = _error(f"the message is larger than {MAX_MESSAGE} bytes")
         raise _final(web.HTTPRequestEntityTooLarge(MAX_MESSAGE, MAX_MESSAGE + 1, **cause))
     if not raw or raw.isspace():
         raise web.HTTPBadRequest(**_error("the body is empty. Send the message as the body."))
+    return raw
+
+
+def _unpacked(body: bytes) -> bytes | None:
+    """None if it is too large."""
+    try:
+        raw = one_message(body)
+    except SpamfilterError as error:
+        raise web.HTTPUnsupportedMediaType(**_error(str(error))) from None
+    if len(raw) > MAX_MESSAGE:
+        return None
+    if len(raw) > max(len(body), ALLOWANCE):
+        _hold(len(raw))
     return raw
 
 

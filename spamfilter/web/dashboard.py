@@ -9,27 +9,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from spamfilter.facts import Envelope
 from spamfilter.pipeline import Pipeline
 from spamfilter.store.history.records import History
+from spamfilter.store.ledger import Ledger, peek
 from spamfilter.web.api import read_message
 from spamfilter.web.credential import CHALLENGE, CREDENTIAL, require
-from spamfilter.web.views import learning, messages, overview, rules, what_if
+from spamfilter.web.views import learning, messages, overview, rules, trial, what_if
 from spamfilter.web.views.source import Json, Source, WebSettings
 
 View = Callable[..., Json | None]
+T = TypeVar("T")
 
 STATIC = Path(__file__).with_name("static")
 # The machine's own table of types can be wrong, and a browser runs no module of the wrong type.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _NICENESS = 10  # a tenth of a worker's share of a busy core
 _MAX_WAITING = 64
+_CATCH_UP_SECONDS = 20.0  # writing the model file takes about a second
 _C_LIBRARY = ctypes.CDLL(None)
 _M_ARENA_MAX = -8  # from malloc.h
 _MAX_SIGN_IN = 4096  # bytes
@@ -49,6 +51,11 @@ class _Search(Struct):
     q: Annotated[str, Meta(max_length=1000)] = ""
     only: Literal["all", "ham", "spam", "corrected"] = "all"
     before: Annotated[int, Meta(ge=1, le=1 << 62)] | None = None
+
+
+class _Folders(Struct):
+    q: Annotated[str, Meta(max_length=1000)] = ""
+    limit: Annotated[int, Meta(ge=1, le=1 << 20)] = 12
 
 
 class _Threshold(Struct):
@@ -73,7 +80,7 @@ class Dashboard:
             web.get("/dashboard/overview", partial(self._public, overview.overview, _Period)),
             web.get("/dashboard/messages", partial(self._private, messages.messages, _Search)),
             web.get(_MESSAGE, partial(self._private, messages.message, _NoQuery)),
-            web.get("/dashboard/learning", partial(self._private, learning.learning, _NoQuery)),
+            web.get("/dashboard/learning", partial(self._private, learning.learning, _Folders)),
             web.get("/dashboard/rules", partial(self._private, rules.rules, _NoQuery)),
             web.get("/dashboard/what-if", partial(self._private, what_if.what_if, _NoQuery)),
             web.get("/dashboard/what-if/flips", partial(self._private, what_if.flips, _Threshold)),
@@ -115,30 +122,47 @@ class Dashboard:
     async def _try(self, request: web.Request) -> web.Response:
         require(request)
         raw = await read_message(request)
-        outcome = await self._pipeline.process(raw, Envelope(), "dashboard", trial=True)
-        return await self._answer(messages.trial, outcome)
+        current = "taught" not in request.query or await self._catch_up()
+        envelope = await self._ask(trial.envelope, raw, request.query.get("to", ""))
+        outcome = await self._pipeline.process(raw, envelope, "dashboard", trial=True)
+        return await self._answer(trial.trial, outcome, current)
+
+    async def _catch_up(self) -> bool:
+        """Waits for the model to hold all that is learned by now. False if that takes too long."""
+        wanted = await asyncio.to_thread(peek, self._site.state_dir, Ledger.position) or 0
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CATCH_UP_SECONDS):
+                while self._pipeline.tables.position < wanted:
+                    await asyncio.sleep(0.02)
+                    self._pipeline.tables.refresh()
+        return self._pipeline.tables.position >= wanted
 
     async def _answer(self, view: View, *arguments: object) -> web.Response:
-        site, ruleset, model = self._site, self._pipeline.ruleset, self._pipeline.tables.current()
-
-        def work() -> str:
-            # Nothing stays open between requests, so that an idle dashboard holds no cache.
-            with closing(History(site.state_dir)) as history:
-                answer = view(Source(site, ruleset, model, history), *arguments)
-            if answer is None:
+        def encoded(source: Source) -> str:
+            if (answer := view(source, *arguments)) is None:
                 raise web.HTTPNotFound(text="This message is no longer in the history.\n")
             # Not msgspec's encoder, which refuses the lone surrogates that stand for bad bytes.
             return json.dumps(msgspec.to_builtins(answer))
+
+        return web.json_response(text=await self._ask(encoded))
+
+    async def _ask(self, question: Callable[..., T], *arguments: object) -> T:
+        """Calls `question` with a Source and `arguments`, on the dashboard's thread."""
+        site, ruleset, model = self._site, self._pipeline.ruleset, self._pipeline.tables.current()
+
+        def work() -> T:
+            # Nothing stays open between requests, so that an idle dashboard holds no cache.
+            with closing(History(site.state_dir, site.history.subjects)) as history:
+                return question(Source(site, ruleset, model, history), *arguments)
 
         if self._waiting >= _MAX_WAITING:
             raise web.HTTPTooManyRequests(text="The dashboard is busy. Try again.\n")
         self._waiting += 1
         try:
-            text = await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         finally:
             self._waiting -= 1
             self._thread.submit(_give_memory_back)
-        return web.json_response(text=text)
 
 
 def _give_memory_back() -> None:

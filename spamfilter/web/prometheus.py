@@ -15,9 +15,9 @@ from spamfilter import __version__
 from spamfilter.errors import SpamfilterError
 from spamfilter.message.printable import printable
 from spamfilter.monitoring import metrics
-from spamfilter.store import voting
+from spamfilter.relay.health import next_hop_is_down
+from spamfilter.store import mistakes, voting
 from spamfilter.store.ledger import learned_counts, mistake_counts, peek
-from spamfilter.web.views.health import next_hop_is_down
 from spamfilter.web.views.source import WebSettings, cluster_report
 
 _OF_NODES = {
@@ -42,7 +42,7 @@ class PrometheusExporter(Collector):
         yield version
         yield GaugeMetricFamily(
             "spamfilter_next_hop_down",
-            "1 from a failure of the next hop until it next accepts a message.",
+            "1 while the next hop cannot be reached, or defers or refuses mail.",
             next_hop_is_down(),
         )
         if self._site.cluster.redis:
@@ -65,17 +65,25 @@ class PrometheusExporter(Collector):
         corrections = CounterMetricFamily(
             "spamfilter_corrections", "Verdicts corrected, by the right label.", labels=["label"]
         )
+        standing = GaugeMetricFamily(
+            "spamfilter_corrections_in_force",
+            "Those of the corrections that nobody has taken back.",
+            labels=["label"],
+        )
         disagreeing: list[str] = []
         try:
             disagreeing = peek(self._site.state_dir, voting.disagreeing) or []
             for label, number in learned_counts(self._site.state_dir).items():
                 learned.add_metric([label], number)
+            in_force = peek(self._site.state_dir, mistakes.counts) or {}
             for label, number in mistake_counts(self._site.state_dir).items():
                 corrections.add_metric([label], number)
+                standing.add_metric([label], in_force.get(label, 0))
         except SpamfilterError:
             metrics.LEDGER_UNREADABLE.set(True)  # daemon/gauges.py logs it, and clears this
         yield learned
         yield corrections
+        yield standing
         text = "Mailboxes whose corrections go against everyone else's."
         yield GaugeMetricFamily("spamfilter_disagreeing_mailboxes", text, len(disagreeing))
         named = GaugeMetricFamily("spamfilter_mailbox_disagrees", text, labels=["mailbox"])

@@ -13,12 +13,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
+from spamfilter.relay.health import next_hop_is_down
 from spamfilter.training.service import Learn
 from spamfilter.web import api
 from spamfilter.web.dashboard import Dashboard
 from spamfilter.web.middleware import guard
 from spamfilter.web.prometheus import PrometheusExporter
-from spamfilter.web.views.health import next_hop_is_down
 from spamfilter.web.views.source import WebSettings, cluster_report
 
 SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for

@@ -1,8 +1,10 @@
 """Searches and sums give what a plain look at every row gives, in blocks and outside them."""
 
 import random
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 from unittest import mock
 
 import pytest
@@ -12,6 +14,7 @@ from msgspec import structs
 
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.parse import parse
+from spamfilter.store import state_files
 from spamfilter.store.history import search as history_search
 from spamfilter.store.history.records import History, Recorder
 from spamfilter.store.history.search import HistoryQuery, find
@@ -107,6 +110,56 @@ def test_a_slow_search_comes_in_pieces_and_misses_nothing(filled, monkeypatch):
     assert everything(filled[1], HistoryQuery.parse("q1.")) == [1]
 
 
+@pytest.mark.parametrize(
+    ("kept", "typed"),
+    [
+        ("Café Zoë", "cafe zoe"),
+        ("cafe", "CAFÉ"),
+        ("Cafe\u0301", "café"),
+        ("Don’t “panic”", "don't panic"),
+        ("Don't panic now", "“don’t panic”"),
+        ("Łódź – Søren", '"lodz - soren"'),
+        ("مُحَمَّد", "محمد"),
+        ("한국어", "한국"),
+    ],
+)
+def test_accents_and_quotes_do_not_matter(tmp_path, kept, typed):
+    recorder = Recorder(tmp_path, HistorySettings())
+    for subject in (kept, "Other"):
+        recorder.record(structs.replace(TEMPLATE, subject=subject), Facts(), Verdict(0, 5, ()), 0)
+    recorder.close()
+    assert everything(History(tmp_path), HistoryQuery.parse(typed)) == [1]
+
+
+def test_a_category_finds_its_children_and_is_no_word(tmp_path):
+    recorder = Recorder(tmp_path, HistorySettings())
+    for paths in (("work",), ("personal", "work/billing"), ("workshop",), ("home/work",), ()):
+        recorder.record(TEMPLATE, Facts(), Verdict(0, 5, (), categories=paths), 0)
+    recorder.close()
+    found = {"category:Work": [2, 1], "category:work/billing ann": [2], "work": []}
+    assert {it: everything(History(tmp_path), HistoryQuery.parse(it)) for it in found} == found
+
+
+def test_hidden_subjects_are_not_searched(tmp_path):
+    fill(tmp_path)
+    history = History(tmp_path, subjects=False)
+    for words in ("lunch", "subject:lunch", "example lunch"):
+        assert not everything(history, HistoryQuery.parse(words))
+    assert everything(history, HistoryQuery.parse("q1500.")) == [1500]
+    assert not history.get(1500).subject
+
+
+def test_a_block_of_the_first_format_is_searched_and_then_rewritten(tmp_path):
+    fill(tmp_path)
+    history, parts = History(tmp_path), "SELECT part FROM blocks ORDER BY part"
+    with closing(sqlite3.connect(tmp_path / state_files.HISTORY)) as database, database:
+        database.execute("UPDATE blocks SET part = 'text', data = x'' WHERE part = 'words'")
+    for expected in ("text", "words"):
+        assert history.query(parts) == [("figures",), ("hits",), (expected,)]
+        assert everything(history, HistoryQuery.parse("q1500.")) == [1500]
+        Recorder(tmp_path, HistorySettings()).close()
+
+
 def test_sums_match_the_rows(filled):
     rows, history = filled
     assert history.query("SELECT DISTINCT number FROM blocks") == [(1,)]
@@ -122,13 +175,13 @@ def test_sums_match_the_rows(filled):
 
 
 def test_labels_find_their_verdicts(filled):
-    rows, history = filled
+    _, history = filled
     (chunk,) = chunks(history)
     labels = [(identity(number), True) for number in (5, 1500, 2400, 9999)]
     known, spam = Labels(labels).match(chunk)
     assert (known.ids.tolist(), spam.all()) == ([2400, 1500, 5], True)
-    missed = [row[0] for row in rows if row[0] in (5, 1500, 2400) and not row[3].spam]
-    assert Labels(labels).contradicted(chunk).ids.tolist() == missed
+    until = [(identity(5), True, START + 4.0), (identity(6), True, START + 6.0)]
+    assert Labels(until).match(chunk)[0].ids.tolist() == [6]
 
 
 def test_a_block_expires_with_its_first_row_and_the_counts_stay(tmp_path):

@@ -7,7 +7,7 @@ its first row does. Rows outside any block are put into the same forms as they a
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -15,12 +15,17 @@ import msgspec
 import numpy as np
 import zstandard
 
+from spamfilter.store.history.folding import fold
+
 SIZE = 1024
 # `key` is the start of the message's identity.
 FIGURES = np.dtype(
     [("time", "<f8"), ("score", "<f8"), ("seconds", "<f4"), ("spam", "?"), ("key", "<u8")]
 )
-FIELDS = ("sender", "recipients", "subject", "message_id", "queue_id")
+FIELDS = (
+    *("sender", "sender_name", "envelope_sender", "recipients"),
+    *("subject", "message_id", "queue_id", "categories"),
+)
 ROW_END, FIELD_END = "\x1e", "\x1f"
 
 Query: TypeAlias = Callable[..., list[Any]]
@@ -33,15 +38,28 @@ def figures(query: Query, first: int, last: int) -> bytes:
     return np.array(rows, [*FIGURES.descr[:-1], ("key", "S8")]).tobytes()
 
 
-def text(query: Query, first: int, last: int) -> bytes:
-    """The FIELDS of each row, case-folded."""
-    rows = query(f"SELECT {', '.join(FIELDS)} {_RANGE}", first, last)
-    joined = ROW_END.join(map(FIELD_END.join, rows))
-    marks = joined.count(ROW_END) + joined.count(FIELD_END)
-    if marks >= len(rows) * len(FIELDS):  # some mail holds our separators
-        blank = str.maketrans(ROW_END + FIELD_END, "  ")
-        joined = ROW_END.join(FIELD_END.join(f.translate(blank) for f in row) for row in rows)
-    return joined.casefold().encode()
+def words(query: Query, first: int, last: int) -> bytes:
+    """Each of the FIELDS in turn, folded, with a line for each row.
+
+    The category a/b is written " a/b/", so that " a/" finds it with its parent.
+    """
+    rows = query(f"SELECT {columns(query, FIELDS)} {_RANGE}", first, last)
+    *texts, categories = [*zip(*rows, strict=True)] or [()] * len(FIELDS)
+    marked = [paths and f" {paths.replace(' ', '/ ')}/" for paths in categories]
+    return FIELD_END.join(map(_lines, [*texts, marked])).encode()
+
+
+def _lines(texts: Sequence[str]) -> str:
+    joined = ROW_END.join([text.lower() if text.isascii() else fold(text) for text in texts])
+    if FIELD_END in joined or joined.count(ROW_END) >= len(texts) > 0:  # mail holds our separators
+        return _lines([text.replace(ROW_END, " ").replace(FIELD_END, " ") for text in texts])
+    return joined
+
+
+def columns(query: Query, names: Sequence[str]) -> str:
+    """For a SELECT. Only a worker brings the format up to date, so some may not be there yet."""
+    present = {row[1] for row in query("PRAGMA table_info(messages)")}
+    return ", ".join(name if name in present else "''" for name in names)
 
 
 def hits(query: Query, first: int, last: int) -> bytes:
@@ -52,7 +70,7 @@ def hits(query: Query, first: int, last: int) -> bytes:
 
 
 Part: TypeAlias = Callable[[Query, int, int], bytes]
-_PARTS: tuple[Part, ...] = (figures, text, hits)
+_PARTS: tuple[Part, ...] = (figures, words, hits)
 # At this level literals are stored as they are, which a search unpacks twice as fast.
 _FAST = -1
 
@@ -71,10 +89,18 @@ def seal(database: sqlite3.Connection, first: int, last: int) -> None:
 def reseal_text(database: sqlite3.Connection, row: int) -> None:
     """Follows a change to the FIELDS of `row`, if its block has been written."""
     query, number = partial(_fetch, database), row // SIZE
-    where = "WHERE number = ? AND part = 'text'"
-    if query(f"SELECT 1 FROM blocks {where}", number):
-        data = zstandard.compress(text(query, number * SIZE, number * SIZE + SIZE - 1), _FAST)
-        query(f"UPDATE blocks SET data = ? {where}", data, number)
+    if query("SELECT 1 FROM blocks WHERE number = ?", number):
+        data = zstandard.compress(words(query, number * SIZE, number * SIZE + SIZE - 1), _FAST)
+        query("DELETE FROM blocks WHERE number = ? AND part = 'text'", number)
+        query("INSERT OR REPLACE INTO blocks VALUES (?, 'words', ?)", number, data)
+
+
+def upgrade_one(database: sqlite3.Connection) -> bool:
+    """Rewrites a block of format 1, whose `text` no search reads. False if none was left."""
+    (number,) = database.execute("SELECT max(number) FROM blocks WHERE part = 'text'").fetchone()
+    if number is not None:
+        reseal_text(database, number * SIZE)
+    return number is not None
 
 
 def drop_through(database: sqlite3.Connection, last: int | None) -> None:

@@ -14,7 +14,7 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -59,6 +59,10 @@ _STEPS = (
     # The paths of the row's verdict, joined by spaces.
     "ALTER TABLE messages ADD COLUMN categories TEXT NOT NULL DEFAULT ''",
     samples.TABLE,
+    """
+    ALTER TABLE messages ADD COLUMN sender_name TEXT NOT NULL DEFAULT '';
+    ALTER TABLE messages ADD COLUMN envelope_sender TEXT NOT NULL DEFAULT ''
+    """,
 )
 _COPIES = """
     WITH RECURSIVE sections(number) AS (
@@ -141,13 +145,18 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_run = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 
 
-def without_text(verdict: Verdict) -> Verdict:
+def without_text(verdict: Verdict, keep: Container[str] = CORRECTION_TESTS) -> Verdict:
     """The verdict without the excerpts and words that could give a subject away."""
     hits = tuple(
-        hit if hit.name in CORRECTION_TESTS else Hit(hit.name, hit.points, hit.description)
-        for hit in verdict.hits
+        h if h.name in keep else Hit(h.name, h.points, h.description) for h in verdict.hits
     )
     return msgspec.structs.replace(verdict, hits=hits, clues=())
+
+
+def _without_subject(record: Record) -> Record:
+    detail = msgspec.structs.replace(record.detail, verdict=without_text(record.detail.verdict))
+    verdicts = {to: without_text(verdict) for to, verdict in record.verdicts.items()}
+    return msgspec.structs.replace(record, subject="", detail=detail, verdicts=verdicts)
 
 
 class Recorder:
@@ -245,6 +254,7 @@ class Recorder:
         if not self._settings.subjects:
             subject, verdict = "", without_text(verdict)
         recipients = envelope.recipients or [mailbox.address for mailbox in message.to]
+        bounces_to = envelope.sender or ""
         row = (
             now,
             verdict.score,
@@ -258,6 +268,8 @@ class Recorder:
             envelope.queue_id[:_FIELD],
             " ".join([hit.name for hit in verdict.hits]),
             " ".join(verdict.categories),
+            message.sender.name[:_FIELD],
+            bounces_to[:_FIELD] if bounces_to != message.sender.address else "",  # for the search
         )
         # Packed now, while it is in the processor's cache, and so that its objects are freed.
         return row, _packed(Detail(verdict, facts.findings, facts.client, envelope.sender))
@@ -336,7 +348,7 @@ class Recorder:
         rows = [*(_encodable(each.row) for each in new), *self._rows]
         details = [*(each.detail for each in new), *self._details]
         before = last = database.execute("SELECT ifnull(max(id), 0) FROM messages").fetchone()[0]
-        database.executemany("INSERT INTO messages VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
+        database.executemany(f"INSERT INTO messages VALUES (NULL{',?' * 14})", rows)
         blocks.seal(database, last + 1, last + len(rows))
         for start in range(0, len(details), _RUN):
             run = details[start : start + _RUN]
@@ -389,7 +401,8 @@ class Recorder:
         database.execute(
             "DELETE FROM minutes WHERE minute < ?", (time.time() // 60 - _COUNTED_MINUTES,)
         )
-        self._next_trim = time.monotonic() + (0 if count == most else _TRIM_EVERY)
+        unfinished = count == most or (not full and blocks.upgrade_one(database))
+        self._next_trim = time.monotonic() + (0 if unfinished else _TRIM_EVERY)
 
 
 def open_to_write(state_dir: Path, wait: float) -> sqlite3.Connection:
@@ -437,10 +450,13 @@ def _encodable(value: Any) -> Any:
 
 
 class History:
-    """Reads the history. Where there is none, or it cannot be read, nothing is found."""
+    """Reads the history. Where there is none, or it cannot be read, nothing is found.
 
-    def __init__(self, state_dir: Path) -> None:
-        self.problem = ""
+    Without `subjects`, it hides the subjects, excerpts and words that older rows may still have.
+    """
+
+    def __init__(self, state_dir: Path, subjects: bool = True) -> None:
+        self.problem, self.subjects = "", subjects
         self._state_dir = state_dir
         self._path = state_dir / state_files.HISTORY
         self._database = state_files.Reopening(self._path, self._open)
@@ -474,7 +490,8 @@ class History:
         values: list[Any] = [number, when, score, bool(spam), *row, detail, verdicts]
         retry = self._query_new("SELECT ifnull(retry, 0) FROM deferrals WHERE id = ?", number)
         values += [self.deliveries(number), retry[0][0] if retry else 0]
-        return Record(*values)
+        record = Record(*values)
+        return record if self.subjects else _without_subject(record)
 
     def deliveries(self, number: int) -> tuple[Delivery, ...]:
         """What became of each copy of a row's message."""
@@ -486,9 +503,20 @@ class History:
         rows = self._query_new("SELECT data FROM samples WHERE id = ?", number, table="samples")
         return rows[0][0] if rows and sample_codec.is_sound(rows[0][0]) else b""
 
-    def retries(self) -> dict[int, int]:
-        """The id of each deferred attempt that was repeated, and the id of the next attempt."""
-        return dict(self._query_new("SELECT id, retry FROM deferrals WHERE retry IS NOT NULL"))
+    def has_deliveries(self) -> bool:
+        return bool(self._query_new("SELECT 1 FROM deliveries LIMIT 1"))
+
+    def repeated(self, first: int, last: int) -> list[int]:
+        """The rows from `first` to `last` that were deferred, and have come again."""
+        statement = "SELECT id FROM deferrals WHERE id BETWEEN ? AND ? AND retry IS NOT NULL"
+        return [number for (number,) in self._query_new(statement, first, last)]
+
+    def tests_of_repeated(self) -> list[tuple[int, str, int]]:
+        """For all such rows: each verdict and list of tests, and how many rows have them."""
+        return self._query_new(
+            "SELECT spam, tests, count(*) FROM deferrals CROSS JOIN messages USING (id)"
+            " WHERE retry IS NOT NULL GROUP BY spam, tests"
+        )
 
     def named(self, name: str, limit: int) -> list[int]:
         """The latest rows with this Message-ID, queue id, or id at the next hop. Oldest first."""
@@ -508,9 +536,11 @@ class History:
         return self.query(statement, *values) if current else []
 
     def count(self) -> int:
+        """How many messages it holds. Retries count once."""
+        repeated = self._query_new("SELECT count(retry) FROM deferrals")
         # Rows go only from the start, so the ids have no gaps.
         rows = self.query("SELECT (SELECT max(id) FROM messages) - min(id) + 1 FROM messages")
-        return int(rows[0][0] or 0) if rows else 0
+        return int(rows[0][0] or 0) - sum(number for (number,) in repeated) if rows else 0
 
     def query(self, statement: str, *values: object) -> list[Any]:
         """The rows of a SELECT."""

@@ -1,21 +1,42 @@
 // One verdict with its reasons, whether from the record or from a trial.
 
 import { h, mail } from "./dom.js";
-import { ago, duration, moment, plain, points, score, signed } from "./format.js";
-import { badge, card, empty, subject, table } from "./parts.js";
+import { ago, duration, moment, plain, points, signed } from "./format.js";
+import { badge, card, empty, OUTCOMES, sender, subject, table } from "./parts.js";
+
+const TITLES = {
+  held: "This was held in the quarantine",
+  refused: "This was refused",
+  deferred: "This was deferred",
+};
+
+/** What became of a recorded message. Without deliveries, a client only asked for the verdict. */
+export function title({ deliveries, spam, others }) {
+  const [outcome, another] = new Set(deliveries.map((copy) => copy.outcome));
+  if (!outcome) return `Why this scored as ${spam ? "spam" : "ham"}`;
+  if (another || others.some((other) => other.spam !== spam && outcome === "delivered")) return "This went differently for its recipients";
+  return TITLES[outcome] ?? (spam ? "Why this was flagged" : "Why this was let through");
+}
 
 export function explanation(message, ...actions) {
+  const own = (verdict) =>
+    tests(verdict, ["Points for ", mail(verdict.recipients.join(", "))], `${verdict.spam ? "Spam" : "Ham"} for them, by their own settings and corrections.`);
   return [
     summary(message, actions),
-    h("div.columns.wide-left", tests(message.verdict), h("div.stack", clues(message), lookups(message.findings))),
+    h("div.columns.wide-left",
+      h("div.stack", tests(message.verdict, "Points", "Each test adds to the score or takes from it."), message.others.map(own)),
+      h("div.stack", clues(message), lookups(message.findings))),
   ];
 }
 
 function summary(message, actions) {
-  const { verdict, client, lesson: learned } = message;
+  const { verdict, client, lesson: learned, label } = message;
+  const category = (path, index) => [index > 0 && ", ", h("a", { href: `#/messages?q=category:${encodeURIComponent(path)}` }, mail(path))];
   const facts = {
-    From: message.sender,
+    From: sender(message),
     To: message.recipients?.replaceAll(" ", ", "),
+    Outcome: message.deliveries?.map((copy) => delivery(copy, message.retry)),
+    Category: verdict.categories.map(category),
     "Envelope from": message.envelope_sender === "" ? "<>" : message.envelope_sender !== message.sender && message.envelope_sender,
     Client: client && [client.name, client.address].filter(Boolean).join(" "),
     "Message-ID": message.message_id,
@@ -24,22 +45,24 @@ function summary(message, actions) {
     Scanned: `${message.time ? moment(message.time) : "just now"}, in ${duration(message.seconds)}`,
     Learned: learned && `as ${learned.label}, ${ago(learned.time)}, from ${learned.source}`,
   };
-  const wrong = learned && (learned.label === "spam") !== message.spam;
+  const fact = ([name, value]) => value?.length > 0 && [h("dt", name), h("dd", Array.isArray(value) ? value : mail(value))];
   return h("section.card.summary",
     h(`div.outcome.${message.spam ? "spam" : "ham"}`,
       badge(message.spam),
-      h("p.value", score(verdict.score, message.spam)),
+      h("p.value", points(verdict.score)),
       h("p.muted", `threshold ${plain(verdict.threshold)}`),
-      wrong && h("span.tag.warning", `Really ${learned.label}`)),
-    h("div.about",
-      h("h2", subject(message.subject, message.subjects)),
-      h("dl", Object.entries(facts).map(([name, text]) => text && [h("dt", name), h("dd", mail(text))])),
-      actions));
+      label && (label === "spam") !== message.spam && h("span.tag.warning", `Really ${label}`)),
+    h("div.about", h("h2", subject(message.subject, message.subjects)), h("dl", Object.entries(facts).map(fact)), actions));
+}
+
+function delivery({ outcome, recipients, next_id: id, reply }, retry) {
+  return h("p", OUTCOMES[outcome], recipients && [" for ", mail(recipients.replaceAll(" ", ", "))], id && [" as ", mail(id)], reply && [": ", mail(reply)],
+    outcome === "deferred" && retry > 0 && [" ", h("a", { href: `#/messages/${retry}` }, "See the next attempt")]);
 }
 
 /** A waterfall: each test's bar starts where the one above ended, and the last shows the score. */
-function tests({ hits, threshold, score: total }) {
-  if (!hits.length) return card("Points", null, empty("No test applied", "The score is 0."));
+function tests({ hits, threshold, score: total, spam }, heading, note) {
+  if (!hits.length) return card(heading, null, empty("No test applied", "The score is 0."));
   let reached = 0;
   const rows = hits
     .toSorted((a, b) => (b.points > 0) - (a.points > 0) || Math.abs(b.points) - Math.abs(a.points))
@@ -51,7 +74,7 @@ function tests({ hits, threshold, score: total }) {
   const bar = ({ from, to, last }) =>
     h("div.track", { "aria-hidden": "true" },
       line("zero", 0), line("limit", threshold),
-      from !== to && h(`i.bar.${(last ? to >= threshold : to > from) ? "spam" : "ham"}`, {
+      from !== to && h(`i.bar.${(last ? spam : to > from) ? "spam" : "ham"}`, {
         style: { left: share(Math.min(from, to) - low), width: share(Math.abs(to - from)) },
       }));
   const name = (row) =>
@@ -61,9 +84,9 @@ function tests({ hits, threshold, score: total }) {
       row.excerpt && h("p.excerpt", mail(row.excerpt)),
     ];
   const scale = h("div.track.scale", line(threshold - low > (high - low) / 2 ? "before" : "after", threshold, `Threshold ${plain(threshold)}`));
-  return card("Points", "Each test adds to the score or takes from it.", table("points", [
+  return card(heading, note, table("points", [
     ["test", "Test, and what it matched", name],
-    ["amount.number", "Points", (row) => (row.last ? points(total, 2) : signed(row.points, 2))],
+    ["amount.number", "Points", (row) => (row.last ? points(total) : signed(row.points))],
     ["fall", scale, bar],
   ], [...rows, { from: 0, to: total, last: true }]));
 }

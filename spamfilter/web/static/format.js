@@ -8,6 +8,7 @@ export const plural = (number, one, many = `${one}s`) => `${count(number)} ${num
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const plain = (number) => minus(String(+number.toFixed(2)));
 
+/** Scores and their points come rounded from the daemon, so that they read as the headers do. */
 export function points(number, digits = 1) {
   const text = number.toFixed(digits);
   return +text === 0 ? (0).toFixed(digits) : minus(text);
@@ -15,11 +16,6 @@ export function points(number, digits = 1) {
 
 export const signed = (number, digits = 1) =>
   (+number.toFixed(digits) > 0 ? "+" : "") + points(number, digits);
-
-/** A ham's score is never rounded up to the threshold. */
-export function score(value, spam) {
-  return points(spam || value < 0 ? value : Math.floor(value * 10 + 1e-9) / 10);
-}
 
 export function percent(part, whole) {
   if (!whole) return "–";

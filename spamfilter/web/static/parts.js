@@ -1,7 +1,7 @@
 // The pieces that several views are built from.
 
 import { h, icon, mail, prose } from "./dom.js";
-import { moment, score, when } from "./format.js";
+import { moment, points, when } from "./format.js";
 
 export function heading(title, subtitle, ...controls) {
   return h("div.heading", h("div", h("h1", title), subtitle && h("p.muted", subtitle)), controls);
@@ -61,7 +61,14 @@ export function table(kind, columns, rows) {
     h("tbody", rows.map((row) => h("tr", columns.map(cell(row))))));
 }
 
+/** The address comes first, since a name can claim anything and be of any length. */
+export const sender = ({ sender: address, sender_name: name }) => [mail(address), name && [" ", h("span.muted", mail(name))]];
+
+export const OUTCOMES = { delivered: "Delivered", held: "Held", refused: "Refused", deferred: "Deferred" };
+
 export function messageTable(rows, subjectsKept = true) {
+  const outcomes = (row) =>
+    [...new Set(row.deliveries.map((copy) => copy.outcome))].map((outcome) => outcome !== "delivered" && h("span.tag", OUTCOMES[outcome]));
   const learnedAs = (row) => {
     const wrong = (row.label === "spam") !== Boolean(row.spam);
     return row.label && h(`span.tag.${wrong ? "warning" : ""}`, wrong ? `Really ${row.label}` : "Learned");
@@ -69,9 +76,9 @@ export function messageTable(rows, subjectsKept = true) {
   return table("messages", [
     ["time", "Time", (row) => time(row.time)],
     ["verdict", "Verdict", (row) => badge(row.spam)],
-    ["score.number", "Score", (row) => score(row.score, row.spam)],
-    ["subject", "Subject", (row) => h("div", h("a", { href: `#/messages/${row.id}` }, subject(row.subject, subjectsKept)), learnedAs(row))],
-    ["from", "From", (row) => mail(row.sender)],
+    ["score.number", "Score", (row) => points(row.printed)],
+    ["subject", "Subject", (row) => h("div", h("a", { href: `#/messages/${row.id}` }, subject(row.subject, subjectsKept)), outcomes(row), learnedAs(row))],
+    ["from", "From", (row) => h("div", sender(row))],
     ["to", "To", (row) => mail(row.recipients)],
   ], rows);
 }

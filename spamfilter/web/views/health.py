@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from spamfilter.monitoring import metrics
+from spamfilter.relay.health import NEXT_HOPS, HopHealth
 from spamfilter.store.history.totals import traffic
 from spamfilter.web.views.source import Source, cluster_report
 
@@ -77,19 +78,31 @@ def troubles(source: Source) -> list[Trouble]:
     )
 
 
-def next_hop_is_down() -> bool:
-    return metrics.LAST_HOP_FAILURE.read() > metrics.LAST_DELIVERY.read()
+def _of_next_hop(hop: HopHealth) -> Iterator[Trouble]:
+    title, doctor = "The next hop is not taking mail", "Run `spamfilter doctor`."
+    until = "This shows until it takes a message."
+    if hop.unreachable:
+        yield Trouble(
+            "fault", title, f"It cannot be reached, so your mail server keeps the mail. {doctor}"
+        )
+    elif hop.failed:
+        yield Trouble(
+            "fault", title, f"Your mail server keeps it and will try again. {until} {doctor}"
+        )
+    elif hop.refused:
+        latest = "message" if hop.refused == 1 else f"{hop.refused:,} messages"
+        said = f"It refused the latest {latest}, and its log says why. {until}"
+        if hop.is_down:
+            yield Trouble("fault", title, said)
+        else:
+            yield Trouble("warning", "The next hop has refused mail", said)
 
 
 def _of_mail(source: Source) -> Iterator[Trouble]:
     if not metrics.READY.read():
         yield Trouble("fault", "No worker is serving", "Mail waits. The log says why.")
-    if next_hop_is_down():
-        yield Trouble(
-            "fault",
-            "The next hop is not taking mail",
-            "Your mail server keeps it and will try again. Run `spamfilter doctor`.",
-        )
+    for hop in NEXT_HOPS.values():
+        yield from _of_next_hop(hop)
     start = (int(time.time()) // 60 - 59) * 60
     if unscanned := traffic(source.history, start, 3600, 1)[2][0]:
         yield Trouble(

@@ -1,5 +1,9 @@
 """What the filter has learned, from where, and what it still needs."""
 
+from msgspec import structs
+
+from spamfilter.mailfiles.folders import decode_name
+from spamfilter.store.history.folding import fold
 from spamfilter.store.ledger import Ledger, learned_counts, peek
 from spamfilter.store.status import read_status
 from spamfilter.training.mailbox_report import read_mailboxes
@@ -7,7 +11,7 @@ from spamfilter.training.maildirs.report import TrainerReport, read_report
 from spamfilter.web.views.source import Json, Source, cluster_report
 
 LATEST = 15
-MAX_FOLDERS, MAX_PROBLEMS = 2000, 20  # shown; `spamfilter status --json` has them all
+MAX_PROBLEMS = 20  # shown; `spamfilter status --json` has them all
 
 
 def summary(source: Source) -> Json:
@@ -21,7 +25,8 @@ def summary(source: Source) -> Json:
     }
 
 
-def learning(source: Source) -> Json:
+def learning(source: Source, words: str, limit: int) -> Json:
+    """It lists up to `limit` of the folders that have all the `words` in their path."""
     status = read_status(source.site.state_dir, source.site.model)
     report = read_report(source.site.state_dir, source.site.learning)
     cluster = cluster_report(source.site)
@@ -30,7 +35,7 @@ def learning(source: Source) -> Json:
     problems += mailboxes.problems()
     return {
         **summary(source),
-        **_folders(report),
+        **_folders(report, words, limit),
         "in_use": status.in_use,
         "corrections": status.corrections,
         "problems": problems[:MAX_PROBLEMS],
@@ -41,14 +46,20 @@ def learning(source: Source) -> Json:
     }
 
 
-def _folders(report: TrainerReport) -> Json:
-    largest = sorted(report.folders, key=lambda folder: -folder.files)[:MAX_FOLDERS]
+def _folders(report: TrainerReport, words: str, limit: int) -> Json:
+    """Their names are as a mail program shows them. `path` is the one on disk."""
+    wanted = fold(words).split()
+    named = sorted((decode_name(each.path), each.path, n) for n, each in enumerate(report.folders))
+    found = [it for it in named if all(word in fold(f"{it[0]} {it[1]}") for word in wanted)]
     return {
         "trainer": report.trainer,
         "waiting": report.waiting,
-        "skipped": {reason: skips.count for reason, skips in report.skipped.items()},
-        "folder_count": len(report.folders),
-        "folders": sorted(largest, key=lambda folder: folder.path),
+        "skipped": report.skipped,
+        "folder_count": len(named),
+        "found": len(found),
+        "folders": [
+            structs.asdict(report.folders[n]) | {"name": name} for name, _, n in found[:limit]
+        ],
     }
 
 
@@ -56,7 +67,6 @@ def _latest(source: Source, ledger: Ledger) -> list[Json]:
     lines = []
     for learned in ledger.latest(LATEST):
         record = source.history.find(learned.identity)
-        subject = record.subject if record and source.site.history.subjects else ""
         lines.append(
             {
                 "time": learned.time,
@@ -64,7 +74,7 @@ def _latest(source: Source, ledger: Ledger) -> list[Json]:
                 "correction": learned.correction,
                 "source": learned.source,
                 "message": record
-                and {"id": record.id, "sender": record.sender, "subject": subject},
+                and {"id": record.id, "sender": record.sender, "subject": record.subject},
             }
         )
     return lines

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from spamfilter import __version__
 from spamfilter.monitoring import metrics
+from spamfilter.relay.health import NEXT_HOPS
 from spamfilter.store.history.totals import Labels, chunks, traffic
 from spamfilter.store.state_files import StateError
 from spamfilter.web.views import health, learning
@@ -28,7 +29,7 @@ def overview(source: Source, period: str, offset: int) -> Json:
     try:
         learned, mistakes = learning.summary(source), source.mistakes()
     except StateError:
-        learned, mistakes = None, []
+        learned, mistakes = None, Labels(())
         metrics.LEDGER_UNREADABLE.set(True)  # daemon/gauges.py logs it, and clears this
     latest = source.history.query("SELECT time FROM messages ORDER BY id DESC LIMIT 1")
     ham, spam, unscanned = traffic(source.history, start, step, count)
@@ -40,12 +41,13 @@ def overview(source: Source, period: str, offset: int) -> Json:
         "workers": metrics.PROCESSES.read("worker"),
         "threshold": source.site.threshold,
         "troubles": health.troubles(source),
+        "refused": any(hop.refused for hop in NEXT_HOPS.values()),
         "learning": learned,
         "last_message": latest[0][0] if latest else None,
         "start": start,
         "step": step,
         "traffic": {"ham": ham, "spam": spam, "unscanned": unscanned},
-        **_figures(source, Labels(mistakes), start, step, count),
+        **_figures(source, mistakes, start, step, count),
     }
 
 
@@ -54,7 +56,7 @@ def _figures(source: Source, labels: Labels, start: int, step: int, count: int) 
     width = source.site.threshold / 5
     scores = np.zeros(2 * SCORE_BINS, np.int64)
     times = np.zeros(count * _TIME_BINS, np.int64)
-    wrong = np.zeros(2 * count, np.int64)
+    wrong, really_spam = np.zeros(2 * count, np.int64), 0
     for chunk in chunks(source.history, start):
         rows = chunk.rows
         bins = _bins(rows["score"] / width - LOWEST_SCORE, SCORE_BINS)
@@ -63,9 +65,11 @@ def _figures(source: Source, labels: Labels, start: int, step: int, count: int) 
         steps = _bins((rows["time"] - start) / step, count)
         bins = steps * _TIME_BINS + _bins(doublings * _PER_DOUBLING, _TIME_BINS)
         times += np.bincount(bins, minlength=len(times))
-        rows = labels.contradicted(chunk).rows
-        steps = _bins((rows["time"] - start) / step, count)
-        wrong += np.bincount(steps + count * rows["spam"], minlength=len(wrong))
+        corrected, is_spam = labels.match(chunk)
+        steps = _bins((corrected.rows["time"] - start) / step, count)
+        wrong += np.bincount(steps + count * ~is_spam, minlength=len(wrong))
+        # What the mail really was, as far as corrections tell.
+        really_spam += int(rows["spam"].sum() - corrected.rows["spam"].sum() + is_spam.sum())
     ham, spam = scores.reshape(2, -1).tolist()
     missed, flagged = wrong.reshape(2, -1).tolist()
     by_step = times.reshape(count, -1)
@@ -74,9 +78,8 @@ def _figures(source: Source, labels: Labels, start: int, step: int, count: int) 
         "errors": {
             "missed": missed,
             "flagged": flagged,
-            # What the mail really was, as far as corrections tell.
-            "ham": sum(ham) - sum(missed) + sum(flagged),
-            "spam": sum(spam) - sum(flagged) + sum(missed),
+            "ham": sum(ham) + sum(spam) - really_spam,
+            "spam": really_spam,
         },
         "scan": {
             name: {

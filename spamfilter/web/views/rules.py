@@ -1,24 +1,18 @@
 """Each rule's hits and points, and its part in the verdicts that people corrected."""
 
 from collections import Counter
-from itertools import islice
 
 from spamfilter.store.history.search import HistoryQuery, find
 from spamfilter.store.history.totals import hit_counts
+from spamfilter.web.views.messages import blamed_tests
 from spamfilter.web.views.source import Json, Source
-
-MISTAKES = 500  # the latest; each costs the unpacking of its details
 
 
 def rules(source: Source) -> Json:
     ham, spam = hit_counts(source.history)
-    flagged: Counter[str] = Counter()
-    missed: Counter[str] = Counter()
-    ids = list(islice((n for chunk in source.corrected() for n in chunk.ids.tolist()), MISTAKES))
-    for record in filter(None, map(source.history.get, ids)):
-        for hit in record.detail.verdict.hits:
-            if hit.points > 0 if record.spam else hit.points < 0:  # it pushed the wrong way
-                (flagged if record.spam else missed)[hit.name] += 1
+    blamed = blamed_tests(source)
+    flagged = Counter({name: sum(wrong.values()) for name, wrong in blamed.items()})
+    missed = Counter({name: len(wrong) - flagged[name] for name, wrong in blamed.items()})
     lines = []
     for name in sorted({*source.ruleset.rules, *ham, *spam}):
         line: Json = {"name": name, "ham": ham[name], "spam": spam[name]}
@@ -30,7 +24,7 @@ def rules(source: Source) -> Json:
         else:  # a model's test, a list's, or a rule that has gone: its points differ by message
             line |= {"description": _described(source, name), "authored": None, "points": None}
         lines.append(line)
-    return {"rules": lines, "messages": source.history.count(), "mistakes": len(ids)}
+    return {"rules": lines, "messages": source.history.count(), "mistakes": bool(blamed)}
 
 
 def _described(source: Source, name: str) -> str:

@@ -1,12 +1,13 @@
 """What a view may read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from spamfilter.cluster.report import ClusterReport, saved
 from spamfilter.models.ensemble import Model
 from spamfilter.rules.ruleset import Ruleset
+from spamfilter.store import mistakes
 from spamfilter.store.history.records import History
 from spamfilter.store.history.totals import Chunk, Labels, chunks
 from spamfilter.store.ledger import peek
@@ -14,12 +15,6 @@ from spamfilter.training.settings import SiteSettings
 from spamfilter.web.settings import HttpSettings
 
 Json: TypeAlias = dict[str, Any]
-
-# A correction that was taken back, by learning the message with the other label, shows no mistake.
-_MISTAKES = """
-    SELECT identity, mistakes.spam FROM mistakes LEFT JOIN lessons USING (identity)
-    WHERE lessons.spam IS NOT 1 - mistakes.spam ORDER BY id DESC LIMIT ?
-"""
 
 
 class WebSettings(SiteSettings, Protocol):
@@ -48,13 +43,12 @@ class Source:
         )
         return rows or []
 
-    def mistakes(self, limit: int = -1) -> Sequence[tuple[bytes, int]]:
-        """The identities of corrected verdicts, the latest first, each with its right label."""
-        return self.ledger(_MISTAKES, limit)
+    def mistakes(self) -> Labels:
+        """They match the verdicts that were corrected, and give the right labels."""
+        return Labels(peek(self.site.state_dir, mistakes.standing) or ())
 
     def corrected(self) -> Iterator[Chunk]:
         """The verdicts in the history that were corrected, newest first."""
-        if mistakes := self.mistakes():
-            labels = Labels(mistakes)
+        if labels := self.mistakes():
             for chunk in chunks(self.history):
-                yield labels.contradicted(chunk)
+                yield labels.match(chunk)[0]

@@ -55,11 +55,11 @@ export default async function overview(root, page) {
   await refresh();
 }
 
-function notices({ troubles, learning, last_message: last, now }) {
+function notices({ troubles, refused, learning, last_message: last, now }) {
   let flow = notice("info", "Waiting for mail", "The filter is up, but no message has come. `spamfilter doctor` checks the set-up.");
   if (last && now - last < 3600) flow = notice("ok", "Mail is flowing", `The last message came ${ago(last, now)}.`);
   else if (last) flow = notice("info", `No mail for ${span(now - last)}`, "The filter is up. If you expected some, run `spamfilter doctor`.");
-  const stopped = troubles.some((trouble) => trouble.level === "fault");
+  const stopped = refused || troubles.some((trouble) => trouble.level === "fault");
   return [
     troubles.map((trouble) => notice(trouble.level, trouble.title, trouble.advice)),
     !stopped && flow,

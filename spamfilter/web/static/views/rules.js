@@ -13,7 +13,7 @@ const ORDERS = {
 };
 const PAGE = 40;
 
-const search = (rule, only = "all") => `#/messages?${new URLSearchParams({ q: `test:${rule.name}`, only })}`;
+const search = (rule, prefix = "test", only = "all") => `#/messages?${new URLSearchParams({ q: `${prefix}:${rule.name}`, only })}`;
 
 export default async function rules(root, page) {
   let { q = "", order } = page.parameters;
@@ -55,7 +55,7 @@ export default async function rules(root, page) {
 function behind(all, key, title, note) {
   const worst = all.filter((rule) => rule[key]).sort((a, b) => b[key] - a[key]).slice(0, 5);
   const item = (rule) =>
-    h("li", h("a.name", { href: search(rule, "corrected") }, rule.name), h("span.number", count(rule[key])),
+    h("li", h("a.name", { href: search(rule, "blamed", key === "flagged" ? "spam" : "ham") }, rule.name), h("span.number", count(rule[key])),
       h("span.track", h("i.bar.slow", { style: { width: `${(100 * rule[key]) / worst[0][key]}%` } })));
   return card(title, note, worst.length ? h("ul.clues", worst.map(item)) : h("p", "None."));
 }
@@ -76,6 +76,6 @@ function ruleTable(rows) {
     ["labelled.number", "Now", present],
     ["labelled.number", "Hits", (rule) => count(hits(rule))],
     ["labelled.number", "Flagged", share],
-    ["labelled.number", "Mistakes", (rule) => mistakes(rule) ? h("a", { href: search(rule, "corrected") }, count(mistakes(rule))) : none()],
+    ["labelled.number", "Mistakes", (rule) => mistakes(rule) ? h("a", { href: search(rule, "blamed") }, count(mistakes(rule))) : none()],
   ], rows);
 }
