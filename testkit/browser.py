@@ -25,6 +25,12 @@ VIEWS = {
     "rules": "Rules",
     "what-if": "What if",
     "try": "Try a message",
+    "quarantine": "Quarantine",
+    "mailboxes": "Mailboxes",
+    "outgoing": "Outgoing mail",
+    "changes": "Changes",
+    "rules/GTUBE": "GTUBE",
+    "mailboxes/bob@example.net": "bob@example.net",
 }
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b id=injected>"
 FILE_NAME = MARKUP.replace("/", "") + ".exe"

@@ -21,7 +21,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from spamfilter.demo.ports import free_port
 
-PATIENCE = 90  # seconds; only a failing test waits so long
+PATIENCE = 20  # seconds; only a failing test waits so long
 GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 
 

@@ -100,7 +100,11 @@ async def run_http(
     BUDGET.fit_descriptors()
     async with (
         _open_pipeline(config, ruleset) as pipeline,
-        serve_http(sockets, make_app(config, pipeline, teach), BUDGET.max_connections),
+        serve_http(
+            sockets,
+            make_app(config, pipeline, teach, quarantine.routes(config)),
+            BUDGET.max_connections,
+        ),
     ):
         yield pipeline.tables
 

@@ -72,16 +72,18 @@ class Quarantine:
     def messages(self) -> Iterator[Held]:
         """All that is held, oldest first."""
         self.damaged = []
-        for id in self._ids():
+        for id in self.ids():
             try:
-                with self._explained(), self._file(id, os.O_RDONLY) as file:
-                    held = Entry(self.folder / id, file).held
-                if held.places():
+                if (held := self.describe(id)).places():
                     yield held
             except NotHeld:
                 continue
             except Damaged as error:
                 self.damaged.append(error)
+
+    def describe(self, id: str) -> Held:
+        with self._explained(), self._file(id, os.O_RDONLY) as file:
+            return Entry(self.folder / id, file).held
 
     def get(self, id: str) -> tuple[Held, bytes]:
         with self._explained(), self._file(id, os.O_RDONLY) as file:
@@ -109,7 +111,7 @@ class Quarantine:
     def remove_erased(self, erased: Erased) -> Removal:
         """Deletes what was held for these people, and takes them off what is held for others."""
         removed, kept = 0, 0
-        for id in self._ids():
+        for id in self.ids():
             with suppress(NotHeld, Damaged), self.changing(id) as entry:
                 held = entry.held
                 is_theirs = partial(erased.has, when=held.time)
@@ -127,7 +129,7 @@ class Quarantine:
 
     def expire(self, before: float) -> Iterator[tuple[str, Held | None]]:
         """Deletes and gives what was held before this time. A damaged file has only its id."""
-        for id in self._ids():
+        for id in self.ids():
             if time_of(id) + 1 > before:
                 break
             held = None
@@ -210,7 +212,8 @@ class Quarantine:
             return sorted(filter(_FILE.fullmatch, os.listdir(self.folder)))
         return []
 
-    def _ids(self) -> list[str]:
+    def ids(self) -> list[str]:
+        """Oldest first."""
         return [name for name in self._names() if not name.endswith(_DRAFT)]
 
     def _file(self, id: str, mode: int) -> BinaryIO:

@@ -43,7 +43,7 @@ class YamlFile:
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self._values = 0
+        self._text, self._values = text, 0
         if len(text) > MAX_CHARACTERS:
             raise SpamfilterError(f"{name}: longer than {MAX_CHARACTERS:,} characters")
         try:
@@ -94,6 +94,17 @@ class YamlFile:
                 break
             line = label.start_mark.line if label else line
         return f"{self.name}:{line + 1}"
+
+    def source(self, key: str) -> str:
+        """A top-level entry as it is written, or "" if there is none."""
+        pairs = self._root.value if isinstance(self._root, yaml.MappingNode) else ()
+        for label, node in pairs:
+            if label.value == key:
+                lines = self._text[label.start_mark.index : node.end_mark.index].splitlines()
+                while lines[-1].startswith("#") or not lines[-1].strip():  # about the next entry
+                    lines.pop()
+                return "\n".join(lines)
+        return ""
 
     def _check_depth(self, text: str) -> None:
         # libyaml's composer recurses in C, where running out of stack ends the process.

@@ -16,11 +16,24 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from spamfilter.pipeline import Pipeline
+from spamfilter.rules.rule import Points
 from spamfilter.store.history.records import History
 from spamfilter.store.ledger import Ledger, peek
 from spamfilter.web.api import read_message
 from spamfilter.web.credential import CHALLENGE, CREDENTIAL, require
-from spamfilter.web.views import learning, messages, overview, rules, trial, what_if
+from spamfilter.web.views import (
+    changes,
+    learning,
+    mailboxes,
+    messages,
+    outgoing,
+    overview,
+    quarantine,
+    rule,
+    rules,
+    trial,
+    what_if,
+)
 from spamfilter.web.views.source import Json, Source, WebSettings
 
 View = Callable[..., Json | None]
@@ -35,7 +48,9 @@ _CATCH_UP_SECONDS = 20.0  # writing the model file takes about a second
 _C_LIBRARY = ctypes.CDLL(None)
 _M_ARENA_MAX = -8  # from malloc.h
 _MAX_SIGN_IN = 4096  # bytes
-_MESSAGE = "/dashboard/messages/{id:[0-9]{1,18}}"
+_MESSAGE = "messages/{id:[0-9]{1,18}}"
+_Text = Annotated[str, Meta(max_length=1000)]
+_Id = Annotated[int, Meta(ge=1, le=1 << 62)]
 
 
 class _NoQuery(Struct):
@@ -48,18 +63,71 @@ class _Period(Struct):
 
 
 class _Search(Struct):
-    q: Annotated[str, Meta(max_length=1000)] = ""
+    q: _Text = ""
     only: Literal["all", "ham", "spam", "corrected"] = "all"
-    before: Annotated[int, Meta(ge=1, le=1 << 62)] | None = None
+    before: _Id | None = None
 
 
 class _Folders(Struct):
-    q: Annotated[str, Meta(max_length=1000)] = ""
+    q: _Text = ""
     limit: Annotated[int, Meta(ge=1, le=1 << 20)] = 12
 
 
 class _Threshold(Struct):
     threshold: Annotated[float, Meta(ge=0, le=1e6)]
+    only: Literal["all", "ham", "spam"] = "all"
+    before: _Id | None = None
+
+
+class _Rule(Struct):
+    name: _Text
+
+
+class _RulePoints(_Rule):
+    points: Points
+    before: _Id | None = None
+
+
+class _Held(Struct):
+    q: _Text = ""
+    to: _Text = ""
+    before: _Text = ""
+
+
+class _Words(Struct):
+    q: _Text = ""
+
+
+class _Mailbox(Struct):
+    to: _Text
+
+
+class _MailboxMail(_Mailbox):
+    before: _Id | None = None
+
+
+class _Skip(Struct):
+    skip: Annotated[int, Meta(ge=0)] = 0
+
+
+# What needs the credential, by its path under /dashboard/.
+_PRIVATE: dict[str, tuple[View, type[Struct]]] = {
+    "messages": (messages.messages, _Search),
+    _MESSAGE: (messages.message, _NoQuery),
+    f"{_MESSAGE}/choices": (changes.choices, _NoQuery),
+    "learning": (learning.learning, _Folders),
+    "rules": (rules.rules, _NoQuery),
+    "rule": (rule.rule, _Rule),
+    "rule/flips": (rule.flips, _RulePoints),
+    "what-if": (what_if.what_if, _NoQuery),
+    "what-if/flips": (what_if.flips, _Threshold),
+    "quarantine": (quarantine.quarantine, _Held),
+    "mailboxes": (mailboxes.mailboxes, _Words),
+    "mailbox": (mailboxes.mailbox, _Mailbox),
+    "mailbox/mail": (mailboxes.mail, _MailboxMail),
+    "outgoing": (outgoing.outgoing, _NoQuery),
+    "changes": (changes.changes, _Skip),
+}
 
 
 class Dashboard:
@@ -78,12 +146,10 @@ class Dashboard:
             web.get("/dashboard/access", self._access),
             web.post("/dashboard/sign-in", _sign_in),
             web.get("/dashboard/overview", partial(self._public, overview.overview, _Period)),
-            web.get("/dashboard/messages", partial(self._private, messages.messages, _Search)),
-            web.get(_MESSAGE, partial(self._private, messages.message, _NoQuery)),
-            web.get("/dashboard/learning", partial(self._private, learning.learning, _Folders)),
-            web.get("/dashboard/rules", partial(self._private, rules.rules, _NoQuery)),
-            web.get("/dashboard/what-if", partial(self._private, what_if.what_if, _NoQuery)),
-            web.get("/dashboard/what-if/flips", partial(self._private, what_if.flips, _Threshold)),
+            *(
+                web.get(f"/dashboard/{path}", partial(self._private, *view))
+                for path, view in _PRIVATE.items()
+            ),
             web.post("/dashboard/try", self._try),
         ]
 
@@ -148,12 +214,19 @@ class Dashboard:
 
     async def _ask(self, question: Callable[..., T], *arguments: object) -> T:
         """Calls `question` with a Source and `arguments`, on the dashboard's thread."""
-        site, ruleset, model = self._site, self._pipeline.ruleset, self._pipeline.tables.current()
+        site, pipeline = self._site, self._pipeline
+        pipeline.follow_state()
+        known = (
+            pipeline.loaded_rules,
+            pipeline.overrides,
+            pipeline.policy,
+            pipeline.tables.current(),
+        )
 
         def work() -> T:
             # Nothing stays open between requests, so that an idle dashboard holds no cache.
             with closing(History(site.state_dir, site.history.subjects)) as history:
-                return question(Source(site, ruleset, model, history), *arguments)
+                return question(Source(site, *known, history), *arguments)
 
         if self._waiting >= _MAX_WAITING:
             raise web.HTTPTooManyRequests(text="The dashboard is busy. Try again.\n")

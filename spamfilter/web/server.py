@@ -13,9 +13,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from spamfilter.monitoring import metrics
 from spamfilter.pipeline import Pipeline
+from spamfilter.quarantine.sending import Routes
 from spamfilter.relay.health import next_hop_is_down
 from spamfilter.training.service import Learn
 from spamfilter.web import api
+from spamfilter.web.actions import Actions
 from spamfilter.web.dashboard import Dashboard
 from spamfilter.web.middleware import guard
 from spamfilter.web.prometheus import PrometheusExporter
@@ -26,7 +28,9 @@ SHUTDOWN_SECONDS = 2.0  # no request here is worth holding up a stop for
 IDLE_SECONDS = 75.0
 
 
-def make_app(site: WebSettings, pipeline: Pipeline, teach: Learn) -> web.Application:
+def make_app(
+    site: WebSettings, pipeline: Pipeline, teach: Learn, routes: Routes
+) -> web.Application:
     exposition = PrometheusExporter(site)
 
     async def health(request: web.Request) -> web.Response:
@@ -50,6 +54,7 @@ def make_app(site: WebSettings, pipeline: Pipeline, teach: Learn) -> web.Applica
     app.add_routes([web.get("/healthz", health), web.get("/metrics", scrape)])
     app.add_routes(api.routes(pipeline, teach))
     app.add_routes(Dashboard(site, pipeline).routes())
+    app.add_routes(Actions(site, pipeline, teach, routes).routes())
     return app
 
 

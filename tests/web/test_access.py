@@ -143,7 +143,7 @@ def test_beyond_loopback_only_health_and_metrics_are_open(tmp_path):
     """The application is set up as for every address, but is served on loopback."""
     (tmp_path / "password").write_text(PASSWORD)
     settings = HttpSettings(Address("0.0.0.0:10030"), password_file=tmp_path / "password")
-    app = make_app(Config(state_dir=tmp_path, http=settings), None, None)
+    app = make_app(Config(state_dir=tmp_path, http=settings), None, None, None)
 
     async def statuses():
         async with TestClient(TestServer(app)) as client:

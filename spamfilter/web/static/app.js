@@ -4,10 +4,16 @@ import { get, NO_ANSWER, signIn, signOut } from "./client.js";
 import { fill, h, icon } from "./dom.js";
 import { heading } from "./parts.js";
 import { enterPlace, forgetPlaces, leavePlace, restorePlace, setAddress } from "./places.js";
+import changes from "./views/changes.js";
 import learning from "./views/learning.js";
+import mailbox from "./views/mailbox.js";
+import mailboxes from "./views/mailboxes.js";
 import message from "./views/message.js";
 import messages from "./views/messages.js";
+import outgoing from "./views/outgoing.js";
 import overview from "./views/overview.js";
+import quarantine from "./views/quarantine.js";
+import rule from "./views/rule.js";
 import rules from "./views/rules.js";
 import signInForm from "./views/sign-in.js";
 import trial from "./views/trial.js";
@@ -17,9 +23,16 @@ const TABS = [
   { path: "", title: "Overview", icon: "overview", view: overview, counts: true },
   { path: "messages", title: "Messages", icon: "messages", view: messages, detail: message },
   { path: "learning", title: "Learning", icon: "learning", view: learning },
-  { path: "rules", title: "Rules", icon: "rules", view: rules },
+  { path: "rules", title: "Rules", icon: "rules", view: rules, detail: rule },
   { path: "what-if", title: "What if", icon: "whatIf", view: whatIf },
   { path: "try", title: "Try", more: " a message", icon: "trial", view: trial },
+  { path: "quarantine", title: "Manage", icon: "manage" },
+];
+const MANAGED = [
+  { path: "quarantine", title: "Quarantine", view: quarantine },
+  { path: "mailboxes", title: "Mailboxes", view: mailboxes, detail: mailbox },
+  { path: "outgoing", title: "Outgoing mail", view: outgoing },
+  { path: "changes", title: "Changes", view: changes },
 ];
 const THEMES = ["auto", "light", "dark"];
 const HEARTBEAT_MS = 2000;
@@ -143,9 +156,9 @@ async function show(event) {
   const place = enterPlace();
   const [route, query] = location.hash.slice(2).split(/\?(.*)/);
   const [path, id] = route.split("/");
-  const tab = TABS.find((each) => each.path === path) ?? TABS[0];
+  const tab = [...MANAGED, ...TABS].find((each) => each.path === path) ?? TABS[0];
   document.title = `${tab.title} · spamfilter`;
-  drawTabs(tab);
+  drawTabs(MANAGED.includes(tab) ? TABS.at(-1) : tab);
   const root = h("div.view");
   fill(main, root);
   if (event) main.focus({ preventScroll: true });

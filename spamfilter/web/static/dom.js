@@ -50,6 +50,7 @@ const ICONS = {
   rules: "M9 6h12M9 12h12M9 18h12M4 6h.1M4 12h.1M4 18h.1",
   whatIf: "M3 8h8m4 0h6M3 16h3m4 0h11M15 5v6M6 13v6",
   trial: "M9 3h6M10 3v6l-6 11h16L14 9V3M7 15h10",
+  manage: "M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5",
   check: "M5 12.500l4.500 4.500L19 7.500",
   flag: "M6 21V4h12l-3 4.500 3 4.500H6",
   warning: "M12 4l9.500 16h-19zM12 10v4m0 3v.1",

@@ -6,7 +6,7 @@ export const count = (number) => number.toLocaleString();
 export const short = (number) => number.toLocaleString(undefined, { notation: "compact" });
 export const plural = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-export const plain = (number) => minus(String(+number.toFixed(2)));
+export const plain = (number) => minus(String(+number.toFixed(3)));
 
 /** Scores and their points come rounded from the daemon, so that they read as the headers do. */
 export function points(number, digits = 1) {

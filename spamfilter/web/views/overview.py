@@ -39,7 +39,7 @@ def overview(source: Source, period: str, offset: int) -> Json:
         "version": __version__,
         "started": metrics.STARTED.read(),
         "workers": metrics.PROCESSES.read("worker"),
-        "threshold": source.site.threshold,
+        "threshold": source.threshold,
         "troubles": health.troubles(source),
         "refused": any(hop.refused for hop in NEXT_HOPS.values()),
         "learning": learned,
@@ -53,7 +53,7 @@ def overview(source: Source, period: str, offset: int) -> Json:
 
 def _figures(source: Source, labels: Labels, start: int, step: int, count: int) -> Json:
     # The threshold is always an edge between two bins, in the same place.
-    width = source.site.threshold / 5
+    width = source.threshold / 5
     scores = np.zeros(2 * SCORE_BINS, np.int64)
     times = np.zeros(count * _TIME_BINS, np.int64)
     wrong, really_spam = np.zeros(2 * count, np.int64), 0

@@ -4,8 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from spamfilter.checks.settings import DnsSettings
 from spamfilter.cluster.report import ClusterReport, saved
 from spamfilter.models.ensemble import Model
+from spamfilter.outgoing.settings import OutgoingSettings
+from spamfilter.policy import Policy
+from spamfilter.quarantine.settings import QuarantineSettings
+from spamfilter.rules.overrides import Overrides
 from spamfilter.rules.ruleset import Ruleset
 from spamfilter.store import mistakes
 from spamfilter.store.history.records import History
@@ -22,6 +27,12 @@ class WebSettings(SiteSettings, Protocol):
 
     @property
     def http(self) -> HttpSettings: ...
+    @property
+    def dns(self) -> DnsSettings: ...
+    @property
+    def quarantine(self) -> QuarantineSettings: ...
+    @property
+    def outgoing(self) -> OutgoingSettings | None: ...
 
 
 def cluster_report(site: WebSettings) -> ClusterReport | None:
@@ -32,9 +43,16 @@ def cluster_report(site: WebSettings) -> ClusterReport | None:
 @dataclass(frozen=True)
 class Source:
     site: WebSettings
-    ruleset: Ruleset
+    loaded: Ruleset  # as the files have it, without the overrides
+    overrides: Overrides
+    policy: Policy
     model: Model
     history: History
+
+    @property
+    def threshold(self) -> float:
+        """The one in force."""
+        return self.policy.default.threshold
 
     def ledger(self, statement: str, *values: object) -> list[Any]:
         """The rows of a SELECT on the ledger. Raises StateError."""

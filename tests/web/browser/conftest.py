@@ -3,6 +3,7 @@ from itertools import islice
 import pytest
 
 from spamfilter.demo.samples import MailGenerator
+from testkit import changes
 from testkit.browser import FILE_NAME, SENT, chromium, marked_up, send, status
 from testkit.daemon import Daemon, letter, wait_until
 from testkit.next_hop import NextHop
@@ -18,6 +19,12 @@ def browser():
 @pytest.fixture(scope="package")
 def empty(tmp_path_factory):
     with Daemon(tmp_path_factory.mktemp("empty")) as daemon:
+        yield daemon
+
+
+@pytest.fixture(scope="package")
+def site(tmp_path_factory):
+    with changes.site(tmp_path_factory.mktemp("site")) as daemon:
         yield daemon
 
 

@@ -76,6 +76,8 @@ export default async function messages(root, page) {
     list,
     h("div.foot", status, older),
   );
+  // So that a name can be typed at once. Back keeps its own place, and a phone its keyboard down.
+  if (!page.kept.rows && matchMedia("(pointer: fine)").matches) root.querySelector("[type=search]").focus();
   page.every(4, refresh);
   draw(await search([], null, Math.max(PAGE, page.kept.rows ?? 0)));
 }

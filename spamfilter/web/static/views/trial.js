@@ -10,8 +10,8 @@ const OUTCOMES = {
   corrected: "Learned as a correction, which near copies will follow.",
   known: "It was already learned so.",
   outvoted: "Noted, but another source's label stays in force.",
-  forgotten: "Forgotten.",
-  unknown: "It was not learned, so there is nothing to forget.",
+  forgotten: "Forgotten. What users did with it still counts.",
+  unknown: "You have not labelled it, so there is nothing to forget. What users did with it still counts.",
 };
 const NOT_MAIL = [400, 413, 415];
 
@@ -92,12 +92,12 @@ function teaching({ outcome }, { current }) {
 function scored(data, teach) {
   if (data.unscanned) return h("div.card", notice("fault", "It could not be scanned", data.unscanned));
   const learn = (path, ...label) =>
-    h("button.button", { type: "button", onclick: () => teach((body) => post(`api/v1/${path}`, body)) }, label);
+    h("button.button", { type: "button", onclick: () => teach((body) => post(`dashboard/teach/${path}`, body)) }, label);
   const { earlier } = data;
   return explanation(data,
     earlier && h("p", h("a", { href: `#/messages/${earlier.id}` }, `It scored ${points(earlier.score)} when it came, on ${moment(earlier.time)}`)),
     h("div.actions",
-      learn("learn/ham", icon("check"), "Learn as ham"),
-      learn("learn/spam", icon("flag"), "Learn as spam"),
+      learn("ham", icon("check"), "Learn as ham"),
+      learn("spam", icon("flag"), "Learn as spam"),
       data.lesson && learn("forget", "Forget")));
 }
