@@ -6,7 +6,7 @@ from spamfilter import headers
 from spamfilter.facts import Envelope, Facts
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
-from spamfilter.pipeline import ScanOutcome
+from spamfilter.outcome import ScanOutcome
 from spamfilter.training.delivery_headers import head_of
 from spamfilter.web.views.messages import learned, reasons
 from spamfilter.web.views.source import Json, Source
