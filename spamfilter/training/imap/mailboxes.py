@@ -269,7 +269,8 @@ class ImapMailboxes:
             turn.pause = min(_LONGEST_PAUSE, 2 * turn.pause or _FIRST_PAUSE)
             turn.due, turn.password_changed = now + turn.pause, _changed(turn.account)
         else:
-            turn.pause = 0.0
+            # A retry is never given a connection to keep, so another visit must ask for one.
+            visit.unfinished, turn.pause = visit.unfinished or turn.pause > 0, 0.0
             self._schedule(turn, visit, now)
 
     def _note_trouble(self, turn: _Turn, trouble: str) -> None:
