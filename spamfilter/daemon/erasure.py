@@ -7,6 +7,7 @@ are new. So an erasure that was cut short is finished, and a node that was away 
 
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Collection
@@ -22,7 +23,15 @@ from spamfilter.daemon.stores import open_store
 from spamfilter.errors import SpamfilterError
 from spamfilter.features import sender_keys
 from spamfilter.quarantine.store import Quarantine, Removal
-from spamfilter.store import correspondents, erased, sample_codec, schema, state_files, voting
+from spamfilter.store import (
+    change_log,
+    correspondents,
+    erased,
+    sample_codec,
+    schema,
+    state_files,
+    voting,
+)
 from spamfilter.store.changes import Erase, Forget, Rank
 from spamfilter.store.erased import FILES_DONE, MARKS_DONE, REDIS_DONE, Erased
 from spamfilter.store.history import erasure as history
@@ -106,6 +115,7 @@ def clean_files(config: Config, store: Store) -> Cleaned:
     found = history.find(state_dir, marks)
     theirs = found.sent | _trained_by_hand(ledger, found.received)
     store.apply(Forget(identity, latest) for identity in sorted(theirs))
+    change_log.remove(state_dir, lambda entry: _is_theirs(entry, marks, theirs))
     verdicts = history.erase(state_dir, marks, found)
     with folders.trainer_paused(state_dir):
         correspondents.Correspondents(state_dir).erase(marks)
@@ -124,6 +134,15 @@ def clean_files(config: Config, store: Store) -> Cleaned:
         ledger.set(MARKS_DONE, msgspec.msgpack.encode(everyone))
         ledger.set(FILES_DONE, version)
     return Cleaned(verdicts, held)
+
+
+def _is_theirs(entry: change_log.Entry, marks: Erased, messages: Collection[bytes]) -> bool:
+    """Undoing such a change could bring them back."""
+    return (
+        entry.identity in messages
+        or any(marks.has(name, entry.time) for name in (entry.name, *entry.recipients))
+        or any(marks.has_source(os.fsdecode(vote.source), entry.time) for vote in entry.votes)
+    )
 
 
 def _trained_by_hand(ledger: Ledger, rows: dict[int, bytes]) -> set[bytes]:

@@ -22,6 +22,8 @@ FILES_DONE, REDIS_DONE, MARKS_DONE = "files erased", "redis erased", "marks eras
 
 _ADDRESS = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?@[\w-]+(?:\.[\w-]+)*")
 
+_SOURCE = re.compile(r"(?<!\S)(?:/|spamd:|imap:)[^\s,]+")  # as a correction's excerpt cites one
+
 
 def mark_of_hash(hashed: bytes) -> bytes:
     return blake2b(hashed, digest_size=MARK_BYTES, person=b"erased").digest()
@@ -93,7 +95,8 @@ class Erased:
         return when <= self.times.get(mark_of_hash(hashed), -math.inf)
 
     def redacted(self, text: str, when: float = 0.0) -> str:
-        """Without the erased addresses in it."""
+        """Without the erased addresses and mailboxes in it."""
+        text = _SOURCE.sub(lambda it: PLACEHOLDER if self.has_source(it[0], when) else it[0], text)
         if "@" not in text:
             return text
         return _ADDRESS.sub(lambda it: PLACEHOLDER if self.has(it[0], when) else it[0], text)

@@ -15,11 +15,13 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Envelope, Facts, Finding
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
-from spamfilter.store import voting
-from spamfilter.store.changes import Addresses, Rank
+from spamfilter.store import change_log, filings, voting
+from spamfilter.store.changes import Addresses, Filing, Rank
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.history import blocks
 from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.ledger import peek
+from spamfilter.training.actions import ListSender, Mark, carry_out
 from spamfilter.training.learner import Learner
 from spamfilter.training.person import identify as identify_person
 from spamfilter.verdict import Clue, Hit, Verdict
@@ -153,6 +155,51 @@ def test_which_learned_messages_go(state):
     assert [state.voters(raw) for raw in (sent, proven, alone)] == [set()] * 3
     assert (state.voters(both), state.voters(mail(5))) == ({"train"}, {f"spamd:{BOB}"})
     assert traces.in_files(state.path, ZELDA, "zelda") == {}
+
+
+def test_the_senders_name_and_envelope_go(state):
+    with closing(Recorder(state.path, state.config.history)) as recorder:
+        for raw, sender in (
+            (mail(1, f"Zelda Quillfeather <{ZELDA}>"), "SRS0=x=example.net=zelda@example.org"),
+            (mail(2), ZELDA),
+        ):
+            recorder.record(parse(raw), Facts(Envelope(sender, (BOB,))), HAM, 0.001)
+    state.run("erase", ZELDA)
+    assert traces.in_files(state.path, "zelda", "quillfeather") == {}
+    assert [row.sender for row in state.rows()] == ["", "ann@example.org"]
+
+
+@pytest.mark.parametrize("source", ["/vmail/example.net/zelda/Maildir", f"imap:{ZELDA}"])
+@pytest.mark.parametrize("rest", [", on 4 January", " and 2 more"])
+def test_another_persons_verdict_no_longer_says_whose_correction_applied(state, source, rest):
+    hit = Hit("REPORTED_SPAM", 1.0, "A test", f"by {source}{rest}")
+    state.record((mail(1), [BOB], structs.replace(HAM, hits=(hit,))))
+    state.run("erase", ZELDA)
+    assert state.rows()[0].detail.verdict.hits[0].excerpt == f"by (erased){rest}"
+    assert traces.in_files(state.path, "zelda") == {}
+
+
+def test_their_changes_in_the_dashboard_and_their_examples_of_categories_go(state):
+    mailbox = "/vmail/example.net/zelda/Maildir"
+    with Learner(state.config) as learner:
+        for number, action in enumerate(
+            [
+                Mark("spam", ZELDA, raw=mail(1)),
+                ListSender("block", ZELDA),
+                ListSender("allow", "example.com", ZELDA),
+                Mark("spam", BOB, raw=mail(2)),
+            ]
+        ):
+            carry_out(learner, str(number), action)
+        lesson = learner.writer.ledger.sample(identify(mail(2)))
+        learner.writer.apply(
+            Filing(bytes([number]), source, "topic/a", "moved", 1.0, lesson)
+            for number, source in enumerate([mailbox, "train"])
+        )
+    state.run("erase", ZELDA)
+    assert traces.in_files(state.path, ZELDA, "zelda") == {}
+    assert [entry.id for entry in change_log.read(state.path)] == ["3"]
+    assert [it.source for it in peek(state.path, filings.everything)] == ["train"]
 
 
 LISTS = {

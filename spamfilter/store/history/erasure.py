@@ -23,7 +23,7 @@ from spamfilter.store.history import blocks, records
 from spamfilter.store.history.records import Detail, without_text
 from spamfilter.verdict import Verdict
 
-_TEXTS = "sender, recipients, subject, message_id, queue_id"
+_TEXTS = "sender, recipients, subject, message_id, queue_id, sender_name, envelope_sender"
 _WAIT = 60.0  # seconds, for a worker that is writing
 _ESCAPE = re.compile(r"\\(?:u....|.)")  # of JSON
 
@@ -95,7 +95,7 @@ class _Span:
         parties = recipients.union(" ".join(row[2] for row in self._rows.values()).split())
         named = {party for party in parties if erased.has(party)}
         found.domains.update(to.rpartition("@")[2].lower() for to in recipients - named)
-        words = {word for text in texts.values() for word in text.split() if "@" in word}
+        words = {word for text in texts.values() for word in text.split()}
         named.update(word for word in words - parties if erased.redacted(word) != word)
         if not named:
             return set()
@@ -137,7 +137,7 @@ class _Span:
             detail = row.new_detail(msgspec.msgpack.decode(self._details[number], type=Detail))
             self._details[number] = msgspec.msgpack.encode(detail)
         if (new := row.new_texts()) != texts:
-            change = f"UPDATE messages SET ({_TEXTS}) = (?, ?, ?, ?, ?) WHERE id = ?"
+            change = f"UPDATE messages SET ({_TEXTS}) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
             self._run(change, (*new, number))
         if row.alone or row.wrote:
             self._run("DELETE FROM samples WHERE id = ?", (number,))
@@ -174,13 +174,12 @@ class _Row:
         self.alone = self._got and not self.others
 
     def new_texts(self) -> list[str]:
-        sender, recipients, subject, message_id, queue_id = self._texts
-        if self.alone:
-            return ["", "", PLACEHOLDER, "", ""]
-        if self.wrote:
-            sender, subject, message_id = "", PLACEHOLDER, ""
+        sender, recipients, subject, message_id, queue_id, *origin = self._texts
+        if self.alone or self.wrote:
+            sender, subject, message_id, origin = "", PLACEHOLDER, "", ["", ""]
         recipients = " ".join(self.others) if self._got else recipients
-        return [*map(self._redacted, (sender, recipients, subject, message_id, queue_id))]
+        texts = (sender, recipients, subject, message_id, "" if self.alone else queue_id, *origin)
+        return [*map(self._redacted, texts)]
 
     def new_detail(self, old: Detail) -> Detail:
         if self.alone:
@@ -216,6 +215,6 @@ class _Row:
     def _redacted(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._erased.redacted(value, self._when)
-        if isinstance(value, Struct) and b"@" in msgspec.msgpack.encode(value):
+        if isinstance(value, Struct):
             return type(value)(*map(self._redacted, structs.astuple(value)))
         return tuple(map(self._redacted, value)) if type(value) is tuple else value

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from spamfilter.doctor.imap import try_accounts
+from testkit import traces
 from testkit.daemon import Daemon, wait_until
 from testkit.dovecot import PASSWORD
 from testkit.imap import (
@@ -79,3 +80,26 @@ def test_the_manuals_logins_work(make_site, kind):
         master = {"user": "spamfilter", "password_file": f"{dovecot.folder}/imap.password"}
         site = make_site(entry | dovecot.settings(["bob"], master=master))
         wait_until(lambda: try_accounts(site.config.learning) == (6, {}))
+
+
+def test_an_erased_account_is_left_alone_until_mail_comes_for_it_again(tmp_path, dovecot):
+    ann, bob = dovecot.new_user(), dovecot.new_user()
+    settings = {"learning": {"imap": [dovecot.settings([ann, bob])]}}
+
+    def junk(user, name):
+        assert not is_flagged(daemon, hop, user, offer(name))
+        dovecot.append(user, "INBOX", hop.deliveries[-1].content)
+        wait_until(lambda: f"imap:{user}" in status(daemon)["mailboxes"]["addresses"])
+        before = status(daemon)["learned"]["spam"]
+        dovecot.move(user, "INBOX", "Junk")
+        wait_until(lambda: status(daemon)["learned"]["spam"] == before + 1)
+
+    with NextHop() as hop, Daemon(tmp_path, smtp={"next_hop": hop.address}, **settings) as daemon:
+        junk(ann, "first")
+        assert f"learned from imap:{ann}" in daemon.run("erase", ann, check=True).stdout.decode()
+        junk(bob, "second")
+        assert status(daemon)["learned"]["spam"] == 1
+        assert traces.in_files(tmp_path / "state", ann) == {}
+        junk(ann, "third")
+        assert status(daemon)["learned"]["spam"] == 2
+        assert "Traceback" not in daemon.log
