@@ -59,6 +59,15 @@ def is_running(pid):
     return False
 
 
+def is_listening(pid):
+    """Whether it has a TCP port open for clients."""
+    rows = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
+    listening = {f"socket:[{row[9]}]" for row in rows if row[3] == "0A"}
+    with suppress(OSError):  # it is closing its files, or has ended
+        return not listening.isdisjoint(map(os.readlink, Path(f"/proc/{pid}/fd").iterdir()))
+    return is_running(pid)
+
+
 def children(pid, name=None):
     """The ids of a process's living children: all, or those of this name."""
     found = []
@@ -169,11 +178,15 @@ class Daemon:
         """Applies `settings`, if any, and sends SIGHUP. Returns whether the reload was taken."""
         if settings:
             self.configure(**settings)
-        seen = len(self.log)
+        seen, old = len(self.log), self.children("worker")
         self.process.send_signal(signal.SIGHUP)
         ends = ("INFO reloaded: ", "ERROR reload failed")
         self._wait_for(lambda: any(end in self.log[seen:] for end in ends), "the reload")
-        return ends[0] in self.log[seen:]
+        taken = ends[0] in self.log[seen:]
+        # An old worker takes clients until it notices its signal, unless a test has frozen it.
+        with suppress(AssertionError):
+            wait_until(lambda: not taken or not any(map(is_listening, old)), seconds=2)
+        return taken
 
     def run(self, *arguments, **options):
         """Runs another command with this daemon's settings."""

@@ -56,25 +56,22 @@ class DnsServer:
     def __enter__(self):
         udp, tcp = self._bind()
         self.address = f"127.0.0.1:{udp.getsockname()[1]}"
-        self._loop = asyncio.new_event_loop()
-        self._loop.add_reader(udp, self._serve_datagram, udp)
-        self._tcp = self._loop.run_until_complete(
-            asyncio.start_server(self._serve_stream, sock=tcp)
-        )
-        self._udp = udp
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        # All in a thread, since a browser's tests have an event loop running in this one.
+        self._loop, self._ended = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._run, args=(udp, tcp), daemon=True)
         self._thread.start()
         return self
 
     def __exit__(self, *_):
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.call_soon_threadsafe(self._ended.set)
         self._thread.join()
-        self._tcp.close()
-        for task in asyncio.all_tasks(self._loop):
-            task.cancel()
-            self._loop.run_until_complete(asyncio.wait([task]))
-        self._loop.close()
-        self._udp.close()
+
+    def _run(self, udp, tcp):
+        with udp, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            self._loop.add_reader(udp, self._serve_datagram, udp)
+            server = runner.run(asyncio.start_server(self._serve_stream, sock=tcp))
+            runner.run(self._ended.wait())
+            server.close()
 
     @staticmethod
     def _bind():

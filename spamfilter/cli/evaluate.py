@@ -89,7 +89,8 @@ def command(
         lines = (_score_line(**outcome.row()) for outcome in outcomes)
         scores.write_text("".join(lines), "utf-8", "surrogateescape")
     if report:
-        report.write_text(as_html(figures, outcomes), "utf-8")
+        places = [mail["index"]] if mail["index"] else [*mail["ham"], *mail["spam"]]
+        report.write_text(as_html(figures, outcomes, [*map(Path, places)]), "utf-8")
     click.echo(json.dumps(figures) if as_json else as_text(figures))
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from spamfilter.message.printable import printable
 
-_WIDTH, _HEIGHT = 520, 320
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 502, 12, 272  # the plot's edges
+_WIDTH, _HEIGHT = 520, 330
+# The plot's edges. They leave room for the larger letters that a phone gets.
+_LEFT, _RIGHT, _TOP, _BOTTOM = 84, 488, 14, 272
 COLOURS = 8  # the style sheet has .c0 to .c7
 
 
@@ -54,7 +55,7 @@ def chart(title: str, caption: str, x: Axis, y: Axis, series: Sequence[Series]) 
 
     shapes = [
         f'<path class="grid" d="M{across(tick)} {_TOP}V{_BOTTOM}"/>'
-        f'<text x="{across(tick)}" y="{_BOTTOM + 18}">{tick:,g}{x.unit}</text>'
+        f'<text x="{across(tick)}" y="{_BOTTOM + 24}">{tick:,g}{x.unit}</text>'
         for tick in x.ticks
     ]
     shapes += (
@@ -64,7 +65,7 @@ def chart(title: str, caption: str, x: Axis, y: Axis, series: Sequence[Series]) 
     )
     shapes.append(
         f'<text x="{(_LEFT + _RIGHT) // 2}" y="{_HEIGHT - 8}">{x.title}</text>'
-        f'<text transform="rotate(-90)" x="{-(_TOP + _BOTTOM) // 2}" y="12">{y.title}</text>'
+        f'<text transform="rotate(-90)" x="{-(_TOP + _BOTTOM) // 2}" y="18">{y.title}</text>'
     )
     legend = []
     for number, (name, points, style) in enumerate(series):

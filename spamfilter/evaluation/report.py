@@ -1,12 +1,15 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
 from collections.abc import Sequence
+from datetime import date
 from html import escape
 from importlib.resources import files
 from math import log10, sqrt
+from pathlib import Path
 
 import numpy as np
 
+from spamfilter import __version__
 from spamfilter.evaluation.binary_metrics import Figures, ScoredMessage, sides
 from spamfilter.evaluation.charts import COLOURS, Axis, Series, chart, linear_axis
 from spamfilter.evaluation.tables import Table, headlines, rate, summary, tables
@@ -19,15 +22,21 @@ _CAPTIONS = {
     "untrained": "Nothing is learned in this protocol. Each point is a stretch of the mail.",
     "batch": "Each point is a new model, trained on an even sample of the training mail.",
 }
+_ROCA = (
+    "<p>1-ROCA is the chance that a good message scores higher than a spam, so lower is better. "
+    "It does not depend on the threshold.</p>"
+)
 
 
-def as_html(figures: Figures, outcomes: Sequence[ScoredMessage]) -> str:
-    """`figures` must have a `learning_curve`."""
+def as_html(figures: Figures, outcomes: Sequence[ScoredMessage], mail: Sequence[Path]) -> str:
+    """`figures` must have a `learning_curve`. `mail` is where the messages were."""
     style = files("spamfilter.evaluation").joinpath("report.css").read_text()
     labels = list(figures.get("classes", ["spam"]))
     scores = {label: sides(outcomes, label) for label in labels}
     notes = "".join(f"<aside>{_text(note)}</aside>" for note in figures["notes"])
     charts = _roc(figures, scores) + _distributions(figures, scores) + _learning(figures)
+    places = ", ".join(str(path.absolute()) for path in mail)
+    origin = f"Measured on {date.today()} by version {__version__}, on the mail in {places}"
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -35,7 +44,8 @@ def as_html(figures: Figures, outcomes: Sequence[ScoredMessage]) -> str:
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>spamfilter evaluation</title>
 <style>{style}</style>
-<header><h1>spamfilter evaluation</h1><p>{_text(summary(figures))}</p></header>
+<header><h1>spamfilter evaluation</h1><p>{_text(summary(figures))}</p>
+<p>{_text(origin)}</p></header>
 {_headlines(figures)}{notes}
 <main>{charts}{"".join(map(_table, tables(figures)))}</main>
 </html>
@@ -51,7 +61,7 @@ def _headlines(figures: Figures) -> str:
     if "1-ROCA" in values:  # last here, as fewer readers know it
         values["1-ROCA"] = values.pop("1-ROCA")
     cards = (f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in values.items())
-    return f"<dl>{''.join(cards)}</dl>"
+    return f"<dl>{''.join(cards)}</dl>{_ROCA * ('1-ROCA' in values)}"
 
 
 def _table(table: Table) -> str:

@@ -63,7 +63,7 @@ def mailbox(source: Source, recipient: str) -> Json:
         or any(source.site.learning.excludes(name, own) for name, own in theirs.items()),
         "disagrees": not theirs.keys().isdisjoint(peek(state_dir, voting.disagreeing) or ()),
         "threshold": policy.threshold,
-        "tag": policy.tag,
+        "tag": str(policy.tag),
         "quarantine_above": _finite(policy.quarantine_above),
         "reject_above": _finite(policy.reject_above),
         "entries": [

@@ -18,7 +18,8 @@ def browser():
 
 @pytest.fixture(scope="package")
 def empty(tmp_path_factory):
-    with Daemon(tmp_path_factory.mktemp("empty")) as daemon:
+    folder = tmp_path_factory.mktemp("empty")
+    with NextHop() as hop, Daemon(folder, smtp={"next_hop": hop.address}) as daemon:
         yield daemon
 
 

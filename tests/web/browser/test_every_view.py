@@ -65,7 +65,7 @@ def test_a_message_is_found_and_explained_by_keyboard_alone(browser, busy):
         tab_to('[href="#/messages"]')
         page.keyboard.press("Enter")
         settled(page, "Messages")
-        tab_to("[type=search]")
+        expect(page.get_by_role("searchbox")).to_be_focused()
         page.keyboard.type("id:<1@example.org>\n")
         expect(page.locator("tbody tr")).to_have_count(1)
         tab_to("tbody a")
@@ -74,7 +74,7 @@ def test_a_message_is_found_and_explained_by_keyboard_alone(browser, busy):
         *points, score = (
             float(text.replace("−", "-")) for text in page.locator("td.amount").all_inner_texts()
         )
-        assert sum(points) == pytest.approx(score, abs=0.01 * len(points))
+        assert sum(points) == pytest.approx(score)
         page.go_back()
         expect(page.get_by_role("searchbox")).to_have_value("id:<1@example.org>")
         go(page, "?period=day")

@@ -41,7 +41,7 @@ def test_held_mail_is_found_released_to_one_recipient_and_deleted(browser, site)
 
 def test_a_mailbox_shows_its_own_settings_mail_and_lists(browser, site):
     cy = "cy@example.net"
-    site.send("Club", "The walrus club", (BOB, "cy+club@example.net"))
+    site.send("Club", "The walrus club", ("cy+club@example.net",))
     site.send("Other", "For somebody else", ("lucy@example.net",))
     with visit(browser, site) as page:
         go(page, "mailboxes")

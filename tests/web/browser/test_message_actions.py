@@ -1,8 +1,12 @@
+from itertools import count
+
 from spamfilter.store import voting
 from spamfilter.store.ledger import peek
 from testkit.browser import PHONE, expect, go, settled, visit
 from testkit.changes import ANN, BOB, open_message, press, undo
 from testkit.daemon import letter, wait_until
+
+_numbers = count(1)
 
 
 def hits(record, to=BOB):
@@ -16,8 +20,13 @@ def votes(site, identity):
 
 def copies(site, *message):
     """Further copies of a message, for waiting until the model file has followed a change."""
-    for copy in range(1, 10_000):
+    for copy in _numbers:
         yield site.send(*message, copy=copy)
+
+
+def flagged_for(site, name, subject):
+    """Each gets a copy of their own, as from Postfix."""
+    return [to for to in (ANN, BOB) if site.send(name, subject, (to,), next(_numbers)).spam]
 
 
 def test_flagged_good_mail_is_found_by_name_and_put_right_in_three_clicks(browser, site):
@@ -48,21 +57,16 @@ def test_flagged_good_mail_is_found_by_name_and_put_right_in_three_clicks(browse
 
 
 def test_a_mark_counts_for_one_recipient_or_for_everyone(browser, site):
-    message = "Cheap Pills", "An offer", (ANN, BOB)
-    missed, again = site.send(*message), copies(site, *message)
-
-    def flagged_for():
-        record = next(again)
-        return [to for to in (ANN, BOB) if record.verdict_for([to]).spam]
-
+    message = "Tom Vance", "Hello again"
+    missed = site.send(*message, (ANN, BOB))
     with visit(browser, site, viewport=PHONE) as page:
         open_message(page, missed)
         page.get_by_role("combobox").select_option(ANN)
         press(page, "Mark as spam", f"Marked as spam for {ANN}.")
-        wait_until(lambda: flagged_for() == [ANN])
+        wait_until(lambda: flagged_for(site, *message) == [ANN])
         page.get_by_role("combobox").select_option("everyone")
         press(page, "Mark as spam", "Marked as spam for everyone.")
-        wait_until(lambda: flagged_for() == [ANN, BOB])
+        wait_until(lambda: flagged_for(site, *message) == [ANN, BOB])
         settled(page, "Why this was let through")
         press(page, "Unmark as spam", "The label is taken back for everyone.")
         assert votes(site, missed.identity) == {f"spamd:{ANN}": True}
@@ -90,14 +94,13 @@ def test_forgetting_in_try_leaves_a_users_correction(browser, site):
 
 
 def test_a_sender_is_blocked_then_allowed_and_each_is_undone(browser, site):
-    message = "Weekly Digest", "News", (ANN, BOB)
-    first, again = site.send(*message), copies(site, *message)
+    message = "Weekly Digest", "News"
+    first, again = site.send(*message, (ANN, BOB)), copies(site, *message)
     with visit(browser, site, refusals=True) as page:
         open_message(page, first)
         page.get_by_role("combobox").select_option(BOB)
         press(page, "Block sender", f"{first.sender} is blocked for {BOB}.")
-        blocked = next(again)
-        assert [blocked.verdict_for([to]).spam for to in (ANN, BOB)] == [False, True]
+        assert flagged_for(site, *message) == [BOB]
         press(page, "Allow sender", "is allowed")
         assert not next(again).verdict_for([BOB]).spam
         assert first.sender in site.run("allow", "--list", text=True).stdout
