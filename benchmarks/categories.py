@@ -12,7 +12,9 @@ import re
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +31,8 @@ from spamfilter.models.classifier import Document
 from spamfilter.training import categories
 from spamfilter.training.learner import Learner
 from testkit import corpora
+
+Scan = Callable[[bytes], tuple[str, ...]]
 
 PARTS = ("accuracy", "folders", "cpu")
 OTHER_LISTS = ("fork", "ilug", "rpm-zzzlist", "razor-users", "spamassassin-talk", "exmh-users")
@@ -59,7 +63,7 @@ def body(raw: bytes, footer: bool) -> bytes:
 
 
 def lists(names: tuple[str, ...], count: int, footer: bool = False) -> tuple[list, list]:
-    piles = [[(name, body(raw, footer)) for raw in mail(name)[:600]] for name in names]
+    piles = [[(name, body(raw, footer)) for raw in mail(name)] for name in names]
     return [it for pile in piles for it in pile[:count]], [
         it for pile in piles for it in pile[count:]
     ]
@@ -77,13 +81,28 @@ def tasks(development: bool) -> Iterator[tuple[str, list, list]]:
         yield "The same without footers", *lists(corpora.LIST_SETS, 100)
 
 
+@contextmanager
+def taught_site(examples: list[tuple[str, bytes]]) -> Iterator[Scan]:
+    """Trains as `train --category` does. Gives a whole scan, which returns the categories."""
+    with tempfile.TemporaryDirectory() as scratch:
+        config, files = Config(state_dir=Path(scratch, "state")), defaultdict(list)
+        for number, (name, raw) in enumerate(examples):
+            files[name].append(Path(scratch, f"{number}.eml"))
+            files[name][-1].write_bytes(raw)
+        with Learner(config) as learner:
+            for name, paths in files.items():
+                categories.train(learner, [name], paths)
+        pipeline = make_pipeline(config, load_ruleset(config))
+        yield lambda raw: pipeline.process_offline(raw, Envelope(), "scan").categories
+
+
 def accuracy(development: bool) -> None:
     print("| Right | Ours |", " | ".join(f"`{name}`" for name in CLASSIFIERS), "|")
     for title, *halves in tasks(development):
+        with taught_site(halves[0]) as scan:
+            shares = [statistics.mean(it in scan(raw) for it, raw in halves[1])]
         taught, others = ([(it, extract(parse(raw))) for it, raw in half] for half in halves)
         random.Random(0).shuffle(taught)
-        ours = Categoriser(fit([Example(topic_ids(f), frozenset([it])) for it, f in taught]))
-        shares = [statistics.mean(ours.categorise(topic_ids(f)) == (it,) for it, f in others)]
         for make in CLASSIFIERS.values():
             classifier = make(sorted({it for it, _ in taught}))
             for it, f in taught:
@@ -112,33 +131,31 @@ def folders(development: bool) -> None:
 
 
 def cpu(development: bool) -> None:
-    """Whole scans with and without 50 categories of 40 examples, in alternating turns."""
+    """Whole scans by a site with 50 categories of 40 examples, and by the same site with none."""
     piles = mail("spamassassin")[:1000] + mail("modern-ham")[:1000]
-    sets = {"plain mail": mail("spamassassin")[-300:], "HTML": mail("modern-spam", "spam")[:150]}
-    for title, name in (("in one tree", "topic/{}"), ("in 25 trees", "tree{1}/{0}")):
-        with tempfile.TemporaryDirectory() as scratch:
-            configs = [Config(state_dir=Path(scratch, each)) for each in ("without", "with")]
-            with Learner(configs[1]) as learner:
-                for number in range(50):
-                    (folder := Path(scratch, str(number))).mkdir()
-                    for at, raw in enumerate(piles[40 * number : 40 * number + 40]):
-                        (folder / str(at)).write_bytes(raw)
-                    started = time.process_time()
-                    categories.train(learner, [name.format(number, number // 2)], [folder])
-            print(f"50 categories {title}: the last took {time.process_time() - started:.1f} s")
-            ruleset = load_ruleset(configs[0])
-            pipelines = [make_pipeline(config, ruleset) for config in configs]
-            for kind, messages in sets.items():
-                turns = [[_seconds(each, messages) for each in pipelines] for _ in range(11)]
-                more = statistics.median(taught / bare for bare, taught in turns) - 1
-                print(f"  {more:.1%} more CPU on {kind}", flush=True)
+    sets = mail("spamassassin")[-300:], mail("modern-spam", "spam")[:150]
+    print("| More CPU | Plain mail | HTML mail |")
+    with taught_site([]) as bare:
+        for title, name in (("in one tree", "topic/{0}"), ("in 25 trees", "tree{1}/{0}")):
+            examples = [(name.format(at // 40, at // 80), raw) for at, raw in enumerate(piles)]
+            with taught_site(examples) as taught:
+                more = [f"{_more_cpu(bare, taught, messages):.1%}" for messages in sets]
+                print(f"| 50 categories {title} |", " | ".join(more), "|", flush=True)
 
 
-def _seconds(pipeline, messages: list[bytes]) -> float:
-    started = time.process_time()
-    for raw in messages:
-        assert pipeline.process_offline(raw, Envelope(), "scan").stamped
-    return time.process_time() - started
+def _more_cpu(base: Scan, other: Scan, messages: list[bytes]) -> float:
+    """The median of 11 rounds, in which the two take turns of 25 messages."""
+    ratios = []
+    for _ in range(11):
+        seconds = {base: 0.0, other: 0.0}
+        for turn, at in enumerate(range(0, len(messages), 25)):
+            for scan in (base, other) if (turn + len(ratios)) % 2 else (other, base):
+                started = time.process_time()
+                for raw in messages[at : at + 25]:
+                    scan(raw)
+                seconds[scan] += time.process_time() - started
+        ratios.append(seconds[other] / seconds[base])
+    return statistics.median(ratios) - 1
 
 
 def main() -> None:
