@@ -303,7 +303,7 @@ def test_a_submission_that_is_not_scored_is_still_checked(process):
     assert process(CLEAN, address=free_address(), **skip).action is Action.DEFER
 
 
-@pytest.mark.parametrize("step", ["parse", "scan"])
+@pytest.mark.parametrize("step", ["parse", "weigh_each"])
 @pytest.mark.parametrize("error", [ValueError, _Overdue])
 def test_our_own_failure_lets_nothing_by_unchecked(process, monkeypatch, step, error):
     def fail(*_):

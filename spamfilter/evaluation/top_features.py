@@ -10,11 +10,15 @@ from spamfilter.evaluation.corpus import Corpus
 from spamfilter.evaluation.learners import split_by
 from spamfilter.evaluation.measure import examples
 from spamfilter.evaluation.spool import Spool
-from spamfilter.features.extract import Features, extract
+from spamfilter.features.extract import Features, extract, signal_ids
 from spamfilter.features.hash_space import GROUPS, NAMED_SIZE, Ids
+from spamfilter.features.signals.content import KINDS
 from spamfilter.message.opened import with_files
 from spamfilter.message.types import Message
 from spamfilter.models.selection.select import MERITS, strongest
+
+# What the built-in model takes a text for is nothing that a reader could find in it.
+_OPINIONS = signal_ids(KINDS)
 
 
 class TopFeature(Struct, frozen=True):
@@ -43,7 +47,7 @@ def top_features(corpus: Corpus, method: str, top: int, group: str | None) -> li
 
     def named(message: Message) -> _Named:
         features = extract(with_files(message))
-        ids = np.unique(features.terms)
+        ids = np.setdiff1d(features.terms, _OPINIONS)
         return _Named(ids[(ids >= span.start) & (ids < span.stop)], features)
 
     mail: Spool[_Named] = Spool()

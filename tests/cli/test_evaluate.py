@@ -275,7 +275,7 @@ def test_features_names_the_telling_words(method, labels):
     rows = [json.loads(line) for line in listed.splitlines()]
     assert sorted(row["label"] for row in rows) == sorted(labels * 3)
     for row in rows:
-        assert row["name"].split(":")[-1] in [*WORDS[row["label"]].split(), "like_transactional"]
+        assert row["name"].split(":")[-1] in WORDS[row["label"]].split()
         assert row["inside"] > row["outside"] == 0
 
 

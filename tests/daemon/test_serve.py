@@ -41,7 +41,7 @@ def test_mail_is_stamped_logged_counted_and_recorded(daemon, delivered):
     send(daemon, GTUBE, "bad")
     assert [b"X-Spam-Flag: YES" in raw for raw in delivered] == [False, True]
     (line,) = [line for line in daemon.log.splitlines() if "<bad@example.org>" in line]
-    assert re.match(r'verdict=spam score=\S+ .* via=smtp result="250 .*" tests=.*GTUBE', line)
+    assert re.match(r'verdict=spam score=\S+ .* via=smtp result="250 .*" .*tests=.*GTUBE', line)
     assert "private" not in daemon.log
     for verdict, count in {"ham": 1, "spam": 1, "unscanned": 0}.items():
         assert daemon.metric("spamfilter_messages_total", verdict=verdict) == count

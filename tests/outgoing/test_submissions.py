@@ -94,7 +94,7 @@ def test_a_hijacked_login_is_stopped_while_an_announcement_goes_out(site):
     assert len(site.arrived(b"<news@")[0].recipients) == 500
 
     assert daemon.log.count("WARNING the login 'ann@example.net' is suspended") == 1
-    assert re.search(r'via=outgoing result="451 .* login="ann@example.net" tests=', daemon.log)
+    assert re.search(r'via=outgoing result="451 .* login="ann@example.net" .*tests=', daemon.log)
     wait_until(lambda: daemon.metric("spamfilter_outgoing_stopped_logins") == 1)
     assert daemon.metric("spamfilter_messages_total") == 0
     status = json.loads(daemon.run("status", "--json").stdout)

@@ -133,7 +133,8 @@ def test_the_backup_restores_with_the_same_scores(stored):
 def test_the_daemon_serves_from_it(stored):
     with site(stored / "alone") as daemon:
         assert daemon.metric("spamfilter_learned_messages", label="spam") == 61
-        assert daemon.get("/healthz")[1].strip() == "ok"
+        # It has no next hop, and nothing else is wrong.
+        assert daemon.get("/healthz")[1] in ("ok\n", "degraded: spamfilter_next_hop_down\n")
     check_learned(daemon, stored)
 
 

@@ -75,7 +75,7 @@ def exchange(serve: Any, settings: Any, data: bytes, hop: Hop | None = None) -> 
     with (
         asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
         patch.object(base.log, "exception", lambda *_: faults.append(sys.exception())),
-        patch.object(pipeline(), "log", lambda outcome, result: None),
+        patch.object(pipeline(), "log", lambda *_: None),
         patch.object(pipeline(), "_lookup", slow_lookup),
     ):
         runner.get_loop().set_exception_handler(fail)
