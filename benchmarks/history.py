@@ -153,7 +153,10 @@ def main():
         paths = [f"overview?period={period}" for period in ("hour", "day", "month")]
         paths += [f"messages?q={quote(words)}" for words in searches]
         paths += ["messages?only=spam", "messages?only=corrected", "messages/1", "learning"]
-        paths += ["rules", "what-if", "what-if/flips?threshold=3"]
+        paths += ["rules", "what-if", "what-if/flips?threshold=3", "messages/1/choices"]
+        paths += ["rule?name=MISSING_DATE", "rule/flips?name=MISSING_DATE&points=5", "changes"]
+        paths += ["quarantine", "outgoing", "mailboxes", "mailbox?to=user77@example.net"]
+        paths += [f"mailbox/mail?to={user}@example.net" for user in ("user77", "nobody")]
         token = ensure_token(config.state_dir)
         with daemon:
             (pid,) = daemon.children("http")

@@ -79,11 +79,15 @@ def mailbox(source: Source, recipient: str) -> Json:
 def mail(source: Source, recipient: str, before: int | None) -> Json:
     """The latest for this address, with the verdict that it got. `more` continues the search."""
     address = plain(recipient)
-    local, _, domain = address.replace('"', "").rpartition("@")
-    # In two parts, to find +detail too. That also finds longer addresses, so each row is checked.
-    search = HistoryQuery.parse(f'to:"{local}" to:"@{domain}"')
-    found, verdicts = find(source.history, search, _EXAMINED, before), {}
-    for record in filter(None, map(source.history.get, found.ids)):
+    whole = address.replace('"', "")
+    # These also find longer addresses, so each row is checked.
+    searches = [
+        find(source.history, HistoryQuery.parse(f'to:"{text}"'), _EXAMINED, before)
+        for text in (whole, f"{whole.rpartition('@')[0]}+")
+    ]
+    more, verdicts = max(found.more or 0 for found in searches), {}
+    ids = {number for found in searches for number in found.ids if number >= more}
+    for record in filter(None, map(source.history.get, sorted(ids, reverse=True))):
         if address in map(plain, record.recipients.split()):
             verdicts[record.id] = record.verdict_for([address])
         if len(verdicts) == LATEST:
@@ -93,7 +97,7 @@ def mail(source: Source, recipient: str, before: int | None) -> Json:
         verdict = verdicts[line["id"]]
         line |= {"score": verdict.score, "spam": verdict.spam}
         line["printed"] = float(printed_score(verdict))
-    return {"messages": lines, "more": found.more if len(lines) < LATEST else None}
+    return {"messages": lines, "more": more if more and len(lines) < LATEST else None}
 
 
 def _finite(cutoff: float) -> float | None:
