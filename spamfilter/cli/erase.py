@@ -1,5 +1,6 @@
 """`spamfilter erase`."""
 
+import re
 import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, cast
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from spamfilter.training.person import Person
 
 _TIMEOUT = 600.0  # seconds; another node may be uploading the largest snapshot over a slow link
+# A pattern, or what came along when the address was copied. It would match nobody.
+_NOT_PLAIN = re.compile(r"[*:\"()\[\]‘’“”]|^'|'$")
 
 
 @click.command()
@@ -31,7 +34,7 @@ def command(address: str, login: tuple[str, ...]) -> None:
 
     It covers their aliases and mailboxes, and the mail that they sent. The daemon can keep running.
     """
-    if not (plain := canonical(plain_address(address))) or "*" in plain:
+    if not (plain := canonical(plain_address(address))) or _NOT_PLAIN.search(plain):
         raise SpamfilterError(f"{address[:320]!r} is not one address, such as ann@example.org.")
     from spamfilter.daemon import erasure
     from spamfilter.daemon.stores import open_store

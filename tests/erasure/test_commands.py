@@ -77,7 +77,12 @@ def mail(name, author="ann@example.org"):
     return letter(name=name).replace(b"ann@example.org", author.encode())
 
 
-@pytest.mark.parametrize("text", ["", "zelda", "example.net", "@example.net", "*@x.org", "a@b c@d"])
+COPIED = [form.format(ZELDA) for form in ("imap:{}", "mailto:{}", '"{}"', "'{}'", "({})", "“{}”")]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "zelda", "example.net", "@example.net", "*@x.org", "a@b c@d", *COPIED]
+)
 def test_only_one_address_is_taken(state, text):
     with pytest.raises(SpamfilterError, match="is not one address"):
         state.run("erase", text)
