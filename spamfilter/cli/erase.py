@@ -61,12 +61,14 @@ def command(address: str, login: tuple[str, ...]) -> None:
         entries -= len(sender_entries.entries(state_dir))
         click.echo(f"  allow and block entries: {entries:,}")
         echo_counts(learned_counts(state_dir))
-        _say_what_stays(person, cleaned.held.kept)
+        _say_what_stays(config, person, cleaned.held.kept)
         if config.cluster.redis:
             _finish_in_cluster(config, cast("Member", store))
 
 
-def _say_what_stays(person: "Person", held: int) -> None:
+def _say_what_stays(config: "Config", person: "Person", held: int) -> None:
+    from spamfilter.training.imap.accounts import find_accounts
+
     if held:
         click.echo(
             f"Messages from or to them that are held for others, and stay: {held:,}. "
@@ -74,11 +76,19 @@ def _say_what_stays(person: "Person", held: int) -> None:
         )
     if owner := printable(person.alias_of):
         click.echo(f"This was an alias of {owner}, who stays unless you erase that address too.")
+    naming = {
+        account.server.users_file
+        for mailbox, account in find_accounts(config.learning.imap)[0].items()
+        if mailbox in person.sources and account.user not in account.server.users
+        if account.login == account.server.master
+    }
     if path := config_path():
         with suppress(OSError):
-            text = path.read_text(errors="replace").lower()
-            if any(address in text for address in person.addresses):
-                click.echo(f"{path} still names them. Edit it, reload, and run this again.")
+            words = re.findall(r"[\w.+%@-]+(?:'[\w.+%@-]+)?", path.read_text(errors="replace"))
+            if not set(person.addresses).isdisjoint(map(canonical, words)):
+                naming.add(path)
+    for path in sorted(filter(None, naming)):
+        click.echo(f"{path} still names them. Edit it, reload, and run this again.")
     click.echo("Their mailbox, your backups and your logs are not changed.")
 
 

@@ -249,6 +249,16 @@ def test_the_settings_give_aliases_and_a_login_can_be_named(state, tmp_path):
     assert traces.in_files(state.path, "zq@example.net", "u1234") == {}
 
 
+def test_only_the_files_that_name_them_are_pointed_out(state, tmp_path):
+    (users := tmp_path / "users").write_bytes(b"\xef\xbb\xbfZelda\r\nbob\r\n")
+    master = f"master: {{user: m, password_file: p}}, users_file: {users}, users: [gri{ZELDA}]"
+    server = f"{{host: 127.0.0.1, domain: example.net, {master}}}"
+    state = State(tmp_path / "set", f"learning: {{imap: [{server}]}}")
+    state.teach(mail(1), f"imap:{ZELDA}", Rank.CORRECTION)
+    said = state.run("erase", ZELDA)
+    assert f"{users} still names them" in said and str(state.file) not in said
+
+
 def test_an_erasure_that_was_cut_short_is_finished_by_the_next(state, monkeypatch):
     state.record((mail(1, ZELDA), [BOB]))
     state.teach(mail(1, ZELDA))
