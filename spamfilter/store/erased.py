@@ -21,7 +21,8 @@ MARK_BYTES = 8
 FILES_DONE, REDIS_DONE, MARKS_DONE = "files erased", "redis erased", "marks erased"
 
 _ADDRESS = re.compile(r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?@[\w-]+(?:\.[\w-]+)*")
-
+# A list puts its subscriber's address into its own (VERP), as in bounces+ann=example.net@list.org.
+_FOLDED = re.compile(r"(?<![\w.+%-])([\w.+%-]{1,128})=([\w.-]{1,255})(?=@)")
 _SOURCE = re.compile(r"(?<!\S)(?:/|spamd:|imap:)[^\s,]+")  # as a correction's excerpt cites one
 
 
@@ -99,7 +100,14 @@ class Erased:
         text = _SOURCE.sub(lambda it: PLACEHOLDER if self.has_source(it[0], when) else it[0], text)
         if "@" not in text:
             return text
+        text = _FOLDED.sub(lambda it: self._unfolded(it, when), text)
         return _ADDRESS.sub(lambda it: PLACEHOLDER if self.has(it[0], when) else it[0], text)
+
+    def _unfolded(self, found: re.Match[str], when: float) -> str:
+        local, domain = found.groups()
+        starts = (mark.start() for mark in re.finditer(r"(?:^|(?<=[+-]))\w", local))
+        at = next((at for at in starts if self.has(f"{local[at:]}@{domain}", when)), None)
+        return found[0] if at is None else local[:at] + PLACEHOLDER
 
 
 def version(ledger: Ledger) -> str:

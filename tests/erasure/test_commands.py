@@ -133,6 +133,18 @@ def test_wherever_the_address_stands_it_goes_and_no_other_row_changes(state):
     assert [(it.recipients, it.next_id) for it in after[-1].deliveries] == [(BOB, "4F")]
 
 
+@pytest.mark.parametrize("form", ["bounces+{}@x.org", "list-return-12-{}@x.org", "{}@x.org"])
+def test_the_address_goes_from_a_lists_envelope_on_forwarded_mail(state, form):
+    with closing(Recorder(state.path, state.config.history)) as recorder:
+        for name in ("Zelda", "elda"):
+            envelope = Envelope(form.format(f"{name}=example.net"), (BOB,))
+            recorder.record(parse(mail(name[1:3])), Facts(envelope, None, ()), HAM, 0.001)
+    state.run("erase", ZELDA)
+    assert traces.in_files(state.path, "zelda") == {}
+    left = [row.detail.envelope_sender for row in state.rows()]
+    assert left == [form.format("(erased)"), form.format("elda=example.net")]
+
+
 def test_what_has_expired_is_gone_from_its_run_and_from_free_pages(state):
     state.record(*((mail(n), [ZELDA if n < 300 else BOB]) for n in range(310)))
     with closing(Recorder(state.path, state.config.history)._open()) as database:
