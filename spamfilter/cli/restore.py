@@ -22,8 +22,8 @@ def command(file: Path, force: bool) -> None:
     config = load_config()
     if not force and (learned := would_discard(config.state_dir)):
         raise SpamfilterError(
-            f"{config.state_dir}: holds {learned:,} learned messages, which a restore discards. "
-            "Add --force to go ahead."
+            f"{config.state_dir}: holds {learned:,} learned messages and allow or block entries, "
+            "which a restore discards. Add --force to go ahead."
         )
     with erasure.locked(config):  # or the trainer might clean the history before it is replaced
         counts = restore(file, config.state_dir)

@@ -130,10 +130,11 @@ def _restore_history(state_dir: Path, pieces: Iterator[bytes]) -> None:
 
 
 def would_discard(state_dir: Path) -> int:
-    """How many usable samples a restore would replace."""
+    """How many usable samples, examples and list entries a restore would replace."""
     try:
         examples = peek(state_dir, lambda ledger: sum(1 for _ in filings.labels(ledger)))
-        return sum(learned_counts(state_dir).values()) + (examples or 0)
+        entries = sum(bool(entry.kind) for entry in peek(state_dir, voting.listed) or ())
+        return sum(learned_counts(state_dir).values()) + (examples or 0) + entries
     except state_files.StateError as error:
         if state_files.is_damage(error):
             return 0

@@ -314,3 +314,12 @@ def test_an_older_backup_does_not_bring_the_person_back(filled, tmp_path):
     known = Correspondents(filled.path)
     assert known.knows("eve@example.org") and not known.knows(ZELDA)
     assert filled.voters(mail(4)) == {"train"}
+
+
+def test_a_restore_does_not_discard_allow_and_block_entries_unasked(filled, tmp_path):
+    filled.run("backup", tmp_path / "backup")
+    other = State(tmp_path / "other")
+    other.run("block", "toner.example")
+    with pytest.raises(SpamfilterError, match="--force"):
+        other.run("restore", tmp_path / "backup")
+    assert "toner.example" in other.run("block", "--list")
