@@ -47,11 +47,12 @@ def command(
     from spamfilter.store.voting import VoteOutcome
     from spamfilter.training import bulk, inputs
     from spamfilter.training.learner import Learner
+    from spamfilter.training.mailbox_names import IMAP
 
     config = load_config()
     with Learner(config, open_store(config, progress_bar)) as learner:
         for name in sources:
-            withdrawn = learner.withdraw(name)
+            withdrawn = learner.withdraw(name.lower() if name.startswith(IMAP) else name)
             if not withdrawn:
                 raise SpamfilterError(
                     f"{printable(name)}: nothing that is learned came from there. "
@@ -83,6 +84,8 @@ def _forget_category(given: str, paths: tuple[Path, ...]) -> None:
     from spamfilter.training.learner import Learner
 
     name, config = valid_name(given), load_config()
+    if missing := next((path for path in paths if not path.exists()), None):
+        raise SpamfilterError(f"{printable(str(missing))}: no such file or folder.")
     with Learner(config, open_store(config, progress_bar)) as learner:
         count = categories.forget(learner, name, paths)
     if not count:

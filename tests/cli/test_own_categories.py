@@ -71,6 +71,13 @@ def test_bad_input_is_refused_before_anything_is_stored(run, tmp_path):
     assert "before each path" in run("train", "--ham", mail, mail, status=2)
     assert not (tmp_path / "state").exists()
     assert "no message" in run("train", "--category", "a", tmp_path / "none", status=1)
+    assert "no such file" in run("forget", "--category", "a", tmp_path / "none", status=1)
+
+
+def test_an_imap_account_is_forgotten_in_any_letter_case(learner, run):
+    filing = Filing(b"x", "imap:ann@example.net", "a", "moved", learner.now(), lesson_of(BILL))
+    learner.writer.apply([filing])
+    assert "to 1 messages" in run("forget", "--mailbox", "imap:Ann@Example.net")
 
 
 def test_text_without_a_header_is_an_example(learner, tmp_path):
