@@ -99,7 +99,7 @@ def load(site: str) -> list[Mail]:
         corpus, kind = labelled(name), RECEIPT if name == "shop-ham" else ""
         for at, (raw, spam) in enumerate(corpus):
             evidence = examine(raw, ruleset)
-            sender = sender_keys(evidence.message, evidence.facts)
+            sender = evidence.sender
             if keys := unpack(sender):
                 sample = scan.sample(evidence, spam, at / len(corpus) * 180 * 86400)
                 found.append(Mail(evidence, sample, sender, keys, kind))

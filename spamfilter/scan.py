@@ -46,6 +46,7 @@ class Evidence(Struct, frozen=True):
     fixed: frozenset[str]  # the hits that tuning must leave alone
     appearance: experience.Appearance
     traits: Traits
+    sender: bytes  # from sender_keys
     tips_dmarc: bool = False
     bounce: bounce_points.Notice | None = None
     returned: "Evidence | None" = None  # of the message that a bounce returns
@@ -133,9 +134,9 @@ def _examine(message: Message, facts: Facts, ruleset: Ruleset) -> Evidence:
     hits = (files.hits if files else ruleset.hits(matches)) + tests
     looks = experience.appearance(signals, matches, ruleset.graded_hits(matches))
     lure, parts = dmarc_points.LURE in matches, second_opinion.parts_of(matches)
-    kind = traits(message, odds, matches)
+    kind, sender = traits(message, odds, matches), sender_keys(message, facts)
     evidence = Evidence(
-        message, facts, features, hits, fixed, looks, kind, lure, encoder_parts=parts
+        message, facts, features, hits, fixed, looks, kind, sender, lure, encoder_parts=parts
     )
     if not files:
         return evidence
@@ -198,7 +199,7 @@ def sample(
         findings=findings,
         correction=correction,
         fingerprint=fingerprint.fingerprint(evidence.message, findings) if fingerprinted else b"",
-        sender=sender_keys(evidence.message, evidence.facts),
+        sender=evidence.sender,
         signature=evidence.facts.reading.signature if evidence.facts.reading else b"",
     )
 
@@ -269,7 +270,7 @@ def _model_hits(evidence: Evidence, model: Model, whole: Prediction, others: flo
 def _history(evidence: Evidence, model: Model) -> float:
     """From -1, for a proven sender whose mail people here junk, to 1. Others have 0."""
     history = model.people.history
-    keys = unpack(sender_keys(evidence.message, evidence.facts)) if history else None
+    keys = unpack(evidence.sender) if history else None
     return history.regard(keys) if keys else 0.0
 
 
@@ -289,7 +290,7 @@ def _spam_window(message: Message, model: Model, whole: Prediction, score: float
 def _personaliser(evidence: Evidence, model: Model) -> Personaliser:
     rule_points = sum([hit.points for hit in evidence.hits if hit.name not in evidence.fixed])
     message, facts, ids = evidence.message, evidence.facts, evidence.features.ids
-    return Personaliser(model.people, message, facts, ids, rule_points)
+    return Personaliser(model.people, message, facts, unpack(evidence.sender), ids, rule_points)
 
 
 def _clues(prediction: Prediction, features: Features, count: int) -> tuple[Clue, ...]:

@@ -52,6 +52,7 @@ _LIST_FIELDS = ("list-id", "list-post", "mailing-list", "x-beenthere", "x-mailin
 
 _GOLDEN = np.array(0x9E3779B97F4A7C15, np.uint64)
 _PLACE = np.array(64 - _BITMAP_BITS, np.uint64)
+_REST_STARTS = np.arange(REST_PLACES, dtype=np.uint64) << 58
 _SPACE = np.array(32, np.uint8)
 _WIDE = np.array(0xE0, np.uint8)  # the first byte of a Thai, kana or Han character is no less
 
@@ -92,7 +93,8 @@ class Opening:
     """The cheap part of a fingerprint, which is enough to turn most mail away."""
 
     def __init__(self, message: Message) -> None:
-        self._shingles = _shingles(message)
+        self.text = _own_text(message, _READ)
+        self._shingles = _shingles(message, self.text[:_KEPT])
         self.identity = message.identity
         self.anchors = _anchors(message, self._shingles)  # near copies share at least one
 
@@ -114,10 +116,7 @@ def fingerprint(
     types = sorted(a.filename.rpartition(".")[2].lower() for a in message.attachments)
     through = next((headers[name] for name in _LIST_FIELDS if name in headers), "")
     parent = headers.get("in-reply-to", "")
-    rest = _rest(message)
-    sampled = np.zeros(REST_PLACES, np.uint8)
-    places, firsts = np.unique(rest >> np.uint64(58), return_index=True)
-    sampled[places] = (rest[firsts] >> np.uint64(32)) % 255 + 1
+    rest_words, rest = _rest(message, opening.text)
     found = Fingerprint(
         version=_VERSION,
         proof=_proof(findings),
@@ -135,8 +134,8 @@ def fingerprint(
         attachments=crc32(files),
         sites=sum({site_bit(_hash(site)) for site in sites}).to_bytes(32),
         bitmap=opening.bitmap(),
-        rest_words=len(rest),
-        rest=sampled.tobytes(),
+        rest_words=rest_words,
+        rest=rest,
     )
     return _LAYOUT.pack(*found)
 
@@ -156,21 +155,23 @@ def site_bit(domain: int) -> int:
     return 1 << domain % 256
 
 
-def _shingles(message: Message) -> NDArray[np.uint64]:
-    """Those of the opening."""
-    text = _own_text(message, _READ)[:_KEPT]
+def _shingles(message: Message, text: bytes) -> NDArray[np.uint64]:
+    """Those of the opening, which is `text`."""
     if message.links and len(text) < 20:  # the link is all that there is to go by
         text += message.links[0].url.partition("?")[0][:200].encode(errors="ignore")
     return _hashed(text)
 
 
-def _rest(message: Message) -> NDArray[np.uint64]:
-    """The distinct shingles after the opening, sorted."""
-    if len(message.text) <= _KEPT // 4:
-        return np.empty(0, np.uint64)
-    text = _own_text(message, _READ_REST)
-    opening = _KEPT if len(message.text) <= _READ else len(_own_text(message, _READ)[:_KEPT])
-    return np.unique(_hashed(text[opening:]))
+def _rest(message: Message, start: bytes) -> tuple[int, bytes]:
+    """How many distinct shingles follow the opening, and a byte of the least in each place."""
+    text = start if len(message.text) <= _READ else _own_text(message, _READ_REST)
+    if not (text := text[min(len(start), _KEPT) :]) or not len(shingles := _hashed(text)):
+        return 0, b""
+    shingles.sort()
+    least = shingles.take(shingles.searchsorted(_REST_STARTS), mode="clip")
+    sampled = ((least >> 32) % 255 + 1) * (least >> 58 == _REST_STARTS >> 58)
+    distinct = int(np.count_nonzero(shingles[1:] != shingles[:-1])) + 1
+    return distinct, sampled.astype(np.uint8).tobytes()
 
 
 def _own_text(message: Message, length: int) -> bytes:

@@ -6,9 +6,10 @@ from functools import cached_property
 from msgspec import structs
 
 from spamfilter.facts import Facts
-from spamfilter.features import fingerprint, sender_keys
+from spamfilter.features import fingerprint
 from spamfilter.features.fingerprint import Fingerprint, Opening
 from spamfilter.features.hash_space import Ids
+from spamfilter.features.sender_keys import SenderKeys
 from spamfilter.message.types import Message
 from spamfilter.models.agreement import agreed
 from spamfilter.models.corrections import SITE, Correction
@@ -27,11 +28,17 @@ class Personaliser:
     """For one message. What does not depend on the recipient is worked out once, if at all."""
 
     def __init__(
-        self, people: People, message: Message, facts: Facts, ids: Ids, rule_points: float
+        self,
+        people: People,
+        message: Message,
+        facts: Facts,
+        keys: SenderKeys | None,
+        ids: Ids,
+        rule_points: float,
     ) -> None:
         """`ids` are the message's features, and `rule_points` those from tunable rules."""
         self._people, self._message, self._facts = people, message, facts
-        self._ids, self._rule_points = ids, rule_points
+        self._keys, self._ids, self._rule_points = keys, ids, rule_points
 
     def verdict(self, plain: Verdict, recipient: str) -> Verdict:
         """`plain` with the hits for this address, or with the site's for ""."""
@@ -113,10 +120,6 @@ class Personaliser:
     def _copy(self) -> Fingerprint | None:
         findings = [finding.name for finding in self._facts.findings if finding.points is None]
         return fingerprint.unpack(fingerprint.fingerprint(self._message, findings, self._opening))
-
-    @cached_property
-    def _keys(self) -> sender_keys.SenderKeys | None:
-        return sender_keys.unpack(sender_keys.sender_keys(self._message, self._facts))
 
     def _covering(self, mailboxes: Sequence[int]) -> list[Correction]:
         known = self._people.corrections
