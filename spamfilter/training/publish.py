@@ -67,7 +67,7 @@ class Publisher:
         self._wanted = False  # whether they are to be written as soon as no import is under way
         self._unreviewed = False  # whether it is still open if they call for a rebuild
         self._behind_since = math.inf
-        self._not_before = self._pause = 0.0
+        self._not_before = self._pause = self._keep_until = 0.0
 
     def learned(self, count: int, *, by_hand: bool) -> None:
         """Notes that this process has put so many messages into the ledger."""
@@ -90,7 +90,7 @@ class Publisher:
                 self._publish()
             elif wait < math.inf and (self.importing or local is not self.store):
                 local.advance()  # so that a correction has little to wait for
-            elif time.monotonic() > self._not_before + _KEEP_MODEL:
+            elif time.monotonic() > self._keep_until:
                 local.drop_model()
             self._tend_categories()
         except SpamfilterError as error:
@@ -148,6 +148,8 @@ class Publisher:
         with self._counting:
             self._unwritten -= count
         self._not_before, self._behind_since = time.monotonic() + GAP, math.inf
+        if count or not self._first:
+            self._keep_until = self._not_before + _KEEP_MODEL
         lag = local.lag()
         if lag.rebuilding or self._rebuild:
             return
