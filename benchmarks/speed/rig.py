@@ -16,7 +16,7 @@ from benchmarks.peers.load import load
 from benchmarks.peers.process import HOST
 from benchmarks.peers.scores import Figures, Message, read_index, spread
 from spamfilter.demo.ports import free_port
-from testkit import corpora
+from testkit import containers, corpora
 from testkit.daemon import Daemon, free_address, peak_memory
 
 Rows = Iterable[Sequence[str]]
@@ -46,9 +46,12 @@ def corpus(name: str) -> list[Message]:
 def split(name: str, effort: Effort) -> Split:
     mail = corpus(name)
     old, new = mail[: len(mail) // 2], mail[len(mail) // 2 :]
+    # With these each worker starts its helper, so its memory counts and its start does not.
+    pages = (containers.html(f"Page {number}") for number in range(effort.of(WARMUP // 2)))
+    attached = [containers.mail(("page.html", "text/html", page)) for page in pages]
     return Split(
         spread(old, effort.of(TRAINED)),
-        [message.read() for message in spread(old, effort.of(WARMUP))],
+        [*attached, *(message.read() for message in spread(old, effort.of(WARMUP)))],
         [message.read() for message in spread(new, effort.of(len(new)))],
     )
 

@@ -31,6 +31,7 @@ MEMORY = 512 << 20  # the largest picture takes about 10 bytes a pixel on its wa
 CPU_SECONDS = 2.0  # for a file; a page of PDF takes some 5 ms
 SECONDS = 8.0  # for a message in the daemon, waiting included
 PATIENT_SECONDS = 60.0  # elsewhere, so that a busy machine does not change what is learned
+IDLE_SECONDS = 120.0  # after which a worker's helper ends, as a quiet site needs its memory more
 MAX_FILES = 50
 MAX_FAILURES = 2  # in a message, after which it is kept from holding up others
 _KINDS = PICTURES | {"pdf", "html", "svg", "zip", "gzip", "rtf", "ole", "mail", "tnef", "calendar"}
@@ -99,6 +100,10 @@ def new_helper() -> "Helper":
 
 
 _helper = cache(new_helper)
+
+
+def close_idle_helper() -> None:
+    _helper().close_if_idle(IDLE_SECONDS)
 
 
 @cache  # so that each is logged once

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from spamfilter.attachments.opener import open_files_async
+from spamfilter.attachments.opener import close_idle_helper, open_files_async
 from spamfilter.checks.runner import Checker
 from spamfilter.config import Config
 from spamfilter.daemon import malloc, quarantine
@@ -157,6 +157,7 @@ async def _upkeep(models: ModelReader, recorder: Recorder, checker: Checker) -> 
                 recorder.flush()
             if not poll:
                 malloc.give_back()
+                close_idle_helper()
                 models.refresh()  # so that damage shows before the next message does
                 _update_metrics(models, recorder, checker)
         except Exception:  # if this task ended, the alarm would take a sound worker for stuck

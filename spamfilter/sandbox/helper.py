@@ -60,7 +60,7 @@ class Helper:
         self._max_reply = max_reply
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._lock = threading.Lock()
-        self._problem, self._retry_at = "", 0.0
+        self._problem, self._retry_at, self._asked_at = "", 0.0, 0.0
         _ALL.add(self)
 
     def call(self, request: bytes, timeout: float) -> bytes:
@@ -79,6 +79,15 @@ class Helper:
         with self._lock:
             self._stop()
 
+    def close_if_idle(self, seconds: float) -> None:
+        """Ends the process if no request has come for so long. It never waits for one."""
+        if self._running and self._lock.acquire(blocking=False):
+            try:
+                if time.monotonic() - self._asked_at >= seconds:
+                    self._stop()
+            finally:
+                self._lock.release()
+
     @cached_property
     def _thread(self) -> "Executor":
         from concurrent.futures import ThreadPoolExecutor
@@ -87,7 +96,8 @@ class Helper:
 
     def _call(self, request: bytes, due: float) -> bytes:
         with self._lock:
-            if (left := due - time.monotonic()) <= 0:
+            self._asked_at = time.monotonic()
+            if (left := due - self._asked_at) <= 0:
                 raise HelperError("timeout")
             if self._running and self._running[0].poll() is not None:
                 self._stop()  # it was ended while idle, which is not this request's doing

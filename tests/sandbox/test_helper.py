@@ -36,6 +36,15 @@ def test_one_process_answers_many_requests(helper):
     assert run(helper, f"len('{'x' * 1_000_000}')") == "1000000"
 
 
+def test_an_idle_one_is_ended_and_the_next_request_starts_another(helper):
+    first = run(helper, "os.getpid()")
+    helper.close_if_idle(3600)
+    assert run(helper, "os.getpid()") == first
+    helper.close_if_idle(0)
+    assert not Path(f"/proc/{first}").exists()
+    assert run(helper, "os.getpid()") != first
+
+
 @pytest.mark.parametrize(
     "attempt",
     [
