@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from benchmarks.speed import rig
 from spamfilter.config import Config
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.evaluation.learners import CLASSIFIERS
@@ -81,17 +82,23 @@ def tasks(development: bool) -> Iterator[tuple[str, list, list]]:
         yield "The same without footers", *lists(corpora.LIST_SETS, 100)
 
 
+def teach(folder: Path, examples: list[tuple[str, bytes]]) -> Config:
+    """Trains the state in `folder` as `train --category` does."""
+    config, files = Config(state_dir=folder / "state"), defaultdict(list)
+    for number, (name, raw) in enumerate(examples):
+        files[name].append(folder / f"{number}.eml")
+        files[name][-1].write_bytes(raw)
+    with Learner(config) as learner:
+        for name, paths in files.items():
+            categories.train(learner, [name], paths)
+    return config
+
+
 @contextmanager
 def taught_site(examples: list[tuple[str, bytes]]) -> Iterator[Scan]:
-    """Trains as `train --category` does. Gives a whole scan, which returns the categories."""
+    """Gives a whole scan, which returns the categories."""
     with tempfile.TemporaryDirectory() as scratch:
-        config, files = Config(state_dir=Path(scratch, "state")), defaultdict(list)
-        for number, (name, raw) in enumerate(examples):
-            files[name].append(Path(scratch, f"{number}.eml"))
-            files[name][-1].write_bytes(raw)
-        with Learner(config) as learner:
-            for name, paths in files.items():
-                categories.train(learner, [name], paths)
+        config = teach(Path(scratch), examples)
         pipeline = make_pipeline(config, load_ruleset(config))
         yield lambda raw: pipeline.process_offline(raw, Envelope(), "scan").categories
 
@@ -131,16 +138,31 @@ def folders(development: bool) -> None:
 
 
 def cpu(development: bool) -> None:
-    """Whole scans by a site with 50 categories of 40 examples, and by the same site with none."""
+    """A site with 50 categories of 40 examples, beside the same site with none."""
     piles = mail("spamassassin")[:1000] + mail("modern-ham")[:1000]
     sets = mail("spamassassin")[-300:], mail("modern-spam", "spam")[:150]
     print("| More CPU | Plain mail | HTML mail |")
-    with taught_site([]) as bare:
+    training = rig.split("spamassassin", rig.Effort(quick=False, peers=False)).training
+    with taught_site([]) as bare, rig.site(training) as plain, plain:
         for title, name in (("in one tree", "topic/{0}"), ("in 25 trees", "tree{1}/{0}")):
             examples = [(name.format(at // 40, at // 80), raw) for at, raw in enumerate(piles)]
             with taught_site(examples) as taught:
                 more = [f"{_more_cpu(bare, taught, messages):.1%}" for messages in sets]
-                print(f"| 50 categories {title} |", " | ".join(more), "|", flush=True)
+                print(f"| An untrained scan, {title} |", " | ".join(more), "|", flush=True)
+            with rig.site(training) as site:
+                teach(site.folder, examples)
+                with site:
+                    more = [f"{_more_in_daemon(plain, site, messages):.1%}" for messages in sets]
+                print(f"| A trained daemon, {title} |", " | ".join(more), "|", flush=True)
+
+
+def _more_in_daemon(base: rig.Site, other: rig.Site, messages: list[bytes]) -> float:
+    """The median of 11 rounds through SMTP."""
+
+    def cpu(site: rig.Site) -> float:
+        return site.load("smtp", messages[:50], messages * 2)["cpu_ms_per_message"]
+
+    return statistics.median(cpu(other) / cpu(base) for _ in range(11)) - 1
 
 
 def _more_cpu(base: Scan, other: Scan, messages: list[bytes]) -> float:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from spamfilter.errors import SpamfilterError
 
@@ -15,6 +16,7 @@ MAX_DEPTH = 6
 MAX_CATEGORIES = 250  # of the site's own
 MIN_EXAMPLES = 3  # with fewer, a category is not given out
 
+_REMEMBERED = 4096  # paths, since every message needs the same few
 _ESCAPED = re.compile(rb"[^!-~]|%")
 
 
@@ -47,6 +49,7 @@ def is_name_character(character: str) -> bool:
     return character in "-_.+&" or unicodedata.category(character)[0] in "LMN"
 
 
+@lru_cache(_REMEMBERED)
 def in_ascii(path: str) -> str:
     """For a header or the log: all else is written as in a URL, so `büro` is `b%C3%BCro`."""
     return _ESCAPED.sub(lambda byte: b"%%%02X" % byte[0][0], path.encode()).decode()
@@ -57,9 +60,10 @@ def parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
-def lineage(path: str) -> list[str]:
+@lru_cache(_REMEMBERED)
+def lineage(path: str) -> tuple[str, ...]:
     """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
-    return [*lineage(parent(path)), path] if path else []
+    return (*lineage(parent(path)), path) if path else ()
 
 
 def is_within(path: str, ancestor: str) -> bool:
@@ -69,7 +73,7 @@ def is_within(path: str, ancestor: str) -> bool:
 def most_specific(paths: Iterable[str]) -> tuple[str, ...]:
     """Sorted, without those that are another's ancestor."""
     paths = set(paths)
-    return tuple(sorted(paths.difference(*(lineage(parent(path)) for path in paths))))
+    return tuple(sorted(paths.difference(*[lineage(path)[:-1] for path in paths])))
 
 
 def choose(shares: Mapping[str, float], sure: float) -> str:

@@ -82,9 +82,9 @@ class Categoriser:
 
     def _answer(self, shares: dict[str, float]) -> str:
         """A tree's name alone would say nothing, so at the top the likeliest class serves."""
-        if "/" in (sure := categories.choose(shares, _SURE)):
-            return sure
         best = max(shares, key=shares.__getitem__)
+        if shares[best] < _SURE and "/" in (sure := categories.choose(shares, _SURE)):
+            return sure
         return best if shares[best] > 0.5 or best in self._undemanding else ""
 
 
