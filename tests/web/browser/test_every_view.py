@@ -23,6 +23,7 @@ def test_every_view_shows(browser, request, state, viewport, scheme):
         assert "token" not in page.url
         for path in [*VIEWS, "?period=month", "?period=hour"]:
             go(page, path)
+        assert page.locator("#tabs").evaluate("tabs => tabs.scrollWidth <= tabs.clientWidth")
         expect(page.locator("canvas")).to_have_count(4)
         health = "Waiting for mail" if state == "empty" else "Mail is flowing"
         expect(page.locator(".health")).to_contain_text(health)
