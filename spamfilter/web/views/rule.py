@@ -55,21 +55,35 @@ def _written(rule: Rule, files: dict[str, YamlFile]) -> Json:
 
 
 def flips(source: Source, name: str, points: float, before: int | None) -> Json:
-    """Of the latest messages that the rule hit, those that would get the other verdict."""
+    """Of the latest messages that the rule hit, those that a change to `points` would flip.
+
+    Both sides have the threshold in force, since it and the points may have changed since the scan.
+    """
     found = find(source.history, HistoryQuery(tests=(name,)), EXAMINED, before)
-    scores = {}
+    present = next((rule_line(source, r)["points"] for r in source.loaded.all if r.name == name), 0)
     # A graded rule gives a share of its points, and any other all of them.
     graded = source.loaded.graded.get(name)
     full = graded and (source.overrides.values.get(name) or graded.points)
+    flipped = {}
     for record in filter(None, map(source.history.get, found.ids)):
         verdict = record.detail.verdict
         given = {hit.name: hit.points for hit in verdict.hits}
-        if name in given and _DECISIVE.isdisjoint(given):
-            gain = (points * given[name] / full if full else points) - given[name]
-            if (new := structs.replace(verdict, score=verdict.score + gain)).spam != verdict.spam:
-                scores[record.id] = float(printed_score(new))
+        if name not in given or not _DECISIVE.isdisjoint(given):
+            continue
+        share, rest = given[name] / full if full else 1, verdict.score - given[name]
+        threshold = source.policy.common_to(record.recipients.split()).threshold
+        old, new = (
+            structs.replace(verdict, score=rest + share * each, threshold=threshold)
+            for each in (present, points)
+        )
+        if old.spam != new.spam:
+            flipped[record.id] = {
+                "spam": old.spam,
+                "printed": float(printed_score(old)),
+                "new_score": float(printed_score(new)),
+            }
     return {
-        "messages": [it | {"new_score": scores[it["id"]]} for it in listed(source, [*scores])],
+        "messages": [it | flipped[it["id"]] for it in listed(source, [*flipped])],
         "examined": len(found.ids),
         "more": found.more,
         "subjects": source.site.history.subjects,

@@ -1,3 +1,4 @@
+from testkit import changes
 from testkit.browser import expect, figure, go, settled, visit
 from testkit.changes import press, undo
 
@@ -78,3 +79,16 @@ def test_a_rule_is_read_and_changed_after_a_preview(browser, site):
         )
         press(page, "Use the file's", "The file counts again.")
         assert points(site.send("Ines Kaur", "A narwhal", copy=3), "NARWHAL") == 8
+
+
+def test_a_preview_starts_from_the_threshold_and_points_in_force(browser, tmp_path):
+    with changes.site(tmp_path) as site, visit(browser, site) as page:
+        site.send("Ines Kaur", "A narwhal")
+        site.send("Joost Brand", "A narwhal", ("cy@example.net",))  # whose threshold is 20
+        go(page, "what-if?threshold=7.5")
+        press(page, "Apply 7.5", "The threshold is now 7.5.")
+        go(page, "rules/NARWHAL?points=6", "NARWHAL")
+        expect(page.locator(".flips .tag")).to_have_text(["Let through"])
+        press(page, "Apply 6 points", "NARWHAL now has 6 points.")
+        page.get_by_role("button", name="Use the file's").click()
+        expect(page.locator(".flips .tag")).to_have_text(["Flagged"])
