@@ -83,10 +83,15 @@ def _undo(learner: Learner, entries: list[Entry], id: str) -> None:
         raise SpamfilterError("This change is no longer recorded, or cannot be undone.")
     if entry.undone:
         return
-    if _present(learner, entry) != entry.after:
+    later = (_target(it) for it in entries[place + 1 :] if not it.undone)
+    if _target(entry) in later or _present(learner, entry) != entry.after:
         raise SpamfilterError("That has been changed again since. Undo the later change first.")
     _set(learner, entry, entry.before)
     entries[place] = structs.replace(entry, undone=time.time(), votes=(), sample=b"")
+
+
+def _target(entry: Entry) -> tuple[object, ...]:
+    return entry.kind, entry.name, entry.recipients, entry.identity
 
 
 def _present(learner: Learner, entry: Entry) -> Value:

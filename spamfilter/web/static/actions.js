@@ -63,8 +63,8 @@ export function outcomeLine(page, redraw) {
 export const whom = (recipients) => (recipients.length ? mail(recipients.join(", ")) : "everyone");
 export const pointsText = (value) => (value === 0 ? "off" : `${plain(value)} point${Math.abs(value) === 1 ? "" : "s"}`);
 
-function described({ kind, name, recipients, before, after, message }) {
-  const it = message ? h("a", { href: `#/messages/${message.id}` }, subject(message.subject)) : "a message";
+function described({ kind, name, recipients, before, after, message, subjects }) {
+  const it = message ? h("a", { href: `#/messages/${message.id}` }, subject(message.subject, subjects)) : "a message";
   const held = message ? it : `the held message ${name}`;
   const was = (text) => h("span.muted", ` (was ${text})`);
   if (kind === "label") {

@@ -39,7 +39,8 @@ def lines(source: Source, entries: Iterable[change_log.Entry]) -> list[Json]:
         line = {name: getattr(entry, name) for name in _FIELDS}
         line["reversible"] = entry.is_reversible
         if entry.identity and (record := source.history.find(entry.identity)):
-            subject = record.subject if source.site.history.subjects else ""
+            line["subjects"] = source.site.history.subjects
+            subject = record.subject if line["subjects"] else ""
             line["message"] = {"id": record.id, "sender": record.sender, "subject": subject}
         found.append(line)
     return found
