@@ -14,7 +14,13 @@ from spamfilter.web.settings import HttpSettings
 from testkit.daemon import PATIENCE, Daemon, letter, wait_until
 from testkit.next_hop import NextHop
 
-PRIVATE = ["messages", "messages/1", "learning", "rules", "what-if", "what-if/flips?threshold=1"]
+PRIVATE = [
+    *("messages", "messages/1", "messages/1/choices", "learning", "changes"),
+    *("rules", "rule?name=GTUBE", "rule/flips?name=GTUBE&points=1", "rule/flips?name=NO&points=1"),
+    *("what-if", "what-if/flips?threshold=1", "quarantine", "outgoing"),
+    *("mailboxes", "mailbox?to=bob@example.net", "mailbox/mail?to=bob@example.net"),
+]
+CHANGES = ["mark", "sender", "points", "threshold", "undo", "release", "delete", "lift"]
 PASSWORD = "correct horse übung"
 
 
@@ -61,6 +67,12 @@ def test_details_need_the_token(daemon, token, path):
     for headers in ({}, bearer(""), bearer(token[:-1]), bearer("é" * 43), {"Authorization": token}):
         assert daemon.get(f"/dashboard/{path}", **headers)[0] == 401
     assert daemon.get(f"/dashboard/{path}", **bearer(token))[0] == 200
+
+
+@pytest.mark.parametrize("path", ["teach/ham", *(f"change/{name}" for name in CHANGES)])
+def test_a_change_needs_the_token(daemon, token, path):
+    for headers in ({}, bearer(token[:-1])):
+        assert post(daemon, f"/dashboard/{path}", "{}", **headers)[0] == 401
 
 
 def test_a_trial_needs_the_token_and_is_not_counted(daemon, token):
