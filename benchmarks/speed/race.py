@@ -5,7 +5,7 @@ from benchmarks.peers.load import load
 from benchmarks.peers.scores import spread
 from benchmarks.speed.rig import Effort, Rows, compared, site, split
 
-SETS = ("spamassassin", "csdmc2010", "modern-mixed", "modern-spam")
+SETS = ("spamassassin", "csdmc2010", "modern-mixed", "modern-spam", "list-erofs")
 FIGURES = {
     "cpu_ms_per_message": ("CPU a message", "{:.2f} ms"),
     "messages_per_s": ("Messages a second", "{:,.0f}"),
