@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from spamfilter.cli._settings import load_config
+from spamfilter.mailfiles.folders import decode_name
 from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
@@ -144,7 +145,8 @@ def _trainer_rows(report: "TrainerReport", every_folder: bool) -> list[tuple[str
         }
         counts["not yet read or moved by their owner"] = folder.files - sum(counts.values())
         text = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count > 0)
-        rows.append(("", f"{folder.path} ({folder.kind}, {folder.state}): {text or 'empty'}"))
+        name = decode_name(folder.path)
+        rows.append(("", f"{name} ({folder.kind}, {folder.state}): {text or 'empty'}"))
     for reason, skips in report.skipped.items():
         example = f", such as {skips.examples[0]}" if skips.examples else ""
         rows.append(("Skipped", f"{skips.count:,} {reason}{example}"))

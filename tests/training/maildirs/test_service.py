@@ -165,12 +165,14 @@ def test_status_and_metrics_say_whether_it_is_learning(daemon):
     deliver(box, mail(1), "S", age=2)
     deliver(box / ".Junk", mail(2, spam=True), age=2)
     deliver(box / ".\x1b[31m", b"CRYPTED\x03\x07")
+    make_maildir(box / ".Vertr&AOQ-ge")
     (daemon.folder / "mail/bob").mkdir()
     assert "no trainer is watching" in status(daemon)["problems"][0]
     daemon.start()
     wait_until(lambda: status(daemon)["in_use"] == {"ham": 1, "spam": 1})
     text = daemon.run("status").stdout.decode()
     assert f"{box}/.Junk (junk, watched): 1 learned" in text and "\x1b" not in text
+    assert f"{box}/.Verträge (" in text
     assert "1 encrypted, such as" in text and "bob: is not a Maildir" in text
     wait_until(lambda: "spamfilter_folders_unreadable" in daemon.get("/healthz")[1])
     assert abs(daemon.metric("spamfilter_trainer_heartbeat_seconds") - time.time()) < PATIENCE
