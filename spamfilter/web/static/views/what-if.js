@@ -109,7 +109,7 @@ export default async function whatIf(root, page) {
   }
 
   fill(root,
-    heading("What if", "Try another threshold on past mail. Known mail was scored here and later learned."),
+    heading("What if", "Try another threshold on past mail. Known mail was scored here and later learned. Recipients' own thresholds are left out."),
     h("section.card.slider",
       h("div.reading", h("label", { for: "threshold" }, "Threshold"), typed, advice, buttons),
       outcome.element,
