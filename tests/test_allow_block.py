@@ -168,3 +168,9 @@ def test_a_running_daemon_follows_the_commands(tmp_path):
         assert daemon.run("block", "--remove", "example.org").returncode == 1
         assert daemon.run("block", "--remove", "example.org", "--for", BOB).returncode == 0
         wait_until(lambda: not flagged())
+
+
+def test_a_fault_of_the_ledger_is_not_laid_to_the_lists_file(site):
+    site.store.local.ledger.database.execute("DROP TABLE listed")
+    with pytest.raises(SpamfilterError, match=r"ledger\.db: no such table"):
+        lists_file.write(site.store.local.ledger)

@@ -34,7 +34,7 @@ class _Content(Struct, frozen=True):
 def write(ledger: Ledger) -> None:
     """Brings the file up to date, which is cheap if it is. Call it outside any transaction."""
     path = ledger.path.with_name(FILE_NAME)
-    with state_files.explained(path):
+    with state_files.explained(ledger.path):
         found = _first_line(path)
         if found == _version(ledger) or not (found or has_content(ledger)):
             return
