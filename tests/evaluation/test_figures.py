@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -43,7 +45,7 @@ def test_any_mail_at_all_can_be_shown_and_a_missing_figure_is_explained(ham, spa
         figures = spam_figures(scored, 5.0) | {"classifier": "svm", "protocol": "online"}
         assert ("n/a" in as_text(figures)) == (None in figures.values())
         assert None not in figures.values() or figures["notes"]
-        assert "nan" not in as_html(figures | {"learning_curve": []}, scored)
+        assert "nan" not in as_html(figures | {"learning_curve": []}, scored, [Path("/")])
 
 
 def test_the_suggested_threshold_flags_one_ham_in_a_thousand_and_catches_what_that_allows():
