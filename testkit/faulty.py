@@ -11,9 +11,11 @@ from typing import Any
 
 from testkit.daemon import Daemon
 
+_SCORED = (b"verdict=ham", b"verdict=spam", b"verdict=deferred", b"verdict=none")
+
 
 class PipedDaemon(Daemon):
-    """Logs to a pipe, whose reader may stall or leave. `log` lacks the lines about messages."""
+    """Logs to a pipe, whose reader may stall or leave. `log` lacks the scored messages."""
 
     def __init__(self, folder: Path, **settings: Any) -> None:
         super().__init__(folder, **settings)
@@ -53,7 +55,7 @@ class PipedDaemon(Daemon):
         while self.pipe.exists():
             with self.reading, suppress(BlockingIOError):
                 *lines, self._rest = (self._rest + os.read(self._reader, 1 << 20)).split(b"\n")
-                self._lines += [line for line in lines if not line.startswith(b"verdict=")]
+                self._lines += [line for line in lines if not line.startswith(_SCORED)]
             time.sleep(0.02)
         os.close(self._reader)
 

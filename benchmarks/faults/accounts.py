@@ -5,12 +5,14 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+PEOPLE = 20  # who get the mail in turn
 FORGED = b"X-Spam-Status: Yes, forged\r\n"
 NUMBER = re.compile(rb"\r\nMessage-ID: <(\d+)@example\.org>\r\n")
 # All that may stand above the message in the end: a Received field from each pass through Postfix,
 # and between them our fields.
 _FIELD = rb"[^\r\n]*\r\n(?:\t[^\r\n]*\r\n)*"
 _ADDED = re.compile(rb"Received:%b(?:X-Spam-\w[\w-]*:%b)+Received:%b" % (_FIELD, _FIELD, _FIELD))
+_RTF = r"{\rtf1 %s}"
 _WORDS = {
     False: "agenda minutes lunch review draft thanks garden train weekend patch café naïve",
     True: "prize winner casino loan urgent bonus pills cheap offer jackpot crédit gratuït",
@@ -23,19 +25,26 @@ class Letter(NamedTuple):
 
 
 def letter(number: int) -> Letter:
-    """Always the same. Some have 8-bit text, leading dots, a long line or several recipients."""
+    """Always the same. Some have 8-bit text, leading dots, a long line, a file or three readers."""
     rng = random.Random(number)
     words = _WORDS[is_spam(number)].split()
     lines = [" ".join(rng.choices(words, k=9)) for _ in range(rng.randint(2, 12))]
+    subject = lines[0][:30]
     lines += rng.sample([".", "..", ".hidden", "", "From here", "\tend ", f"n{number}"], 3)
     if number % 97 == 0:
         lines.append("long " * 30_000)  # so that it takes several reads and writes
+    kind = "Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: 8bit\r\n"
+    if number % 11 == 0:
+        page = ["Content-Type: application/octet-stream; name=notes.rtf", "", _RTF % lines[0]]
+        lines = ["--part", kind, *lines, "--part", *page, "--part--"]
+        kind = "Content-Type: multipart/mixed; boundary=part\r\n"
     head = (
-        f"From: <s{number}@example.org>\r\nTo: <bob@example.net>\r\nSubject: {lines[0][:30]}\r\n"
+        f"From: <s{number}@example.org>\r\nTo: <bob@example.net>\r\nSubject: {subject}\r\n"
         f"Date: Mon, 4 Jan 2027 10:00:00 +0000\r\nMessage-ID: <{number}@example.org>\r\n"
-        "Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: 8bit\r\n\r\n"
+        f"MIME-Version: 1.0\r\n{kind}\r\n"
     )
-    recipients = [b"r%d-%d@example.net" % (n, number) for n in range(3 if number % 7 == 0 else 1)]
+    places = range(3 if number % 7 == 0 else 1)
+    recipients = [b"r%d-%d@example.net" % (place, number % PEOPLE) for place in places]
     content = head.encode("ascii", "replace") + "\r\n".join([*lines, ""]).encode()
     return Letter([b"s%d@example.org" % number, *recipients], content)
 
@@ -53,6 +62,7 @@ class Books:
         self.lost_replies: Counter[int] = Counter()  # the next hop may have it, but could not say
         self.deferrals = 0  # 4xx replies to a sender
         self.unscanned = 0
+        self.flagged: list[bytes] = []  # good mail
         self.bounced: list[bytes] = []
         self.altered: list[bytes] = []
 
@@ -66,6 +76,8 @@ class Books:
         sent = letter(number)
         added = content.removesuffix(sent.content)
         self.unscanned += b" unscanned=" in added
+        if b"\nX-Spam-Flag: YES" in added and not is_spam(number):
+            self.flagged.append(content[:3000])
         if not (
             _ADDED.fullmatch(added)
             and added.count(b"\nX-Spam-Status:") == 1
@@ -85,6 +97,7 @@ class Books:
             "lost": sum(map(self._is_lost, self.acknowledged)),
             "altered": len(self.altered),
             "bounced": len(self.bounced),
+            "good mail flagged": len(self.flagged),
             "unscanned": self.unscanned,
             "duplicates": sum(extra.values()),
             "duplicates without a lost reply": (Counter(extra) - self.lost_replies).total(),

@@ -17,8 +17,9 @@ from pathlib import Path
 from benchmarks.faults.traffic import Gate
 from spamfilter.store import state_files
 from spamfilter.web.secret import ensure_token
+from testkit.clamd import Clamd
 from testkit.clients import Http
-from testkit.daemon import is_running, letter, wait_until
+from testkit.daemon import children, is_running, letter, wait_until
 from testkit.faulty import PipedDaemon, mounted
 
 # How long after a kill the gate may take to notice it.
@@ -29,6 +30,7 @@ NOTICE_SECONDS = 2.0
 class Scene:
     daemon: PipedDaemon
     gate: Gate
+    clamd: Clamd
     rng: random.Random
     state: Path
     backup: Path
@@ -51,6 +53,22 @@ class Scene:
 def kill_child(role: str, scene: Scene) -> None:
     with scene.killing(), suppress(ProcessLookupError):
         os.kill(scene.child(role), signal.SIGKILL)
+    scene.flow()
+
+
+def kill_helper(scene: Scene) -> None:
+    def helpers() -> list[int]:
+        return [pid for worker in scene.daemon.children("worker") for pid in children(worker)]
+
+    with suppress(ProcessLookupError):
+        os.kill(scene.rng.choice(wait_until(helpers, "a helper")), signal.SIGKILL)
+    scene.flow()
+
+
+def kill_clamd(scene: Scene) -> None:
+    scene.clamd.stop()
+    scene.linger()
+    scene.clamd.start()
     scene.flow()
 
 
@@ -172,6 +190,8 @@ NEED_MOUNT: dict[str, Fault] = {"disk full": fill_disk, "state read-only": freez
 FAULTS: dict[str, Fault] = {
     **{f"{r} killed": partial(kill_child, r) for r in ("worker", "trainer", "http")},
     "trainer killed after a request": kill_trainer_after_a_request,
+    "helper killed": kill_helper,
+    "clamd killed": kill_clamd,
     "daemon killed": kill_daemon,
     "supervisor killed": kill_supervisor,
     "restart": restart,

@@ -1,6 +1,7 @@
 """Mail through a real Postfix, after and before the queue at once, while faults are injected.
 
 As root: `python -m benchmarks.faults.storm [--messages N] [--rounds N] [--seed N] [FAULT...]`.
+Meanwhile clamd checks each message, helpers read its files, and people correct their own mail.
 With `--quarantine` spam is held, and in the end released, so the same books must balance.
 A round has each fault once. The seed fixes the mail and the order; the timing is the machine's.
 """
@@ -22,7 +23,7 @@ from unittest.mock import patch
 
 import uvloop
 
-from benchmarks.faults.accounts import NUMBER, Books, is_spam, letter
+from benchmarks.faults.accounts import NUMBER, PEOPLE, Books, is_spam, letter
 from benchmarks.faults.injection import FAULTS, NEED_MOUNT, Scene
 from benchmarks.faults.traffic import LIMIT, Gate, Sender, mailboxes
 from benchmarks.peers.process import HOST
@@ -31,14 +32,22 @@ from spamfilter.daemon.quarantine import routes
 from spamfilter.demo.ports import free_port
 from spamfilter.quarantine.release import release
 from spamfilter.quarantine.store import Quarantine
+from testkit.clamd import Clamd
 from testkit.daemon import wait_until
 from testkit.faulty import PipedDaemon, mounted
+from testkit.mailboxes import deliver, make_maildir, move
 from testkit.postfix import Postfix
 from testkit.recipes import recipe
 
 SENDERS = 4  # on each of the two ports
 BACKLOG = 200  # messages in Postfix's queue, beyond which the senders to it wait
-MUST_BE_ZERO = ("lost", "altered", "bounced", "duplicates without a lost reply")
+MUST_BE_ZERO = (
+    "lost",
+    "altered",
+    "bounced",
+    "good mail flagged",
+    "duplicates without a lost reply",
+)
 # Of a message's three recipients, the second gets spam flagged.
 HOLDING = {"quarantine_above": 5, "recipients": {"r1-*@example.net": {"quarantine_above": "never"}}}
 UNANSWERED_SECONDS = 0.5  # a message that was held this shortly before a kill may have had no reply
@@ -80,7 +89,7 @@ class Storm:
 
     async def _run(self) -> None:
         sink_port, gate_port = free_port(), free_port()
-        with self._site(sink_port, gate_port) as (postfix, daemon):
+        with Clamd() as clamd, self._site(sink_port, gate_port, clamd) as (postfix, daemon):
             gate = Gate(postfix.return_port, self.books, self._seed)
             serve = partial(asyncio.start_server, host=HOST, limit=LIMIT)
             with (
@@ -93,7 +102,9 @@ class Storm:
                     self._count_held(Quarantine(daemon.folder / "state"))
                 )
                 try:
-                    await asyncio.gather(asyncio.to_thread(self._inject, daemon, gate), senders)
+                    await asyncio.gather(
+                        asyncio.to_thread(self._inject, daemon, gate, clamd), senders
+                    )
                     counting.cancel()
                     await asyncio.to_thread(self._settle, postfix, daemon)
                 finally:
@@ -101,12 +112,16 @@ class Storm:
                     senders.cancel()
 
     @contextmanager
-    def _site(self, sink_port: int, gate_port: int) -> Iterator[tuple[Postfix, PipedDaemon]]:
+    def _site(
+        self, sink_port: int, gate_port: int, clamd: Clamd
+    ) -> Iterator[tuple[Postfix, PipedDaemon]]:
         with ExitStack() as stack:
             stack.enter_context(redirect_stdout(io.StringIO()))  # where Postfix leaves its log
             root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="storm-")))
             for name in ("state", "queue", "ham", "spam"):
                 (root / name).mkdir()
+            for person in range(PEOPLE):
+                make_maildir(make_maildir(root / f"mail/r0-{person}") / ".Junk")
             root.chmod(0o755)
             if stack.enter_context(mounted(root / "state", "-t", "tmpfs", "-o", "size=300m", "s")):
                 stack.enter_context(mounted(root / "queue", "-t", "tmpfs", "-o", "mode=755", "q"))
@@ -117,7 +132,12 @@ class Storm:
                 root,
                 workers=2,
                 smtp={"next_hop": f"{HOST}:{gate_port}", "timeout": 3, "delivery_timeout": 5},
-                learning={"ham": [str(root / "ham")], "spam": [str(root / "spam")]},
+                learning={
+                    "ham": [f"{root}/ham"],
+                    "spam": [f"{root}/spam"],
+                    "maildirs": [f"{root}/mail/*"],
+                },
+                antivirus={"clamd": clamd.socket},
                 policy=HOLDING if self._quarantine else {},
             )
             with patch("tempfile.tempdir", str(root / "queue")):
@@ -154,15 +174,18 @@ class Storm:
         """How many messages go before this fault, counted from 1."""
         return self._messages * fault / (len(self._faults) + 1)
 
-    def _inject(self, daemon: PipedDaemon, gate: Gate) -> None:
+    def _inject(self, daemon: PipedDaemon, gate: Gate, clamd: Clamd) -> None:
         state, backup = daemon.folder / "state", daemon.folder / "backup"
         wait_until((state / "tables").exists, "the first model")
         daemon.run("backup", backup, check=True)
-        scene = Scene(daemon, gate, self._rng, state, backup, self._linger, self._flow, self._kills)
+        scene = Scene(
+            daemon, gate, clamd, self._rng, state, backup, self._linger, self._flow, self._kills
+        )
         for name in self._faults:
             while self.books.sent < self._mark(self.injected + 1) and not self._over:
                 self._flow()
             self._teach(daemon.folder, 2)  # so that the trainer is writing too
+            self._rescue(daemon.folder)
             print(f"{time.strftime('%T')} after {self.books.sent}: {name}", file=sys.stderr)
             FAULTS[name](scene)
             self.injected += 1
@@ -173,6 +196,14 @@ class Storm:
             self._taught += 1
             name = f"{'spam' if is_spam(self._taught) else 'ham'}/{self._taught}"
             (root / name).write_bytes(letter(self._taught).content)
+
+    def _rescue(self, root: Path) -> None:
+        """Somebody wants a recent spam after all. Only two do, so it stays their own taste."""
+        recent = range(self.books.sent - 2 * BACKLOG, 0, -1)
+        if number := next((n for n in recent if is_spam(n) and n % PEOPLE < 2), 0):
+            (_, to, *_), content = letter(number)
+            box = root / "mail" / to.decode().partition("@")[0]
+            move(deliver(box / ".Junk", b"Delivered-To: %b\r\n%b" % (to, content)), box)
 
     async def _count_held(self, quarantine: Quarantine) -> None:
         """So that held mail does not pass for a backlog."""
@@ -234,7 +265,10 @@ def main() -> None:
     try:
         figures = storm.run()
     finally:
-        print(storm.log, *storm.books.altered[:3], *storm.books.bounced[:3], file=sys.stderr)
+        books = storm.books
+        print(
+            storm.log, *books.altered[:3], *books.bounced[:3], *books.flagged[:3], file=sys.stderr
+        )
     print(json.dumps(figures, indent=2))
     sys.exit(any(figures[name] for name in MUST_BE_ZERO))
 
