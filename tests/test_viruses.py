@@ -20,8 +20,10 @@ from spamfilter.api import SpamFilter, SpamfilterError
 from spamfilter.checks.antivirus.clamd import TEST_FILE
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline, make_virus_check
 from spamfilter.facts import Client, Envelope
+from spamfilter.message.identity import identify
 from spamfilter.pipeline import _Overdue
 from spamfilter.policy import Action
+from spamfilter.store.history.records import History
 from testkit import clients, needs
 from testkit.clamd import MARK, MARK_NAME, Clamd, with_attachment
 from testkit.daemon import PATIENCE, Daemon, free_address, wait_until
@@ -290,6 +292,8 @@ def test_no_setting_outranks_a_find(process, more):
 def test_no_correction_outranks_a_find(site, tmp_path):
     raw = with_attachment(MARK + b"!")
     assert "X-Spam-Flag: YES" in by_smtp(site, raw)
+    with closing(History(site.daemon.folder / "state")) as history:
+        wait_until(lambda: history.find(identify(raw)), "the verdict that is to be corrected")
     (tmp_path / "ham.eml").write_bytes(raw)
     assert site.daemon.run("train", "--ham", tmp_path / "ham.eml").returncode == 0
     wait_until(lambda: "CORRECTED_HAM" in by_smtp(site, raw))
