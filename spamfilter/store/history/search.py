@@ -50,6 +50,7 @@ class HistoryQuery(Struct, frozen=True):
     among: frozenset[int] | None = None  # ids
     # Tests that had a part in a mistake. Only the ledger knows, so the caller narrows `among`.
     blamed: tuple[str, ...] = ()
+    any_term: bool = False  # whether one of the terms is enough
 
     @classmethod
     def parse(cls, words: str) -> "HistoryQuery":
@@ -105,7 +106,9 @@ def _matches(history: History, blocks: Blocks, number: int, search: HistoryQuery
         columns = _columns(blocks.read(number, parts.words))
         if not history.subjects:
             del columns["subject"]
-        ids = [end - back for back in sorted(_rows_with(columns, search.terms))]
+        choices = [(term,) for term in search.terms] if search.any_term else [search.terms]
+        found = {back for terms in choices for back in _rows_with(columns, terms)}
+        ids = [end - back for back in sorted(found)]
     if ids and search.spam is not None:
         verdicts = np.frombuffer(blocks.read(number, parts.figures), FIGURES)["spam"][::-1]
         wanted = end - (verdicts == search.spam).nonzero()[0]

@@ -81,13 +81,10 @@ def mail(source: Source, recipient: str, before: int | None) -> Json:
     address = plain(recipient)
     whole = address.replace('"', "")
     # These also find longer addresses, so each row is checked.
-    searches = [
-        find(source.history, HistoryQuery.parse(f'to:"{text}"'), _EXAMINED, before)
-        for text in (whole, f"{whole.rpartition('@')[0]}+")
-    ]
-    more, verdicts = max(found.more or 0 for found in searches), {}
-    ids = {number for found in searches for number in found.ids if number >= more}
-    for record in filter(None, map(source.history.get, sorted(ids, reverse=True))):
+    terms = HistoryQuery.parse(f'to:"{whole}" to:"{whole.rpartition("@")[0]}+"').terms
+    found = find(source.history, HistoryQuery(terms, any_term=True), _EXAMINED, before)
+    verdicts = {}
+    for record in filter(None, map(source.history.get, found.ids)):
         if address in map(plain, record.recipients.split()):
             verdicts[record.id] = record.verdict_for([address])
         if len(verdicts) == LATEST:
@@ -97,7 +94,7 @@ def mail(source: Source, recipient: str, before: int | None) -> Json:
         verdict = verdicts[line["id"]]
         line |= {"score": verdict.score, "spam": verdict.spam}
         line["printed"] = float(printed_score(verdict))
-    return {"messages": lines, "more": more if more and len(lines) < LATEST else None}
+    return {"messages": lines, "more": found.more if len(lines) < LATEST else None}
 
 
 def _finite(cutoff: float) -> float | None:
