@@ -106,10 +106,12 @@ def speed(files: EncoderFiles, effort: Effort) -> Rows:
             ours.train(some.training)
             with ours:
                 wait_until(lambda: " is in use" in ours.log)
-                figures = ours.load("smtp", some.warmup, some.timed)
                 counter = "spamfilter_encoder_readings_total"
+                ours.load("smtp", [], some.warmup)
+                before = ours.metric(counter)
+                figures = ours.load("smtp", [], some.timed)
                 assert ours.metric(counter) == ours.metric(counter, result="answered")
-                asked = ours.metric(counter) / (len(some.warmup) + len(some.timed))
+                asked = (ours.metric(counter) - before) / len(some.timed)
         yield ["", "With it", f"{asked:.1%}", *form.format(**figures).split("|")]
         if effort.peers:
             with filters.rspamd() as peer:
