@@ -123,7 +123,8 @@ class Storm:
             for person in range(PEOPLE):
                 make_maildir(make_maildir(root / f"mail/r0-{person}") / ".Junk")
             root.chmod(0o755)
-            if stack.enter_context(mounted(root / "state", "-t", "tmpfs", "-o", "size=300m", "s")):
+            size = f"size={300 + self._messages // 300}m"  # held mail takes room too
+            if stack.enter_context(mounted(root / "state", "-t", "tmpfs", "-o", size, "s")):
                 stack.enter_context(mounted(root / "queue", "-t", "tmpfs", "-o", "mode=755", "q"))
             else:
                 self._faults = [name for name in self._faults if name not in NEED_MOUNT]
@@ -222,14 +223,18 @@ class Storm:
         wait_until(lambda: len(self.books.copies) > arrived + 4 * SENDERS, "mail to flow", 45)
 
     def _settle(self, postfix: Postfix, daemon: PipedDaemon) -> None:
-        def emptied() -> bool:
+        def shrunk(below: int) -> bool:
             subprocess.run(["postqueue", "-f"], env=postfix.env, check=True)
             time.sleep(0.3)
-            return not postfix.queued()
+            return postfix.queued() < below
 
-        wait_until(emptied, "Postfix's queue to empty")
+        def drain() -> None:
+            while waiting := postfix.queued():
+                wait_until(partial(shrunk, waiting), f"any of {waiting} to leave Postfix's queue")
+
+        drain()
         self._release_all(daemon)
-        wait_until(emptied, "the released mail to arrive")
+        drain()
         wait_until(lambda: daemon.get("/healthz") == (200, "ok\n"), "the daemon to recover")
         assert daemon.stop() == 0
 
