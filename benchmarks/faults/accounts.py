@@ -12,6 +12,7 @@ NUMBER = re.compile(rb"\r\nMessage-ID: <(\d+)@example\.org>\r\n")
 # and between them our fields.
 _FIELD = rb"[^\r\n]*\r\n(?:\t[^\r\n]*\r\n)*"
 _ADDED = re.compile(rb"Received:%b(?:X-Spam-\w[\w-]*:%b)+Received:%b" % (_FIELD, _FIELD, _FIELD))
+_FLAGGED = re.compile(rb"X-Spam-Flag: YES|quarantine=released")
 _RTF = r"{\rtf1 %s}"
 _WORDS = {
     False: "agenda minutes lunch review draft thanks garden train weekend patch café naïve",
@@ -76,7 +77,7 @@ class Books:
         sent = letter(number)
         added = content.removesuffix(sent.content)
         self.unscanned += b" unscanned=" in added
-        if b"\nX-Spam-Flag: YES" in added and not is_spam(number):
+        if _FLAGGED.search(added) and not is_spam(number):
             self.flagged.append(content[:3000])
         if not (
             _ADDED.fullmatch(added)

@@ -7,6 +7,7 @@ from benchmarks.faults.storm import MUST_BE_ZERO, Storm, schedule
 RECEIVED = b"Received: from a\r\n\tby b\r\n"
 ADDED = RECEIVED + b"X-Spam-Status: No,\r\n\tscore=0.0\r\n" + RECEIVED
 FLAGGED = ADDED.replace(b"X-Spam-Status", b"X-Spam-Flag: YES\r\nX-Spam-Status")
+RELEASED = ADDED.replace(b"score=0.0", b"quarantine=released")
 
 
 def test_no_fault_loses_alters_or_bounces_mail():
@@ -38,6 +39,7 @@ def test_with_the_quarantine_on_all_mail_is_delivered_or_held():
         "misdirected": ("altered", lambda to, raw: [([*to, b"eve@example.net"], ADDED + raw)]),
         "a recipient missing": ("lost", lambda to, raw: [(to[:-1], ADDED + raw)]),
         "flagged": ("good mail flagged", lambda to, raw: [(to, FLAGGED + raw)]),
+        "held": ("good mail flagged", lambda to, raw: [(to, RELEASED + raw)]),
         "bounced": ("bounced", lambda to, raw: [(to, ADDED + raw), ([b"", to[0]], raw)]),
         "twice": ("duplicates without a lost reply", lambda to, raw: [(to, ADDED + raw)] * 2),
     }.values(),
