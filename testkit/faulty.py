@@ -54,7 +54,7 @@ class PipedDaemon(Daemon):
     def _read(self) -> None:
         while self.pipe.exists():
             with self.reading, suppress(BlockingIOError):
-                *lines, self._rest = (self._rest + os.read(self._reader, 1 << 20)).split(b"\n")
+                *lines, self._rest = (self._rest + os.read(self._reader, 1 << 16)).split(b"\n")
                 self._lines += [line for line in lines if not line.startswith(_SCORED)]
             time.sleep(0.02)
         os.close(self._reader)

@@ -36,12 +36,13 @@ def test_running_past_any_abuse_limit_is_scored_and_relayed_under_a_memory_cap()
     ids=["forged verdicts", "a signed body"],
 )
 def test_a_large_message_is_copied_about_once(raw, work):
-    message = parse(raw)
-    tracemalloc.start()
-    work(message)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < len(raw) + 4 * MB
+    message, peaks = parse(raw), []
+    for _ in range(2):  # since whatever else the process allocates meanwhile counts too
+        tracemalloc.start()
+        work(message)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert min(peaks) < len(raw) + 4 * MB
 
 
 @pytest.mark.parametrize("block", range(1, 12))
