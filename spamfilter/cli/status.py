@@ -8,7 +8,6 @@ import click
 import msgspec
 
 from spamfilter.cli._settings import load_config
-from spamfilter.mailfiles.folders import decode_name
 from spamfilter.message.printable import printable
 
 if TYPE_CHECKING:
@@ -128,6 +127,8 @@ def _cluster_rows(cluster: "ClusterReport") -> list[tuple[str, str]]:
 
 
 def _trainer_rows(report: "TrainerReport", every_folder: bool) -> list[tuple[str, str]]:
+    from spamfilter.mailfiles.folders import decode_name
+
     waiting = f", with {report.waiting:,} files to read" if report.waiting else ""
     polled = sum(folder.state == "polled" for folder in report.folders)
     listed = every_folder or len(report.folders) <= _FOLDERS_SHOWN
