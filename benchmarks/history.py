@@ -23,7 +23,7 @@ from spamfilter.config import Config
 from spamfilter.daemon.wiring import load_ruleset, make_pipeline
 from spamfilter.facts import Envelope, Facts
 from spamfilter.mailfiles import read_paths
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.ledger import Ledger
 from spamfilter.web.secret import ensure_token
 from testkit import corpora

@@ -13,7 +13,7 @@ from spamfilter.scan import Evidence
 from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
-    from spamfilter.store.history.records import ScanKey
+    from spamfilter.store.history.recorder import ScanKey
 
 SKIPPED = "authenticated"  # the `failure` of a submission that the policy lets pass
 OWN_MAIL = "quarantine"  # and that of a release or a digest, which passes too

@@ -40,7 +40,7 @@ from spamfilter.verdict import Verdict
 
 if TYPE_CHECKING:
     from spamfilter.checks.antivirus.check import VirusCheck
-    from spamfilter.store.history.records import Recorder, ScanKey
+    from spamfilter.store.history.recorder import Recorder, ScanKey
 
 Lookup: TypeAlias = Callable[[Message, Envelope], Awaitable[Facts]]
 Read: TypeAlias = Callable[[Message], Awaitable[EncoderReading | None]]

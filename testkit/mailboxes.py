@@ -14,7 +14,7 @@ from spamfilter.message.parse import parse
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.rules.settings import RuleSettings
 from spamfilter.store import voting
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.ledger import Ledger, learned_counts, mistake_counts, peek
 from spamfilter.training.maildirs.report import read_report
 from spamfilter.training.maildirs.watch_loop import TrainerRun

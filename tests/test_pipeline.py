@@ -14,7 +14,8 @@ from spamfilter.facts import Client, Envelope, Facts, Finding
 from spamfilter.log_line import log_line
 from spamfilter.monitoring import metrics
 from spamfilter.settings.yamlfile import YamlFile
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 
 MAIL = b"X-Spam-Flag: YES\r\nMessage-ID: <1@example.org>\r\nSubject: lunch\r\n\r\nsecret words\r\n"
 

@@ -10,7 +10,8 @@ from spamfilter.errors import SpamfilterError
 from spamfilter.facts import Client, Envelope, Finding
 from spamfilter.policy import Action
 from spamfilter.scan import weigh_each
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.verdict import Hit, Verdict
 from testkit.daemon import GTUBE, letter, spamfilter
 from testkit.lookups import received

@@ -9,7 +9,8 @@ from spamfilter.log_line import log_line
 from spamfilter.message.parse import parse
 from spamfilter.outcome import ScanOutcome
 from spamfilter.store.history.deliveries import Delivery
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Verdict
 from testkit.daemon import letter

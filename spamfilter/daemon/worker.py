@@ -29,7 +29,7 @@ from spamfilter.pipeline import Pipeline
 from spamfilter.quarantine import seal
 from spamfilter.quarantine.holding import Holder
 from spamfilter.rules.ruleset import Ruleset
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.model_reader import ModelReader
 from spamfilter.store.shared_scans import SharedScans
 from spamfilter.training.service import Learn

@@ -14,7 +14,7 @@ from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.store import state_files
 from spamfilter.store.correspondents import Correspondents
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.settings import HistorySettings
 from spamfilter.training import scans
 from spamfilter.verdict import Clue, Hit, Verdict

@@ -19,7 +19,8 @@ from spamfilter.store import change_log, filings, voting
 from spamfilter.store.changes import Addresses, Filing, Rank
 from spamfilter.store.correspondents import Correspondents
 from spamfilter.store.history import blocks
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.store.ledger import peek
 from spamfilter.training.actions import ListSender, Mark, carry_out
 from spamfilter.training.learner import Learner

@@ -6,7 +6,8 @@ import pytest
 
 from spamfilter.facts import Client, Envelope, Facts, Finding
 from spamfilter.message.parse import parse
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Clue, Hit, Verdict
 from testkit.lessons import mail

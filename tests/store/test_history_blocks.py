@@ -16,7 +16,8 @@ from spamfilter.facts import Envelope, Facts
 from spamfilter.message.parse import parse
 from spamfilter.store import state_files
 from spamfilter.store.history import search as history_search
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.store.history.search import HistoryQuery, find
 from spamfilter.store.history.totals import Labels, chunks, hit_counts, traffic
 from spamfilter.store.settings import HistorySettings

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from spamfilter.store import state_files
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.settings import HistorySettings
 from testkit import needs
 from testkit.daemon import Daemon, letter, wait_until

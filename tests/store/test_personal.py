@@ -13,7 +13,7 @@ from spamfilter.models import shares
 from spamfilter.ruleload.loader import load_rules
 from spamfilter.store import model_reader, sample_codec, state_files, voting
 from spamfilter.store.changes import Addresses, Forget, Rank, Vote, Withdraw
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.settings import HistorySettings
 from spamfilter.verdict import Verdict
 from testkit.lessons import mail, open_writer, same_model, vote

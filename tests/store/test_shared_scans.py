@@ -19,7 +19,8 @@ from spamfilter.listeners.envelope import scan_key
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store import shared_scans, state_files
 from spamfilter.store.history import blocks
-from spamfilter.store.history.records import History, Recorder
+from spamfilter.store.history.recorder import Recorder
+from spamfilter.store.history.records import History
 from spamfilter.store.history.search import HistoryQuery, find
 from spamfilter.store.shared_scans import SharedScans
 from testkit.daemon import letter

@@ -9,7 +9,7 @@ from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
 from spamfilter.store import model_reader, replay
 from spamfilter.store.changes import Rank
-from spamfilter.store.history.records import Recorder
+from spamfilter.store.history.recorder import Recorder
 from spamfilter.store.settings import HistorySettings
 from spamfilter.store.voting import VoteOutcome
 from spamfilter.training import bulk, inputs, parallel
