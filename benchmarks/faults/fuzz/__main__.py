@@ -68,7 +68,8 @@ def fuzz(name: str, seconds: float, seed: int) -> NoReturn:
             found.add(failure)
             print(f"{name}: {failure}\n    {shown}", flush=True)
         if time.process_time() > end or time.monotonic() > latest:
-            print(f"{name}: {runs} inputs, {len(found)} failures", flush=True)
+            spent = f"{time.process_time():.0f} s of CPU"
+            print(f"{name}: {runs} inputs in {spent}, {len(found)} failures", flush=True)
             os._exit(bool(found))
 
     corpus = scratch() / name
