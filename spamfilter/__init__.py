@@ -1,3 +1,3 @@
 """A spam filter for people who run their own mail server."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

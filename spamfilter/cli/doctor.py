@@ -7,15 +7,22 @@ _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
 
 @click.command()
-def command() -> None:
+@click.option("--running", "only", flag_value="running", help="Only check that the daemon answers.")
+@click.option(
+    "--disconnected",
+    "only",
+    flag_value="disconnected",
+    help="Only check that Postfix no longer needs the filter.",
+)
+def command(only: str | None) -> None:
     """Check the installation, and name the cure for each problem.
 
     It changes no setting and sends no mail. The exit status is 1 if there is a problem.
     """
-    from spamfilter.doctor.run import examine
+    from spamfilter.doctor.run import examine, examine_one
 
-    levels = []
-    for topic, (level, text) in examine(config_path()):
+    levels, path = [], config_path()
+    for topic, (level, text) in examine_one(path, only) if only else examine(path):
         levels.append(level)
         label = click.style(f"{level.upper() if level == 'problem' else level:7}", _COLOURS[level])
         click.echo(f"{label}  {topic:8}  {printable(text)}")

@@ -71,6 +71,15 @@ def check_daemon(health: str | None, config: Config) -> Iterator[Diagnosis]:
     )
 
 
+def check_running(config: Config) -> Iterator[Diagnosis]:
+    """Whether it takes mail. A restart cures nothing else that /healthz may name."""
+    addresses = [section.listen for section in mail_listeners(config).values()]
+    silent = [each for each in addresses if not _answers(each)]
+    if ask_daemon(config) is None:
+        silent.append(config.http.listen)
+    yield from [problem(f"nothing of ours answers at {each}") for each in silent] or [ok("it runs")]
+
+
 def _answers(address: Address) -> bool:
     with suppress(OSError), connect(from_here(address)):
         return True

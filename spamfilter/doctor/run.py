@@ -21,6 +21,17 @@ from spamfilter.doctor.postfix import checks
 from spamfilter.doctor.results import Diagnosis, ok, problem
 from spamfilter.errors import SpamfilterError
 
+SINGLE_CHECKS = {
+    "running": ("Daemon", listeners.check_running),
+    "disconnected": ("Postfix", checks.disconnected),
+}
+
+
+def examine_one(path: Path | None, name: str) -> Iterator[tuple[str, Diagnosis]]:
+    """The diagnoses of one of the checks that scripts ask for."""
+    topic, check = SINGLE_CHECKS[name]
+    return ((topic, diagnosis) for diagnosis in check(load(path)))
+
 
 def examine(path: Path | None) -> Iterator[tuple[str, Diagnosis]]:
     """Each diagnosis with its topic. A check that cannot go on says so, and the rest still run."""

@@ -12,6 +12,7 @@ from spamfilter.listeners.settings import ProxySettings, SmtpSettings
 from spamfilter.settings.address import Address, within
 
 _MAPPINGS = ("_bcc", "_bcc_maps", "canonical_maps", "virtual_alias_maps", "masquerade_domains")
+_WAY_OUT = 'Follow "Take it out again" in docs/how-to.md.'
 
 
 def check(config: Config) -> Iterator[Diagnosis]:
@@ -24,6 +25,21 @@ def check(config: Config) -> Iterator[Diagnosis]:
     diagnoses += inherited.check(postfix, config)
     wrong = any(diagnosis.level == "problem" for diagnosis in diagnoses)
     yield from (each for each in dict.fromkeys(diagnoses) if not (wrong and each.level == "ok"))
+
+
+def disconnected(config: Config) -> Iterator[Diagnosis]:
+    """Whether the filter can be removed without stopping Postfix's mail."""
+    postfix = Postconf()
+    problems = [
+        problem(
+            f"{setting} ({value.strip()}) still sends mail to this filter, and without it that "
+            f"mail waits in the queue or is turned away. {_WAY_OUT}"
+        )
+        for name, section in mail_listeners(config).items()
+        for setting, value in postfix.values()
+        if names(value, section.listen) and _is_for_us(postfix, name, section, setting, value)
+    ]
+    yield from problems or [ok("it hands no mail to the filter")]
 
 
 def _ports(postfix: Postconf, config: Config) -> Iterator[Diagnosis]:
