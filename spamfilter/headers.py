@@ -37,11 +37,11 @@ MAX_DESCRIPTION = 200
 
 _BREAK = rb"(?:\r\n|\r|\n)"
 # Space before the colon is obsolete syntax that readers still accept (RFC 5322 section 4.5).
-_FIELD = rb"x-spam(?:-[^:\r\n]*+)?+(?:%b?[ \t])*+:[^\r\n]*+(?:%b[ \t][^\r\n]*+)*+" % (
+_FIELD = rb"x-spam(?>-[^:\r\n]*+)?+(?>%b?[ \t])*+:[^\r\n]*+(?>%b[ \t][^\r\n]*+)*+" % (
     _BREAK,
     _BREAK,
 )
-_VERDICTS = rb"%b(?:%b%b)*+" % (_FIELD, _BREAK, _FIELD)
+_VERDICTS = rb"%b(?>%b%b)*+" % (_FIELD, _BREAK, _FIELD)
 _AFTER_LF = re.compile(rb"\n%b%b?" % (_VERDICTS, _BREAK), re.IGNORECASE)
 _AFTER_BARE_CR = re.compile(rb"\r%b" % _VERDICTS, re.IGNORECASE)
 _FIELD_START = re.compile(rb"\n(?![ \t\r])")

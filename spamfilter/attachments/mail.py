@@ -16,7 +16,7 @@ from spamfilter.message.quotes import recipients_in
 
 # RFC 5545 section 3.1: a name, parameters in which a colon is quoted, and a value.
 _PROPERTY = re.compile(
-    r'^(SUMMARY|DESCRIPTION|LOCATION|COMMENT|X-ALT-DESC|URL|ATTACH)((?:;(?:[^":\n]|"[^"\n]*+")*+)?):(.*)',
+    r'^(SUMMARY|DESCRIPTION|LOCATION|COMMENT|X-ALT-DESC|URL|ATTACH)((?:;(?>[^":\n]|"[^"\n]*+")*+)?):(.*)',
     re.I | re.M,
 )
 _FOLD = re.compile(rb"\n[ \t]")

@@ -29,7 +29,7 @@ _FETCHED = ("/attachedTemplate", "/oleObject", "/frame", "/subDocument")
 _REMOTE = re.compile(r"(?:mhtml:)?https?:", re.I)
 HYPERLINK = re.compile(r'HYPERLINK\s+"?([^"\s}]+)')
 _DDE = re.compile(r"\bDDE(?:AUTO)?\s")
-_RTF_DATA = re.compile(rb"(?:[0-9a-fA-F]{32,}+\s*+)++")
+_RTF_DATA = re.compile(rb"(?>[0-9a-fA-F]{32,}+\s*+)++")
 _RTF_HREF = re.compile(r'href="([^"]+)"')
 _RTF_TEMPLATE = re.compile(r"\\template\s+(https?:[^}]+)")
 

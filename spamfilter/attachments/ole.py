@@ -12,7 +12,7 @@ from spamfilter.attachments.mail import read_compressed_rtf
 from spamfilter.attachments.office import read_fields
 from spamfilter.message.quotes import recipients_in
 
-_WIDE_URL = re.compile(rb"h\0t\0t\0p\0(?:s\0)?:\0/\0/\0(?:[!#-~]\0){4,2000}+")
+_WIDE_URL = re.compile(rb"h\0t\0t\0p\0(?:s\0)?:\0/\0/\0(?>[!#-~]\0){4,2000}+")
 _PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff[\xe0\xe1]\0")
 _MAX_PICTURES = 5
 _FIELD = re.compile("\x13([^\x13-\x15]*+)")

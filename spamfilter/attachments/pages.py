@@ -34,7 +34,7 @@ _DECODES = re.compile(
 )
 _SAVES = re.compile(r"\b(?:createObjectURL|msSaveOrOpenBlob|msSaveBlob)\b")
 _BASE64 = re.compile(r"""["'`,]([A-Za-z0-9+/]{20,}+={0,2})(?=["'`])""")
-_ESCAPED = re.compile(r"""["'`]([^"'`%\s]*+(?:%[0-9A-Fa-f]{2}[^"'`%\s]*+){5,}+)["'`]""")
+_ESCAPED = re.compile(r"""["'`]([^"'`%\s]*+(?>%[0-9A-Fa-f]{2}[^"'`%\s]*+){5,}+)["'`]""")
 _HEX_ESCAPE = re.compile(r"\\(?:x|u00)([0-9a-fA-F]{2})")
 _LITERAL = re.compile(r"""(["'`])[^"'`\s]{100,}+\1""")
 _QUOTES = str.maketrans("'`", '""')

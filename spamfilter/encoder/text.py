@@ -8,7 +8,7 @@ from spamfilter.message.types import Message
 
 LONGEST = 800  # characters, which is more than the encoder reads
 _READ = 4000  # characters, of which addresses and ornaments may be the most
-_SUBJECT_TAGS = re.compile(r"(?:\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
+_SUBJECT_TAGS = re.compile(r"(?>\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
 # Addresses and ruled lines would use up the tokens. Newsletters pad their previews with the rest.
 _NOISE = re.compile(
     r"(?:https?://|www\.|@)[!-~]*|([^\w\s]|_)\1{2,}|[\xad\u034f\u200b-\u200f\u2060\ufeff\ud800-\udfff]"

@@ -27,7 +27,7 @@ _SHIFT = np.array(32 - BITS, np.uint32)
 _MIX = np.array(0x85EBCA6B, np.uint32)
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _ADDRESS = re.compile(r"(?:https?://|www\.|@)\S*")
-_SUBJECT_TAGS = re.compile(r"(?:\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
+_SUBJECT_TAGS = re.compile(r"(?>\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
 
 Odds: TypeAlias = NDArray[np.float64]  # one for each category, in no particular unit
 

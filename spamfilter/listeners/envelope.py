@@ -12,7 +12,7 @@ from spamfilter.message.received import is_login, is_public
 from spamfilter.net import xforward
 
 # After the colon: the address, less any source route. A quoted local part may hold ">" or a space.
-_PATH = re.compile(rb'[^:]*:\s*(?:<(?:@[^:>]*:)?((?:[^">]++|"(?:[^"\\]++|\\.)*+")*+)>|(\S*))')
+_PATH = re.compile(rb'[^:]*:\s*(?:<(?:@[^:>]*:)?((?>[^">]++|"(?>[^"\\]++|\\.)*+")*+)>|(\S*))')
 _SIZE = re.compile(rb" SIZE=([0-9]{1,20})\s", re.IGNORECASE)
 _RECEIVED = re.compile(rb"^Received:.*\n(?:[ \t].*\n)*", re.MULTILINE)
 _STAMP = re.compile(rb"\swith ([\w-]++)\s++id (\w++)")

@@ -25,7 +25,7 @@ _MAX_PARAMETER_BYTES = 8192
 _SLICE = 256 * 1024  # line ends are changed in slices, so that large mail is copied only once
 
 _LF = ord("\n")
-_VALUE = rb"[ \t]*+:[ \t]*+(?:\n[ \t]++)*+(.*+(?:\n[ \t].*+)*+)"
+_VALUE = rb"[ \t]*+:[ \t]*+(?>\n[ \t]++)*+(.*+(?>\n[ \t].*+)*+)"
 # A line that is no field matches too, with an empty name.
 _LINE = re.compile(rb"([!-9;-~]{1,200}+)" + _VALUE + rb"\n?|.++\n?")
 _KEY_FIELD = re.compile(
@@ -36,7 +36,7 @@ _NOT_A_FIELD = re.compile(rb"^(?![!-9;-~]{1,200}+[ \t]*+:|[ \t])", re.M)
 _MBOX_LINE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:)[^\r\n]{0,998}(?:\r\n?|\n))?")
 _PARAMETER = re.compile(
     rb"""[;\s]([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+
-    (?:"((?:[^"\\]++|\\.)*+)"?|((?:[^;\s]++|[ \t]++(?![\w*.-]++=|\())*+))""",
+    (?:"((?>[^"\\]++|\\.)*+)"?|((?>[^;\s]++|[ \t]++(?![\w*.-]++=|\())*+))""",
     re.X | re.S,
 )
 _QUOTED_PAIR = re.compile(rb'\\(["\\])')

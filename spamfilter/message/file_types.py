@@ -16,14 +16,14 @@ _SIGNATURES = re.compile(
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _CALENDAR = re.compile(rb"\s*+BEGIN:VCALENDAR", re.I)
 _FIELDS = re.compile(
-    rb"\s*+(?:From [^\n]*+\n)?(?:[!-9;-~]++:[^\n]*+(?:\n|\Z)(?:[ \t][^\n]*+\n?)*+)++"
+    rb"\s*+(?:From [^\n]*+\n)?(?>[!-9;-~]++:[^\n]*+(?:\n|\Z)(?>[ \t][^\n]*+\n?)*+)++"
 )
 _MAIL_FIELD = re.compile(
     rb"^(?:from:.*@|received:|return-path:|delivered-to:|message-id:|mime-version:|dkim-signature:)",
     re.I | re.M,
 )
 _ROOT = re.compile(
-    rb"(?:\s++|<\?[^>]*+>|<!--.*?-->|<!doctype[^>]*+>)*+<(?:\w+:)?(\w+)", re.I | re.S
+    rb"(?>\s++|<\?[^>]*+>|<!--.*?-->|<!doctype[^>]*+>)*+<(?:\w+:)?(\w+)", re.I | re.S
 )
 _HTML_TAG = re.compile(
     rb"<(?:!doctype html|html|head|body|script|meta|iframe|form|table|div|p|br|img|h1|a)[\s>/]",

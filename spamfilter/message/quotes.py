@@ -50,7 +50,7 @@ _ATTACHED_MAIL = re.compile(rb"\ncontent-type:\s{0,9}message/(?:rfc822|global)\b
 _SENT = re.compile(rb"\n(?:received|message-id):", re.I)
 _RECIPIENTS = re.compile(
     r"\n[ \t>*]{0,12}+(?:(?:(?:delivered-|x-original-|envelope-)?to|cc|an|à|a|para|aan|till?|do"
-    r"|komu|кому|宛先|收件人|받는 ?사람) ?[:：]|for (?=<))((?:[^\n]|(?<=,)\n[ \t]){1,600}+)",
+    r"|komu|кому|宛先|收件人|받는 ?사람) ?[:：]|for (?=<))((?>[^\n]|(?<=,)\n[ \t]){1,600}+)",
     re.I,
 )
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w.-]++")

@@ -22,12 +22,12 @@ _CERTIFICATE = re.compile(r'\(client cn ".*verified(?: ok)?\)\)', re.S)
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = rf"{_OCTET}\.{_OCTET}\.{_OCTET}\.{_OCTET}"
 _IP = rf"(?:ipv6:)?(?:::ffff:)?({_IPV4}|[0-9a-f]{{0,4}}:[0-9a-f]{{0,4}}:[0-9a-f:.]{{1,37}})"
-_BY = r"by\s++([^\s;()]++)(?:(?:[^;(w]++|\([^)]*+\)|w(?!ith\s))*+with\s++([\w-]++))?"
+_BY = r"by\s++([^\s;()]++)(?:(?>[^;(w]++|\([^)]*+\)|w(?!ith\s))*+with\s++([\w-]++))?"
 # Postfix, Sendmail and OpenSMTPD: `from HELO (NAME [ADDRESS])`. Most lines are like this.
 _USUAL = re.compile(
     rf"from (\S++)\s++\((?!helo|ehlo)(?:[^\s@=]*+@)?([^\s\[=]*+)\s*+\[{_IP}\]\)\s++{_BY}", re.A
 )
-_FROM = re.compile(r"\(?from\s++([^\s(]*+)((?:[^(\s]++|\([^)]*+\)?|\s++(?!by\s))*+)", re.A)
+_FROM = re.compile(r"\(?from\s++([^\s(]*+)((?>[^(\s]++|\([^)]*+\)?|\s++(?!by\s))*+)", re.A)
 _RECEIVER = re.compile(rf"(?<!\S){_BY}", re.A)
 # What the client said of itself: Exim's helo= and ident=, qmail's (HELO x), and an ident user.
 _CLAIM = re.compile(r"(?<=[\s(])(?:(?:helo|ehlo|lhlo)[=\s]([^\s)]*+)|ident=[^\s)]*+|[^\s()]*@)")

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from pybase64 import b64decode
 
 _WEB = re.compile(r"https?:[/\\]", re.I)
-_BARE = re.compile(r"[\w-]++(?:\.[\w-]++)++(?:[/?#]|$)")
+_BARE = re.compile(r"[\w-]++(?>\.[\w-]++)++(?:[/?#]|$)")
 _PROOFPOINT = str.maketrans("-_", "%/")
 _ESCAPED_RUN = re.compile(r"\*\*[\w-]|\*", re.A)
 _RUN_LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"  # from 2

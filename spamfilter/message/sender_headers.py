@@ -40,7 +40,7 @@ _AUTHORS = frozenset(
 _AUTHORS_FAMILIES = (b"content-", b"list-")
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely)[ _-])?(?:spam|junk|virus|phishing)"
 _SUBJECT_TAGS = re.compile(
-    rf"(?:(?:\*{{1,9}} ?{_TAG}[ \d.,()?]{{0,12}}\*{{1,9}}"
+    rf"(?>(?:\*{{1,9}} ?{_TAG}[ \d.,()?]{{0,12}}\*{{1,9}}"
     rf"|[\[{{(]{_TAG}[ \d.,:=/?*%-]{{0,16}}[\]}})]"
     r"|spam:)\s*+)++",
     re.I,

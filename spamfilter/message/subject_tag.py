@@ -13,7 +13,7 @@ TAG_FIELD = "X-Spam-Tag"
 TAG_KEY = TAG_FIELD.lower().encode()
 
 _NOTE = re.compile(rb"(prefix|subject)=([ -~]{1,75})")  # 75: the longest encoded word
-_GAP = re.compile(rb"\A[ \t]*+(?:\n[ \t]++)*+")
+_GAP = re.compile(rb"\A[ \t]*+(?>\n[ \t]++)*+")
 
 
 def without_tag(fields: Fields, believed: Container[bytes] | None = None) -> tuple[Fields, str]:

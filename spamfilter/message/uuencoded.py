@@ -9,11 +9,11 @@ MAX_FILES = 100
 _NAME = rb" ++[0-7]{3,4} ++([^\n]{1,255}+)\n"
 # Lines of capitals are no data: one with spaces is of full length, or else the last.
 _LINES = (
-    rb"(?:\n*+(?:[!-_][!-`]++|M[ -`]{60,62}+)(?:\n|\Z))*+(?:[!-M][ -`]{0,62}+\n(?=[ `]?\n?end))?"
+    rb"(?>\n*+(?:[!-_][!-`]++|M[ -`]{60,62}+)(?:\n|\Z))*+(?:[!-M][ -`]{0,62}+\n(?=[ `]?\n?end))?"
 )
 _FILE = re.compile(
-    rb"begin(?<![^\n]begin)(?:%b(%b)(?:[ `]?\n)?+(?:end\b)?" % (_NAME, _LINES)
-    + rb"|-base64%b((?:[\w+/][\w+/=]*+(?:\n|\Z))++)(?:====)?)" % _NAME
+    rb"begin(?<![^\n]begin)(?:%b(%b)(?>[ `]?\n)?+(?:end\b)?" % (_NAME, _LINES)
+    + rb"|-base64%b((?>[\w+/][\w+/=]*+(?:\n|\Z))++)(?:====)?)" % _NAME
 )
 
 

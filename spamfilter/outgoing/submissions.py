@@ -37,7 +37,7 @@ _DANGERS = {
     "VIRUS": b"554 5.7.1 This message contains a virus",
     "REFUSED_ATTACHMENT": b"554 5.7.1 This message has a kind of attachment that is not allowed",
 }
-_ROUTE = re.compile(rb"^(?:received|to|cc)[ \t]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+", re.I | re.M)
+_ROUTE = re.compile(rb"^(?:received|to|cc)[ \t]*+:[^\n]*+\n(?>[ \t][^\n]*+\n)*+", re.I | re.M)
 _TESTS_KEPT = 5
 _QUIET_SECONDS = 60.0  # between warnings
 

@@ -15,7 +15,7 @@ from spamfilter.relay.settings import RelaySettings
 from spamfilter.relay.transaction import BROKEN, DATA, Transaction
 
 # A command up to the end of its address. A quoted local part may hold ">" or a space.
-_PATH = re.compile(rb'[^:]*:\s*(?:<(?:[^">]++|"(?:[^"\\]++|\\.)*+")*+>|\S*)')
+_PATH = re.compile(rb'[^:]*:\s*(?:<(?>[^">]++|"(?>[^"\\]++|\\.)*+")*+>|\S*)')
 _DSN = (b"RET=", b"ENVID=", b"NOTIFY=", b"ORCPT=")
 _AT_ONCE = 100  # commands, so that neither side's buffers fill
 

@@ -10,7 +10,7 @@ from spamfilter.features.signals.disguise import plain
 from spamfilter.rules.hyperscan.charclasses import any_byte_of, union
 
 _TOKEN = re.compile(
-    r"(\[\^?\]?(?:\\.|[^\]\\])*+\]|\\x[0-9a-fA-F]{2}|\\U\w{8}|\\[0-3][0-7]{2}|\\.|\(\?[a-z-]*[:)]|.)"
+    r"(\[\^?\]?(?>\\.|[^\]\\])*+\]|\\x[0-9a-fA-F]{2}|\\U\w{8}|\\[0-3][0-7]{2}|\\.|\(\?[a-z-]*[:)]|.)"
     r"((?:[*+?]|\{\d{1,5}(?:,\d{0,5})?\})[?+]?)?"
 )
 _BYTE = r"(?:\\x[89a-fA-F]\w|\[(?:\\x[89a-fA-F]\w-?)+\])"

@@ -15,7 +15,7 @@ _RELAY_FIELDS = (
     *("list-id", "list-post", "mailing-list", "x-mailing-list", "x-beenthere", "sender"),
     *("resent-from", "resent-sender", "x-forwarded-for", "x-forwarded-by"),
 )
-_HOST = re.compile(r"[\w-]++(?:\.[\w-]++)++")
+_HOST = re.compile(r"[\w-]++(?>\.[\w-]++)++")
 # The Sender Rewriting Scheme, and Microsoft's and Google's forms of it.
 _REWRITTEN = re.compile(r"^srs[01][=+-]|\+srs=|\+caf_=", re.I)
 _HOPS = 10  # that are read below our own

@@ -24,7 +24,7 @@ _FIRST_LINE = re.compile(
     rb"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|TELL|PING|SKIP) "
     rb"SPAMC/1\.([0-9]{1,3})[ \t]*\r?\n"
 )
-_FIELDS = re.compile(rb"(?:[!-9;-~]++:[^\n]*+\n)*+")
+_FIELDS = re.compile(rb"(?>[!-9;-~]++:[^\n]*+\n)*+")
 _LENGTH = re.compile(r"[0-9]{1,18}")
 # Exim puts these above its own Received field, so no sender can have written them.
 _EXIM = re.compile(

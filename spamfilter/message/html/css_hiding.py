@@ -15,11 +15,11 @@ NORMAL_SIZE = 16.0
 _SPACE = " \t\n\r\f"
 # A style in which every semicolon ends a declaration.
 _SIMPLE = re.compile(
-    r"""(?:[^"'(\[{\\/]++ | "[^";\\]*+" | '[^';\\]*+' | \([^;()\[{\\*]*+\) | /(?!\*))*+""", re.X
+    r"""(?>[^"'(\[{\\/]++ | "[^";\\]*+" | '[^';\\]*+' | \([^;()\[{\\*]*+\) | /(?!\*))*+""", re.X
 )
 _PIECE = re.compile(
     r"""/\*.*?(?:\*/|\Z) | \\. | url\([^"'()]*+\)
-    | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | [][(){};]""",
+    | "(?>[^"\\\n]|\\.)*+"? | '(?>[^'\\\n]|\\.)*+'? | [][(){};]""",
     re.X | re.S,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -28,15 +28,15 @@ _DECLARATION = re.compile(
     r""";\s*+((?:
         color | font(?:-size)? | background(?:-color|-image)? | display | visibility
         | opacity | clip(?:-path)? | transform | position | overflow(?:-y)? | content-visibility
-        | (?:-[a-z]++-)?+ (?:animation[a-z-]*+ | text-decoration[a-z-]*+ (?=[^;]*?blink))
-    )\s*+:[^;!]*+(?:!\s*+important\s*+)?+)(?![^;])""",
+        | (?>-[a-z]++-)?+ (?:animation[a-z-]*+ | text-decoration[a-z-]*+ (?=[^;]*?blink))
+    )\s*+:[^;!]*+(?>!\s*+important\s*+)?+)(?![^;])""",
     re.X | re.A,
 )
 # A box is measured only where it may be clipped or far away.
 _FAR = re.compile(r"-\d\d")
 _MEASURE = re.compile(
     r""";\s*+((?:(?:max-)?(?:height|width) | (?:margin-)?(?:left|top) | text-indent)
-    \s*+:[^;!]*+(?:!\s*+important\s*+)?+)(?![^;])""",
+    \s*+:[^;!]*+(?>!\s*+important\s*+)?+)(?![^;])""",
     re.X | re.A,
 )
 
@@ -49,11 +49,11 @@ _KEPT = ("inherit", "unset")
 _GLOBAL = (*_KEPT, "initial", "revert", "revert-layer")
 _SIZE_WORD = re.compile(r"(?:x{1,3}-)?(?:small|large)|medium|math|-webkit-xxx-large")
 _FAMILY = r"""(?>"[^"]*+" | '[^']*+' | (?:serif|sans-serif|monospace|cursive|fantasy|system-ui)\b
-    | (?!inherit|initial|unset|revert|default) -?[a-z_][\w-]*+ (?:\s++[a-z_][\w-]*+)*+)"""
+    | (?!inherit|initial|unset|revert|default) -?[a-z_][\w-]*+ (?>\s++[a-z_][\w-]*+)*+)"""
 _FONT = re.compile(
     rf"""(?:(?:normal|italic)\s++)? (?:(?:normal|bold|[1-9]00)\s++)? ({_NUMBER}(?:[a-z]*+|%))
     (?:\s*+/\s*+(?:normal|\d*+\.?\d*+(?<=\d)(?:px|pt|em|%)?))?
-    \s++{_FAMILY} (?:\s*+,\s*+{_FAMILY})*+""",
+    \s++{_FAMILY} (?>\s*+,\s*+{_FAMILY})*+""",
     re.X | re.A,
 )
 # What mail writes after the colour in `background`.
@@ -62,12 +62,12 @@ _PLACEMENT = re.compile(r"(?: none)?(?: (?:no-)?repeat)?(?: scroll)?(?: 0%? 0%?)
 _COLOUR = re.compile(r"[a-z-]++|[a-z-]++\(.*|#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.S)
 _HASHLESS = re.compile(r"[0-9a-f]{3}|[0-9a-f]{6}")
 _DISPLAY = re.compile(
-    r"(?:(?:inline|block|flex|grid|flow|table|ruby|list-item|contents|math|-webkit)[a-z-]*+\s*+)++"
+    r"(?>(?:inline|block|flex|grid|flow|table|ruby|list-item|contents|math|-webkit)[a-z-]*+\s*+)++"
 )
 _MOVE = rf"""(?:translate[xy]?\({_NUMBER}(?:px|em|%)\) | rotate\({_NUMBER}deg\)
     | scale[xy]?\({_NUMBER}\))\s*+"""
 _SHRUNK = {
-    "transform": rf"(?=.*scale[xy]?\(0(?:\.0\d*+)?\))(?:{_MOVE})++|scale\(0,\s*[01]\)",
+    "transform": rf"(?=.*scale[xy]?\(0(?:\.0\d*+)?\))(?>{_MOVE})++|scale\(0,\s*[01]\)",
     "clip-path": r"inset\(\s*(?:100|[5-9]\d)%\s*\) | circle\(\s*0(?:px|%)?(?:\ at\ center)?\s*\)",
     "clip": r"rect\(\s*[01](?:px)?(?:(?:\s*,\s*[01](?:px)?){3}|(?:\s+[01](?:px)?){3})\s*\)",
 }

@@ -35,7 +35,7 @@ def _pattern(source: str) -> re.Pattern[bytes]:
 
 # As the HTML standard's tokenizer has them (section 13.2.5), outside SVG.
 _VALUE = r"""[\s]*+=[\s]*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)"""
-_TAG_END = rf"(?:>|(?:[\s/]*+[^\s/>][^\s/>=]*+(?:{_VALUE})?+)*+[\s/]*+>?)"
+_TAG_END = rf"(?:>|(?>[\s/]*+[^\s/>][^\s/>=]*+(?>{_VALUE})?+)*+[\s/]*+>?)"
 _RAW_TEXT = "|".join(
     rf"{tag}(?=[\s/>]){_TAG_END}.*?(?:</{tag}(?=[\s/>]){_TAG_END}|\Z)"
     for tag in sorted({*UNSHOWN, "textarea", "xmp"})
@@ -45,12 +45,12 @@ _MARKUP = (
     r"|!--(?:-?>|.*?(?:--!?>|\Z))|[!?/][^>]*+>?|)"
 )
 _TOKEN = _pattern(_MARKUP)
-_SECTION = _pattern(rf"(?:[^<]*+(?:{_MARKUP}|\Z)){{1,{STEP // 2}}}+")
+_SECTION = _pattern(rf"(?>[^<]*+(?:{_MARKUP}|\Z)){{1,{STEP // 2}}}+")
 _STYLE = _pattern(
-    rf"(?:[^<]++|(?!<style[\s/>]){_MARKUP})*+(<style{_TAG_END})(.*?)(?:</style(?=[\s/>])|\Z)"
+    rf"(?>[^<]++|(?!<style[\s/>]){_MARKUP})*+(<style{_TAG_END})(.*?)(?:</style(?=[\s/>])|\Z)"
 )
 _STYLE_START = _pattern(r"<style[\s/>]")
-_NO_TEXT = _pattern(r"(?:<[^<>]*+>|[\s]++|&nbsp;)++")
+_NO_TEXT = _pattern(r"(?><[^<>]*+>|[\s]++|&nbsp;)++")
 _STYLE_ATTRIBUTE = _pattern(r"(?:style|class)(?=[\s]*+=)")
 _TAG_NAME = _pattern(r"<([a-z][^\s/>]*+)")
 
