@@ -165,10 +165,15 @@ def printed_hits(verdict: Verdict) -> list[Hit]:
 
 def stamp(raw: bytes, fields: Fields, subject_tag: str = "") -> bytes:
     """`raw` without arriving verdicts, and with `fields` on top in the mail's own line ends."""
+    return b"".join(stamp_in_two(raw, fields, subject_tag))
+
+
+def stamp_in_two(raw: bytes, fields: Fields, subject_tag: str) -> tuple[bytes, memoryview]:
+    """`stamp`, as the new header and a view of the body, which can be large."""
     # Splice, because serialising a parsed message may refold its headers,
     # which breaks "simple" DKIM signatures (RFC 6376 section 3.4.1).
     end = empty_line(raw)[1]
-    body = memoryview(raw)[end:]  # so that a large message is copied only once
+    body = memoryview(raw)[end:]
     raw = without_verdicts(raw[:end])
     if subject_tag:
         raw = tag_subject(raw, subject_tag)
@@ -180,7 +185,7 @@ def stamp(raw: bytes, fields: Fields, subject_tag: str = "") -> bytes:
     first_break = raw.find(b"\n", top)
     if first_break > top and raw[first_break - 1] == ord("\r"):
         text = text.replace("\n", "\r\n")
-    return b"".join((raw[:top], text.encode("ascii"), raw[top:], body))
+    return b"".join((raw[:top], text.encode("ascii"), raw[top:])), body
 
 
 def without_verdicts(raw: bytes) -> bytes:

@@ -3,32 +3,33 @@
 import json
 import random
 import tempfile
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from benchmarks.speed import mail
 from benchmarks.speed.commands import one_off, seconds
-from benchmarks.speed.interfaces import connections
 from benchmarks.speed.rig import Effort, Rows, compared, site, split
 
-# Ten times each: bytes, messages
-STEPS = {4_000: 3000, 40_000: 800, 400_000: 160, 4_000_000: 32}
+KINDS = (mail.text, mail.html, mail.attachment, mail.document)
+SMALLEST = (2_500, 10_000)  # bytes
+STEPS = {1: 1000, 10: 400, 100: 80, 1000: 24, 10_000: 6}  # times the smallest, and messages
 MODELS = (100_000, 1000)
 
 
 def message_size(effort: Effort) -> Rows:
-    yield ["CPU a message, SMTP", *(f"{size // 1000:,} KB" for size in STEPS), "Steepest step"]
+    yield ["CPU a message, SMTP", "Size", *(f"× {times:,}" for times in STEPS), "Steepest step"]
     real, choose = split("spamassassin", effort), random.Random(2)
     with site(real.training) as ours, ours:
         ours.load("smtp", [], real.warmup)
-        for kind in (mail.text, mail.html, mail.attachment):
+        for kind, least in product(KINDS, SMALLEST):
             costs = []
-            for size, count in STEPS.items():
+            for times, count in STEPS.items():
+                size = min(least * times, 100_000) if effort.quick else least * times
                 timed = mail.generated(kind, size, effort.of(count), choose)
-                figures = ours.load("smtp", [], timed, connections=connections(size))
-                costs.append(figures["cpu_ms_per_message"])
-            step = max((large / small for small, large in pairwise(costs) if small), default=0)
-            yield [kind.__name__, *(f"{cost:.2f} ms" for cost in costs), f"{step:.1f} times"]
+                costs.append(ours.load("smtp", [], timed, connections=1)["cpu_ms_per_message"])
+            step = max(large / small for small, large in pairwise(costs))
+            cells = [f"{cost:,.1f} ms" for cost in costs]
+            yield [kind.__name__, f"{least / 1000:g} KB", *cells, f"{step:.1f} times"]
 
 
 def model_size(effort: Effort) -> Rows:

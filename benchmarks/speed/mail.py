@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.peers.scores import Message, spread
 from benchmarks.speed.rig import corpus
 from spamfilter.message.parse import parse
+from testkit import containers
 
 # name: bytes, and how many messages of that size take a few seconds
 SIZES = {
@@ -67,7 +68,19 @@ def html(choose: random.Random, size: int) -> str:
 
 
 def attachment(choose: random.Random, size: int) -> str:
-    content = base64.encodebytes(choose.randbytes((size - 1200) * 57 // 77)).decode()
+    """Of no kind that the helper reads."""
+    return _attached(choose, choose.randbytes((size - 1200) * 57 // 77))
+
+
+def document(choose: random.Random, size: int) -> str:
+    """A PDF of one page, whose bulk is data that is not shown, as a font's is."""
+    page = containers.pdf(_prose(choose, 12))
+    bulk = choose.randbytes(max((size - 1200) * 57 // 77 - len(page), 0))
+    return _attached(choose, page + bulk + page[page.rindex(b"\nstartxref") :])
+
+
+def _attached(choose: random.Random, file: bytes) -> str:
+    content = base64.encodebytes(file).decode()
     return (
         f"Content-Type: multipart/mixed; boundary=b\n\n--b\n{text(choose, 1000)}\n--b\n"
         "Content-Type: application/pdf; name=report.pdf\nContent-Transfer-Encoding: base64\n\n"

@@ -19,7 +19,7 @@ class Request(Struct, array_like=True):
     name: str
     content_type: str
     encoding: str
-    encoded: bytes
+    encoded: memoryview
 
 
 class Reply(Struct, array_like=True):

@@ -7,7 +7,6 @@ import logging
 import time
 from collections.abc import Generator
 from functools import cache
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from msgspec import DecodeError, msgpack, structs
@@ -38,7 +37,7 @@ _KINDS = PICTURES | {"pdf", "html", "svg", "zip", "gzip", "rtf", "ole", "mail", 
 _REMEMBERED = 2000
 
 # Of the files with nothing in them, such as the logos that come again and again.
-_empty: set[bytes] = set()
+_empty: set[tuple[object, ...]] = set()
 
 # Yields a request, and is sent the reply or else the cause of the failure.
 _Steps = Generator[bytes, bytes | str, Message]
@@ -123,12 +122,10 @@ def _steps(message: Message) -> _Steps:
             if number >= MAX_FILES:
                 break
             continue
-        request = msgpack.encode(
-            Request(file.filename[-255:], file.content_type, file.encoding, file.encoded)
-        )
-        if (key := sha256(request).digest()) in _empty:
+        described = file.filename[-255:], file.content_type, file.encoding
+        if (key := (file.digest, file.opening, file.size, *described)) in _empty:
             continue
-        reply = yield request
+        reply = yield msgpack.encode(Request(*described, file.encoded))
         failures += [reply] if isinstance(reply, str) else []
         found = _unread(name, kind, reply) if isinstance(reply, str) else _read(name, kind, reply)
         if found != Opened(name, kind):
@@ -156,12 +153,12 @@ def _enclosed(message: Message) -> list[Opened]:
 
 def _worth_opening(message: Message) -> list[tuple[Attachment, str]]:
     """Each file once, with its kind. Pictures come last, and the largest of them first."""
-    files: dict[bytes, tuple[Attachment, str]] = {}
+    files: dict[tuple[bytes, int], tuple[Attachment, str]] = {}
     for file in files_of(message):
         start = start_of(file)
         kind = opened_as(start, file.filename, file.content_type)
         if kind in _KINDS and may_hold_code(start):
-            files.setdefault(file.encoded, (file, kind))
+            files.setdefault((file.digest, file.size), (file, kind))
     return sorted(files.values(), key=lambda it: (1, -it[0].size) if it[1] in PICTURES else (0, 0))
 
 

@@ -110,7 +110,7 @@ def fingerprint(
     """SIZE bytes. `findings` are the names of the lookup results."""
     headers, opening = message.headers, opening or Opening(message)
     sites = {link.domain or link.url.partition(":")[0][:12].lower() for link in message.links}
-    files = b"".join(sorted(sha256(a.encoded.strip()).digest() for a in message.attachments))
+    files = b"".join(sorted(a.digest for a in message.attachments))
     # Past a limit there may be links and parts that we did not see.
     sealed = (message.sender.domain, message.reply_to.domain, sorted(sites), sorted(message.limits))
     types = sorted(a.filename.rpartition(".")[2].lower() for a in message.attachments)
@@ -219,7 +219,7 @@ def _anchors(message: Message, shingles: NDArray[np.uint64]) -> list[int]:
     if len(shingles) < _FEW_WORDS:
         found.append(_topic(message) or 1)
     if message.attachments:
-        found.append(crc32(message.attachments[0].encoded[:4000].strip()))
+        found.append(message.attachments[0].opening)
     return found
 
 

@@ -11,6 +11,7 @@ from time import monotonic
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
+from spamfilter.headers import stamp_in_two
 from spamfilter.listeners import envelope
 from spamfilter.listeners.base import Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
@@ -304,9 +305,9 @@ class SmtpSession(SmtpServer):
             if self._refuses(outcome):
                 replies = [outcome.reply + b"\r\n"] * transaction.replies_due
                 return replies
-            stamped = outcome.stamped
+            stamped = stamp_in_two(outcome.raw, outcome.fields, outcome.subject_tag)
             replies = await transaction.deliver(stamped, self.hung_up, proxy.delivery_timeout)
-            if hop and 0 < hop.size_limit < len(stamped):
+            if hop and 0 < hop.size_limit < sum(map(len, stamped)):
                 # The message fitted until we added to it, so that refusal is our failure.
                 replies = [NO_ROOM_FOR_HEADERS if r.startswith(b"552") else r for r in replies]
         finally:

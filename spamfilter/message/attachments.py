@@ -1,8 +1,12 @@
 """Describe attachments from their two ends, and tell which hold text. Nothing is unpacked."""
 
 import re
+import string
 import struct
+from hashlib import sha256
+from zlib import crc32
 
+import stringzilla
 from msgspec.structs import replace
 
 from spamfilter.message.decoding import decode_body
@@ -63,8 +67,8 @@ def describe_all(leaves: list[Leaf], notes: ParseState) -> tuple[Attachment, ...
 
 def _describe(leaf: Leaf, filename: str, list_members: bool, notes: ParseState) -> Attachment:
     part = leaf.part
-    encoded = leaf.data[leaf.start : leaf.end]
-    start = decode_body(encoded[:8192].lstrip()[: 3 * START_BYTES], part.encoding, ParseState())
+    encoded = memoryview(leaf.data)[leaf.start : leaf.end]
+    start = decoded_start(encoded, part.encoding, 3 * START_BYTES)
     members: tuple[str, ...] = ()
     encrypted = False
     if start.startswith(b"PK\x03\x04"):
@@ -80,13 +84,31 @@ def _describe(leaf: Leaf, filename: str, list_members: bool, notes: ParseState) 
         start[:START_BYTES],
         members,
         encrypted,
+        *_sums(encoded),
         encoded,
         part.encoding,
     )
 
 
-def _ending(encoded: bytes, encoding: str) -> bytes:
-    tail = encoded[-_DIRECTORY_BYTES:]
+def of_inline_data(data: bytes) -> Attachment:
+    """The file in a data: address, given its base64."""
+    size, view = len(data) * 3 // 4, memoryview(data)
+    return Attachment("", "", True, size, b"", (), False, *_sums(view), view, "base64")
+
+
+def decoded_start(encoded: memoryview, encoding: str, length: int) -> bytes:
+    """What the first `length` bytes of a body stand for."""
+    return decode_body(bytes(encoded[:8192]).lstrip()[:length], encoding, ParseState())
+
+
+def _sums(encoded: memoryview) -> tuple[bytes, int]:
+    """These are in stored fingerprints."""
+    stripped = stringzilla.Str(encoded).strip(string.whitespace)
+    return sha256(stripped).digest(), crc32(bytes(encoded[:4000]).strip())
+
+
+def _ending(encoded: memoryview, encoding: str) -> bytes:
+    tail = bytes(encoded[-_DIRECTORY_BYTES:])
     if encoding == "base64" and len(tail) < len(encoded):
         tail = tail.translate(None, b" \t\n")
         tail = tail[len(tail) % 4 :]  # counted from the end, where a group of four ends

@@ -227,7 +227,7 @@ def _html(texts: list[_Text], notes: ParseState) -> Html:
     markup = b"\n".join([it.source for it in texts])
     if len(markup) > MAX_HTML:
         sources = [COMMENT.sub(b"", it.source).decode() for it in texts]
-        sources = [without_blanks(source, 0, ParseState()) for source in sources]
+        sources = [without_blanks(source, len(source), ParseState()) for source in sources]
         markup = "\n".join(excerpts(sources, MAX_HTML, notes)).encode()
     parts = [part for it in texts for part in it.html_parts]
     return Html(

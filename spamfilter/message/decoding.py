@@ -23,7 +23,7 @@ _MAX_UU_LINES = 300_000  # 13 MB
 def decode_base64(data: bytes, notes: ParseState) -> bytes:
     """All that can be read of `data`. Characters outside the alphabet are ignored (RFC 2045)."""
     try:
-        return pybase64.b64decode(data.replace(b"\n", b""), validate=True)
+        return pybase64.b64decode(data, ignorechars=b" \t\f\r\n")
     except binascii.Error:
         letters = data.translate(None, _NOT_BASE64)
     if len(letters) % 4 or len(letters) != len(data.translate(None, b" \t\n")):

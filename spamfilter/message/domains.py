@@ -19,9 +19,9 @@ _NAME = re.compile(r"[a-z0-9_.*!$&'()+,;=~-]+")
 
 
 @cache
-def _suffix_list(punycode: bool) -> PublicSuffixList:
-    """With `punycode` it takes three times as long to load, which a one-off scan would feel."""
-    return PublicSuffixList(accept_encoded_idn=punycode)
+def _suffix_list() -> PublicSuffixList:
+    """In Unicode only. With Punycode too it takes three times as long to load."""
+    return PublicSuffixList(accept_encoded_idn=False)
 
 
 def registered_domain(host: str) -> str:
@@ -34,7 +34,17 @@ def _registered_domain(host: str) -> str:
     host = host.lower().strip(".")
     if host.count(".") < 2 or host.rpartition(".")[2].isdigit() or host.endswith("]"):
         return host
-    return _suffix_list("xn--" in host).privatesuffix(host) or host
+    labels = host.split(".")
+    found = _suffix_list().privatesuffix(".".join(map(_in_unicode, labels)))
+    return ".".join(labels[-1 - found.count(".") :]) if found else host
+
+
+def _in_unicode(label: str) -> str:
+    if label.startswith("xn--"):
+        with suppress(UnicodeError):
+            if not (decoded := label[4:].encode().decode("punycode")).isascii():
+                return decoded
+    return label
 
 
 def browser_host(written: str) -> str:

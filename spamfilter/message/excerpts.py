@@ -24,8 +24,8 @@ _STRIDE = 127  # so that a run of about 1,000 blanks shows in a sample
 
 # The bulk of HTML: pictures and fonts written into it, style sheets and scripts, and comments.
 INLINE_DATA = re.compile(rb";base64,(?>[A-Za-z0-9+/=]{40,}+\s*+)++")
-CODE = re.compile(rb"<(style|script)\b.*?(?:</\1|\Z)", re.I | re.S)
-COMMENT = re.compile(rb"<!--(?!-?>).*?(?:--!?>|\Z)", re.S)
+CODE = re.compile(rb"<(style|script)\b(?>[^<]++|<(?!/\1))*+(?:</\1)?", re.I)
+COMMENT = re.compile(rb"<!--(?!-?>)(?>[^-]++|-(?!-!?>))*+(?:--!?>)?")
 
 
 def windows(size: int, room: int) -> list[slice]:

@@ -2,9 +2,8 @@
 
 from msgspec.structs import replace
 
-from spamfilter.message.decoding import decode_body
+from spamfilter.message.attachments import decoded_start, of_inline_data
 from spamfilter.message.file_types import SNIFFED
-from spamfilter.message.limits import ParseState
 from spamfilter.message.types import Attachment, Message, Opened, Part
 
 SIGNS = (
@@ -29,17 +28,11 @@ _FAR = 10_000  # characters
 def files_of(message: Message) -> list[Attachment]:
     """Its attachments, and the files that its HTML carries in data: addresses."""
     inline = message.html.inline_data if message.html else ()
-    return [
-        *message.attachments,
-        *[
-            Attachment("", "", True, len(it) * 3 // 4, b"", (), False, it, "base64")
-            for it in inline
-        ],
-    ]
+    return [*message.attachments, *map(of_inline_data, inline)]
 
 
 def start_of(file: Attachment) -> bytes:
-    return decode_body(file.encoded[:8192].lstrip()[: 2 * SNIFFED], file.encoding, ParseState())
+    return decoded_start(file.encoded, file.encoding, 2 * SNIFFED)
 
 
 def with_files(message: Message) -> Message:

@@ -28,8 +28,7 @@ def preload() -> None:
     A daemon calls this before mail comes, as it may have no descriptor to spare later.
     """
     load_codecs()
-    # The HTML parser, and both forms of the suffix list.
-    parse(b"Content-Type: text/html\n\n<a href=//www.example.org>a<a href=//www.xn--4ca.example>b")
+    parse(b"Content-Type: text/html\n\n<a href=//www.example.org>a")  # with the suffix list
     import_module("spamfilter.message.html.sections")
 
 

@@ -1,6 +1,9 @@
 """A parsed message. Every value is the same at the proxy and after delivery, unless it says not."""
 
+from typing import Any
+
 from msgspec import Struct
+from msgspec.structs import astuple
 
 
 class Mailbox(Struct, frozen=True):
@@ -47,8 +50,19 @@ class Attachment(Struct, frozen=True):
     start: bytes  # the first decoded bytes, which tell the real type
     members: tuple[str, ...]  # the names inside a zip
     encrypted: bool  # a zip that needs a password
-    encoded: bytes  # its body undecoded, with LF line ends, for telling two attachments apart
-    encoding: str = ""  # the transfer encoding of that
+    # Of `encoded` without the white space around it, for telling two attachments apart:
+    digest: bytes  # SHA-256
+    opening: int  # CRC-32 of its first 4,000 bytes
+    encoded: memoryview  # its body undecoded, with LF line ends; a view, as it can be large
+    encoding: str  # the transfer encoding of that
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without its body. A message goes to another process only after its files are opened."""
+        return _without_body, astuple(self)[:-2]
+
+
+def _without_body(*values: Any) -> Attachment:
+    return Attachment(*values, memoryview(b""), "")  # type: ignore[call-arg]
 
 
 class Opened(Struct, frozen=True):

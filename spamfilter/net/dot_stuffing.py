@@ -4,7 +4,7 @@ Only CRLF, dot, CRLF ends a message. A bare CR or LF becomes CRLF on the way in 
 is stuffed on the way out, so no later server can see two messages where we saw one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import stringzilla
@@ -41,20 +41,33 @@ class Decoder:
         return rest
 
 
-def encode(message: bytes) -> Iterator[bytes]:
-    """The message in blocks for the wire. The last one, and no other, ends with the final dot."""
-    start, at_line_start = 0, True
-    while True:
-        stop = start + BLOCK
-        stop += message.startswith(b"\r\n", stop - 1)
-        block = _replaced(_with_crlf(message[start:stop]), b"\n.", b"\n..")
-        if at_line_start and block.startswith(b"."):
-            block = b"." + block
-        start, at_line_start = stop, block.endswith(b"\n") or not block
-        if start >= len(message):
-            yield block + (END[2:] if at_line_start else END)
-            return
-        yield block
+def encode(*pieces: bytes | memoryview) -> Iterator[bytes]:
+    """The message in blocks for the wire. The last one, and no other, ends with the final dot.
+
+    A piece may not end between a CR and its LF.
+    """
+    last, at_line_start = b"", True
+    for block in _blocks(pieces):
+        if last:
+            yield last
+        last = _replaced(_with_crlf(block), b"\n.", b"\n..")
+        if at_line_start and last.startswith(b"."):
+            last = b"." + last
+        at_line_start = last.endswith(b"\n") or not last
+    yield last + (END[2:] if at_line_start else END)
+
+
+def _blocks(pieces: Sequence[bytes | memoryview]) -> Iterator[bytes]:
+    if sum(map(len, pieces)) <= BLOCK:  # most mail, which then takes one write
+        yield b"".join(pieces)
+        return
+    for piece in pieces:
+        start = 0
+        while start < len(piece):
+            stop = start + BLOCK
+            stop += piece[stop - 1 : stop + 1] == b"\r\n"
+            yield bytes(piece[start:stop])
+            start = stop
 
 
 def _replaced(data: bytes, old: bytes, new: bytes) -> bytes:
@@ -69,6 +82,7 @@ def _replaced(data: bytes, old: bytes, new: bytes) -> bytes:
 def _with_crlf(data: bytes) -> bytes:
     # numpy compares many bytes at a time. All is well if the LFs are just where the CRs lead.
     octets = np.frombuffer(data, np.uint8)
-    if b"\0" + (octets == _CR).tobytes() == (octets == _LF).tobytes() + b"\0":
+    paired = (octets[:-1] == _CR).tobytes() == (octets[1:] == _LF).tobytes()
+    if paired and not (data.startswith(b"\n") or data.endswith(b"\r")):
         return data
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\r\n")

@@ -96,7 +96,7 @@ async def _send(
             finals = await transaction.ask([DATA]) * len(accepted)
             if finals[0].startswith(b"354"):
                 timeout = route.relay.delivery_timeout
-                finals = await transaction.deliver(message, is_called_off, timeout)
+                finals = await transaction.deliver([message], is_called_off, timeout)
             replies.update(zip(accepted, finals, strict=True))
     finally:
         transaction.close()

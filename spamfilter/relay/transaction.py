@@ -5,7 +5,7 @@ that turns out to be closed is replaced and the envelope sent again. After that 
 since the next hop may have the message.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import monotonic
 
 from spamfilter.net import dot_stuffing, xforward
@@ -67,9 +67,9 @@ class Transaction:
         return replies + [self.failure] * (len(commands) - len(replies))
 
     async def deliver(
-        self, message: bytes, client_gone: Callable[[], bool], timeout: float
+        self, pieces: Sequence[bytes | memoryview], client_gone: Callable[[], bool], timeout: float
     ) -> list[bytes]:
-        """Sends the message after DATA was asked, and gives the replies that our client is due.
+        """Sends the message's pieces after DATA was asked, and gives the replies for our client.
 
         Gives none, and delivers nothing, if the client has gone: it will send the message again.
         """
@@ -82,7 +82,7 @@ class Transaction:
         hop, replies = self.hop, []
         assert hop
         try:
-            blocks = dot_stuffing.encode(message)
+            blocks = dot_stuffing.encode(*pieces)
             last = next(blocks)
             for block in blocks:
                 hop.write(last)

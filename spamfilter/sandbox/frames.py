@@ -1,11 +1,16 @@
 """What passes between a process and its helper: a length of four bytes, and that many bytes."""
 
+import io
 import socket
 import time
 
+_BLOCK = 1 << 18
+
 
 def send(channel: socket.socket, data: bytes) -> None:
-    channel.sendall(len(data).to_bytes(4) + data)
+    channel.sendall(len(data).to_bytes(4) + data[:_BLOCK])
+    if len(data) > _BLOCK:
+        channel.sendall(memoryview(data)[_BLOCK:])
 
 
 def receive(channel: socket.socket, most: int, due: float | None = None) -> bytes:
@@ -17,12 +22,11 @@ def receive(channel: socket.socket, most: int, due: float | None = None) -> byte
 
 
 def _exactly(channel: socket.socket, size: int, due: float | None) -> bytes:
-    pieces = []
+    pieces = io.BytesIO()
     while size:
         if due is not None:
             channel.settimeout(max(due - time.monotonic(), 0.001))
-        if not (piece := channel.recv(min(size, 1 << 18))):
+        if not (piece := channel.recv(min(size, _BLOCK))):
             raise ConnectionError("the other side has gone")
-        pieces.append(piece)
-        size -= len(piece)
-    return b"".join(pieces)
+        size -= pieces.write(piece)
+    return pieces.getvalue()

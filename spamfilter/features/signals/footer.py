@@ -1,6 +1,7 @@
 """The footer that a discussion list adds to each post."""
 
 import re
+from functools import lru_cache
 
 _LONGEST = 700  # characters
 _RULE = re.compile(r"\n(?:--|__|-=)")
@@ -12,9 +13,14 @@ _LIST_SOFTWARE = re.compile(
 
 def before_footer(text: str) -> str:
     """`text` without a list's footer: a ruled line near the end, then a list program's words."""
-    end = len(text)
-    for rule in reversed(list(_RULE.finditer(text, max(end - _LONGEST, 0)))):
-        if _LIST_SOFTWARE.search(text[rule.start() : end].lower()):
-            return text[: rule.start()]
+    return text[: len(text) - _footer_length(text[-_LONGEST:])]
+
+
+@lru_cache(1)  # each message is asked about several times
+def _footer_length(ending: str) -> int:
+    end = len(ending)
+    for rule in reversed(list(_RULE.finditer(ending))):
+        if _LIST_SOFTWARE.search(ending[rule.start() : end].lower()):
+            return len(ending) - rule.start()
         end = rule.start()
-    return text
+    return 0

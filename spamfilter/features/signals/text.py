@@ -37,7 +37,8 @@ _STYLED_RUN = re.compile(f"(?:[{STYLED}](?<![\uff10-\uff5a])){{3}}")
 _SPLIT_WORD = re.compile(f"[{INVISIBLE}](?<=[A-Za-z].)[{INVISIBLE}]*+(?=[A-Za-z])")
 _DENSE_HYPHENS = re.compile("(?:\u00ad[A-Za-z]){3}")
 _MARKED = re.compile(f"[{_MARKS}](?<=[A-Za-z].)")
-_LEAVING = re.compile(r"^(?!>).*(?:unsubscri|remov|opt.?out)", re.I | re.M)
+_LEAVING = re.compile(r"unsubscri|remov|opt.?out")
+_QUOTED = re.compile(r"\n>.*")
 _LAST_WORDS = 1000  # characters
 _COPYRIGHT = ("©", "Copyright ")
 _CODE_COMMENT = re.compile(r"\n[ >+-]*(?:/?\*|//|#)[^\n]*\Z")  # a patch names whose code it is
@@ -64,7 +65,7 @@ def find(message: Message, signals: dict[str, str]) -> None:
     elif (size := len(text.strip())) < _SHORT:
         signals["body:short" if size else "body:empty"] = ""
     post = before_footer(text)
-    if len(post) < len(text) and not _LEAVING.search(post[-_LAST_WORDS:]):
+    if len(post) < len(text) and not _offers_a_way_out(post[-_LAST_WORDS:]):
         signals["body:list_footer"] = ""
     if message.to and "." in message.to[0].host and message.to[0].address in post[:300]:
         signals["body:opens_with_recipient"] = ""
@@ -73,6 +74,10 @@ def find(message: Message, signals: dict[str, str]) -> None:
         signals["header:subject_random_ending"] = ""
     if ends_at_random(text):
         signals["body:random_ending"] = ""
+
+
+def _offers_a_way_out(text: str) -> bool:
+    return bool(_LEAVING.search(_QUOTED.sub("", "\n" + text).lower()))
 
 
 def _disguises(place: str, text: str, enough: int, signals: dict[str, str]) -> None:
