@@ -16,6 +16,7 @@ from benchmarks.speed.rig import Effort, Rows
 PAGE = Path(__file__).parents[2] / "docs" / "speed.md"
 SECTIONS = {
     "rspamd": race.beside_rspamd,
+    "one-at-a-time": race.one_at_a_time,
     "spamd": race.beside_spamassassin,
     "interfaces": interfaces.rows,
     "message-size": growth.message_size,

@@ -26,10 +26,9 @@ class AtLeast(Struct, frozen=True):
 
     def holds(self, hit: int) -> bool:
         need = self.need - ((hit ^ self.absent) & self.mask).bit_count()
-        left = len(self.inner)
-        while 0 < need <= left:
-            left -= 1
-            need -= self.inner[left].holds(hit)
+        if 0 < need <= len(self.inner):
+            for gate in self.inner:
+                need -= gate.holds(hit)
         return need <= 0
 
 
