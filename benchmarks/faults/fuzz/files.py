@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import os
 from functools import cache
 from unittest.mock import patch
@@ -16,18 +17,24 @@ from benchmarks.faults.fuzz.target import as_file, scratch, target
 from spamfilter import config
 from spamfilter.cluster import entries, verdict_store, verdicts
 from spamfilter.cluster.errors import Invalid
+from spamfilter.doctor import clamd
+from spamfilter.doctor.postfix import postconf
 from spamfilter.errors import SpamfilterError
 from spamfilter.mailfiles import folders, read_index, reading
 from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
+from spamfilter.quarantine import entry
 from spamfilter.ruleload.loader import SHIPPED, compile_rule_files, read_rule_files
 from spamfilter.rules import meta_parser
 from spamfilter.rules.hyperscan import translate
 from spamfilter.rules.merge import RuleFiles
 from spamfilter.sa_import.run import convert
+from spamfilter.settings.address import Address
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store import model_file, sample_codec
 from spamfilter.store.changes import Vote
+from spamfilter.training.imap import accounts
+from spamfilter.training.imap.accounts import ImapTrouble
 from testkit import lessons
 
 MBOX = b"From a Fri Jan  1 00:00:00 2027\nSubject: a\n\n>From b\n\n" * 2
@@ -109,6 +116,34 @@ def mail_files(data: bytes) -> None:
 def folder_names(data: bytes) -> None:
     folders.role(os.fsdecode(data))
     folders.flags(os.fsdecode(data))
+
+
+@target(b"\xef\xbb\xbf# logins\r\nann\r\n\tbob@example.net\n", refusals=(ImapTrouble,))
+def imap_logins(data: bytes) -> None:
+    accounts._users(as_file(data))
+
+
+@target(
+    b"smtp/inet/content_filter = scan:[127.0.0.1]:10025\na/b = {inet:localhost:1}, unix:a\n"
+    b"LocalSocket /run/a\nTCPSocket 3310\nTCPAddr ::1\nStreamMaxLength 25M\n"
+)
+def others_settings(data: bytes) -> None:
+    """Postfix's and clamd's, as `doctor` reads them."""
+    for options in postconf._by_service(_text(data)).values():
+        for value in options.values():
+            postconf.names(value, Address("127.0.0.1:10025"))
+            postconf.milters(value)
+    list(clamd._listed_in(str(as_file(data))))
+
+
+_HELD = entry.Held(id="", time=1, via="smtp", sender="a@b", addressees=(entry.Addressee("c@d"),))
+
+
+@target(entry.encode_head(_HELD, MBOX) + MBOX, refusals=(entry.Damaged,))
+def held_mail(data: bytes) -> None:
+    found = entry.Entry(scratch(), io.BytesIO(data))
+    found.held.summary(1)
+    found.message()
 
 
 def _small_tables() -> bytes:

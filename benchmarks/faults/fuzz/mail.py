@@ -11,7 +11,7 @@ from unittest.mock import patch
 import msgspec
 
 from benchmarks.faults.equipped import credentials
-from benchmarks.faults.fuzz.target import pipeline, target
+from benchmarks.faults.fuzz.target import pipeline, scratch, target
 from spamfilter import scan
 from spamfilter.checks.antivirus import clamd, file_search
 from spamfilter.checks.dns.resolver import Resolver
@@ -21,8 +21,12 @@ from spamfilter.facts import Client, Envelope
 from spamfilter.log_line import log_line
 from spamfilter.message.identity import identify
 from spamfilter.message.parse import parse
+from spamfilter.outgoing import submissions
+from spamfilter.quarantine import seal
 from spamfilter.settings.address import Address
 from spamfilter.store import sample_codec
+from spamfilter.training import delivery_headers, forwarded
+from spamfilter.training.settings import LearningSettings
 from testkit import signing
 from testkit.lookups import mail, received, senders
 
@@ -103,6 +107,27 @@ def bounce(data: bytes) -> None:
 @target(b'From: "Diaz, Carol (example.net)" <c@xn--exmple-4nf.net>\nReply-To: c@example-hr.net.a.b')
 def own_names(data: bytes) -> None:
     score(received() + data)
+
+
+@target(
+    b"Delivered-To: a+Junk@example.net\nReceived: by b with LMTP for <a@example.net>\n"
+    b"X-Spam-Seal: released 1 " + b"0" * 32 + b"\nX-Spam-Status: No, quarantine=released \n"
+    b'X-Spam-Category: a/b,\n c\nFrom: a@example.net\nTo: "c@d" <spam@example.net>\nSubject: Fwd: '
+    b"a\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nHi\n-- \nA\n--b\n"
+    b"Content-Type: message/rfc822\n\nFrom: e@example.org\nTo: a@example.net\n\nf\n--b--"
+)
+def delivered_mail(data: bytes) -> None:
+    """What only the trainer, the quarantine and the check of submissions read."""
+    head = delivery_headers.head_of(data)
+    for read in ("recipients", "is_marked_spam", "from_quarantine", "stamp", "categories"):
+        getattr(delivery_headers, read)(head)
+    delivery_headers.is_addressed_to_junk(head, LearningSettings())
+    delivery_headers.written_to(parse(data))
+    submissions.without_route(head)
+    forwarded.attached_messages(data)
+    forwarded.is_report(data, len(data) % 2 == 0)
+    seal.make_key(scratch())
+    assert not seal.recognise(scratch(), data), "a forged seal"
 
 
 def _archive() -> bytes:
