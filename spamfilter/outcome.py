@@ -48,7 +48,12 @@ class ScanOutcome(Struct):
     @property
     def stamped(self) -> bytes:
         """The message to hand on. Each use makes it anew."""
-        return headers.stamp(self.raw, self.fields, self.subject_tag)
+        return b"".join(self.stamped_in_two)
+
+    @property
+    def stamped_in_two(self) -> tuple[bytes, memoryview]:
+        """Its header and its body, which is not copied."""
+        return headers.stamp_in_two(self.raw, self.fields, self.subject_tag)
 
     @property
     def categories(self) -> tuple[str, ...]:

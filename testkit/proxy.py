@@ -52,7 +52,7 @@ class InProcess:
 
     async def process(self, raw, envelope, via, *_):
         self.during_scan()
-        outcome = SimpleNamespace(raw=raw, envelope=envelope, via=via, stamped=STAMP + raw)
+        outcome = SimpleNamespace(raw=raw, envelope=envelope, via=via, stamped_in_two=(STAMP, raw))
         outcome.reject, outcome.copies = self.reject, []
         outcome.reply, outcome.deferral = REFUSAL if self.reject else b"", ""
         self.scanned.append(outcome)

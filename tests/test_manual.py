@@ -6,6 +6,7 @@ import click
 import pytest
 from msgspec import inspect
 
+from spamfilter import __version__
 from spamfilter.cli import group
 from spamfilter.config import Config
 from testkit.recipes import ROOT
@@ -50,6 +51,11 @@ def test_the_readme_lists_every_page_for_users():
 def test_another_page_leads_to_each_page_of_internals():
     linked = {path for page in PAGES for path, _ in links(page) if path != page}
     assert {page.resolve() for page in INTERNALS.glob("*.md")} <= linked
+
+
+def test_the_package_and_the_changelog_have_the_programs_version():
+    assert (ROOT / "debian/changelog").read_text().startswith(f"spamfilter ({__version__}) ")
+    assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_the_postfix_recipes_stand_once():

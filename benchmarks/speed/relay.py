@@ -32,7 +32,7 @@ CASES = {
 
 class NoScan:
     async def process(self, raw: bytes, *_: Any) -> Any:
-        return SimpleNamespace(stamped=b"X-Spam-Score: 0.0\r\n" + raw, deferral="")
+        return SimpleNamespace(stamped_in_two=(b"X-Spam-Score: 0.0\r\n", raw), deferral="")
 
     def log(self, *_: Any) -> None:
         pass

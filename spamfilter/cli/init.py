@@ -69,14 +69,13 @@ def _encoder_step(program: str, path: Path, chosen: bool) -> str:
     from spamfilter.encoder.files import missing_libraries
 
     if chosen:
-        step = "5. Fetch the encoder, a download of 480 MB. In the source folder:"
+        step = "5. Fetch the encoder, a download of 480 MB:"
     else:
         step = (
             "5. Optional: the encoder catches more spam, for a download of 480 MB and 120 MiB of\n"
-            f"   memory. Take the # off its two lines in {path}, run this in the\n"
-            "   source folder, and reload:"
+            f"   memory. Take the # off its two lines in {path}, run this, and reload:"
         )
-    install = f"{shlex.quote(sys.executable)} -m pip install '.[encoder]'\n"
+    install = f"{shlex.quote(sys.executable)} -m pip install '.[encoder]'  # in the source folder\n"
     return f"{step}\n\n{install if missing_libraries() else ''}{program} fetch-encoder"
 
 

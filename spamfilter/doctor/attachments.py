@@ -15,9 +15,8 @@ from spamfilter.sandbox.helper import HelperError
 def check(_: Config) -> Iterator[Diagnosis]:
     try:
         with closing(new_helper()) as helper:
-            helper.call(
-                msgpack.encode(Request("", "", "", memoryview(b"<html>Hi"))), PATIENT_SECONDS
-            )
+            request = Request("", "", "", memoryview(b"<html>Hello"))
+            helper.call(msgpack.encode(request), PATIENT_SECONDS)
     except HelperError as error:
         cure = "Install the filter again, and allow it to set a seccomp filter."
         yield problem(f"none is read, as their helper process fails: {error}. {cure}")

@@ -11,7 +11,6 @@ from time import monotonic
 
 from aiosmtpd.smtp import SMTP, TLSSetupException
 
-from spamfilter.headers import stamp_in_two
 from spamfilter.listeners import envelope
 from spamfilter.listeners.base import Listener, MessageBuffer
 from spamfilter.listeners.proxy import Proxy
@@ -305,7 +304,7 @@ class SmtpSession(SmtpServer):
             if self._refuses(outcome):
                 replies = [outcome.reply + b"\r\n"] * transaction.replies_due
                 return replies
-            stamped = stamp_in_two(outcome.raw, outcome.fields, outcome.subject_tag)
+            stamped = outcome.stamped_in_two
             replies = await transaction.deliver(stamped, self.hung_up, proxy.delivery_timeout)
             if hop and 0 < hop.size_limit < sum(map(len, stamped)):
                 # The message fitted until we added to it, so that refusal is our failure.

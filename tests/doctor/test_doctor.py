@@ -67,6 +67,26 @@ def test_a_sound_installation_passes_running_or_not_and_gets_no_mail(site, hop):
     assert {command[:4] for command in hop.commands} <= {b"EHLO", b"QUIT", b"CONN"}
 
 
+def test_the_health_check_asks_only_whether_the_daemon_answers(site):
+    site.configure(smtp={"next_hop": free_address()})
+    done = site.run("doctor", "--running", text=True)
+    assert done.returncode == 1 and site.settings["smtp"]["listen"] in done.stdout
+    with site:
+        assert site.run("doctor", "--running").returncode == 0
+
+
+@pytest.mark.parametrize("way", ["after-queue", "before-queue"])
+def test_it_says_whether_postfix_still_needs_the_filter(site, hop, monkeypatch, way):
+    needs.root()
+    with Postfix(hop.port) as postfix:
+        monkeypatch.setenv("MAIL_CONFIG", str(postfix.config))
+        site.configure(smtp={"next_hop": f"127.0.0.1:{postfix.return_port}"})
+        assert site.run("doctor", "--disconnected").returncode == 0
+        postfix.follow_readme(way, site.smtp[1])
+        done = site.run("doctor", "--disconnected", text=True)
+        assert done.returncode == 1 and "still sends mail to this filter" in done.stdout
+
+
 def test_a_problem_gives_status_1_and_cannot_steer_the_terminal(site):
     site.configure(learning={"maildirs": ["/absent/\x1b[2J"]})
     done = site.run("doctor", text=True)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from testkit.daemon import Daemon
+from testkit.faulty import PipedDaemon
 
 
 @pytest.fixture
@@ -15,6 +16,8 @@ def start(tmp_path, hop):
             (tmp_path / "sitecustomize.py").write_text(patch)
             env = {"PYTHONPATH": f"{tmp_path}:{Path.cwd()}"}
             daemon = kind(tmp_path, env=env, smtp={"next_hop": hop.address}, **settings).start()
+            if kind is PipedDaemon:
+                stack.callback(daemon.pipe.unlink)  # which ends the thread that reads it
             stack.callback(daemon.kill)
             return daemon
 

@@ -13,6 +13,9 @@ from spamfilter.message.domains import registered_domain
         ("a.b.c.kobe.jp", "b.c.kobe.jp"),  # a wildcard
         ("a.city.kobe.jp", "city.kobe.jp"),  # and its exception
         ("a.b.xn--55qx5d.cn", "b.xn--55qx5d.cn"),
+        ("a.xn--4ca.co.uk", "xn--4ca.co.uk"),
+        ("a.b.xn--co-.uk", "xn--co-.uk"),  # which decodes to co, but is another name
+        ("a.xn--9999999999.example.org", "example.org"),
         ("a.b.\u516c\u53f8.cn", "b.\u516c\u53f8.cn"),
         ("c.kobe.jp", "c.kobe.jp"),
         ("a..example.org", "a..example.org"),

@@ -1,9 +1,14 @@
 import base64
 import io
+import pickle
 import random
 import zipfile
+from hashlib import sha256
+from zlib import crc32
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spamfilter.message.parse import parse
 
@@ -159,3 +164,16 @@ def test_a_zip_with_a_password():
 def test_zips_that_cannot_be_listed_whole():
     assert attached(zipped(map(str, range(300)), 0)).limits == {"many_zip_members"}
     assert attached(zipped(["a"], 99)[:-30]).defects == {"bad_zip"}
+
+
+@given(st.binary(max_size=20).map(lambda it: it.replace(b"\r", b"")), st.integers(0, 5000))
+def test_an_attachment_goes_to_another_process_with_its_sums_and_without_its_body(data, blanks):
+    body = b" " * blanks + data + b"\t"
+    (file,) = parse(b"Content-Type: image/png\n\n" + body).attachments
+    assert file.encoded == body
+    copy = pickle.loads(pickle.dumps(file))
+    assert (copy.digest, copy.opening) == (
+        sha256(body.strip()).digest(),
+        crc32(body[:4000].strip()),
+    )
+    assert (copy.size, copy.encoded) == (len(body), b"")

@@ -55,10 +55,11 @@ def test_any_bytes_in_any_pieces_decode_as_they_would_line_by_line(before, after
 
 
 @settings(max_examples=1000)
-@given(awkward, st.integers(1, 40))
-def test_any_message_is_sent_as_crlf_lines_with_one_final_dot(message, block):
+@given(awkward, st.integers(1, 40), st.integers(0, 60))
+def test_any_message_is_sent_as_crlf_lines_with_one_final_dot(message, block, cut):
+    cut += message[cut - 1 : cut + 1] == b"\r\n"
     with patch.object(dot_stuffing, "BLOCK", block):
-        wire = b"".join(dot_stuffing.encode(message))
+        wire = b"".join(dot_stuffing.encode(message[:cut], memoryview(message)[cut:]))
     lines = crlf(message).splitlines()
     stuffed = [b"." + line if line.startswith(b".") else line for line in lines]
     assert wire == b"".join(line + b"\r\n" for line in [*stuffed, b"."])
