@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from spamfilter.message.parse import parse
 from spamfilter.settings.yamlfile import YamlFile
 from spamfilter.store.changes import Addresses
 from spamfilter.store.correspondents import Correspondents
+from testkit.corpora import extract
 from testkit.daemon import Daemon, wait_until
 from testkit.lessons import open_writer
 from testkit.mailboxes import ruleset
@@ -28,8 +28,7 @@ KEPT = ("learned", "in_use", "corrections")
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
 def stored(request, tmp_path):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
+    extract(request.param, tmp_path)
     return tmp_path
 
 
