@@ -19,13 +19,15 @@ COMPLETIONS = {
 
 def write_man_pages(context, folder):
     command = context.command
+    command.short_help = command.get_short_help_str(limit=200)
     if isinstance(command, click.Group):
         names = command.list_commands(context)
         command.commands = {name: command.get_command(context, name) for name in names}
         for name, child in command.commands.items():
             write_man_pages(click.Context(child, context, name), folder)
-    page = folder / f"{context.command_path.replace(' ', '-')}.1"
-    page.write_text(generate_man_page(context, __version__))
+    name = context.command_path.replace(" ", "-")
+    page = generate_man_page(context, __version__)
+    (folder / f"{name}.1").write_text(page.replace(f"{context.command_path}-", f"{name}-"))
 
 
 share = Path(sys.argv[1])

@@ -14,8 +14,6 @@ services:
 
   spamfilter:
     build: {context: .., dockerfile: systemd/Containerfile}
-    # They share loopback, so no port of the filter is open to anyone else.
-    network_mode: service:mailserver
     restart: always
     stop_grace_period: 75s
     read_only: true
@@ -26,13 +24,15 @@ services:
     environment:
       SPAMFILTER_SETTINGS: |
         smtp: {enabled: false}
-        milter: {listen: 127.0.0.1:11432}
+        milter:
+          listen: 0.0.0.0:11432  # not published, so only this project's containers reach it
+          allow: [127.0.0.0/8, 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
         policy: {skip_authenticated: true}
 
 configs:
   patches:
     content: |
-      postconf "smtpd_milters=$$(postconf -h smtpd_milters) {inet:127.0.0.1:11432, default_action=tempfail}"
+      postconf "smtpd_milters=$$(postconf -h smtpd_milters) {inet:spamfilter:11432, default_action=tempfail}"
 
 volumes:
   mail:

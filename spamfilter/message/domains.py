@@ -40,9 +40,9 @@ def _registered_domain(host: str) -> str:
 
 
 def _in_unicode(label: str) -> str:
-    if label.startswith("xn--"):
+    if label.startswith("xn--") and len(label) < 64:
         with suppress(UnicodeError):
-            if not (decoded := label[4:].encode().decode("punycode")).isascii():
+            if punycoded(decoded := label[4:].encode().decode("punycode")) == label:
                 return decoded
     return label
 

@@ -87,6 +87,15 @@ def test_it_says_whether_postfix_still_needs_the_filter(site, hop, monkeypatch, 
         assert done.returncode == 1 and "still sends mail to this filter" in done.stdout
 
 
+@pytest.mark.parametrize("line", ["virtual_transport = lmtp:inet:{}", "no setting"])
+def test_delivery_through_the_filter_or_unreadable_settings_are_not_disconnected(site, line):
+    needs.program("postconf")
+    site.configure(lmtp={"listen": (listen := free_address()), "next_hop": free_address()})
+    (main := site.folder / "postfix/main.cf").write_text(line.format(listen) + "\n")
+    os.utime(main, (0, 0))
+    assert site.run("doctor", "--disconnected").returncode == 1
+
+
 def test_a_problem_gives_status_1_and_cannot_steer_the_terminal(site):
     site.configure(learning={"maildirs": ["/absent/\x1b[2J"]})
     done = site.run("doctor", text=True)

@@ -13,6 +13,7 @@ from spamfilter.message.domains import registered_domain
         ("a.b.c.kobe.jp", "b.c.kobe.jp"),  # a wildcard
         ("a.city.kobe.jp", "city.kobe.jp"),  # and its exception
         ("a.b.xn--55qx5d.cn", "b.xn--55qx5d.cn"),
+        ("co.xn---55qx5d.cn", "xn---55qx5d.cn"),
         ("a.xn--4ca.co.uk", "xn--4ca.co.uk"),
         ("a.b.xn--co-.uk", "xn--co-.uk"),  # which decodes to co, but is another name
         ("a.xn--9999999999.example.org", "example.org"),

@@ -12,7 +12,6 @@ from spamfilter.listeners.settings import ProxySettings, SmtpSettings
 from spamfilter.settings.address import Address, within
 
 _MAPPINGS = ("_bcc", "_bcc_maps", "canonical_maps", "virtual_alias_maps", "masquerade_domains")
-_WAY_OUT = 'Follow "Take it out again" in docs/how-to.md.'
 
 
 def check(config: Config) -> Iterator[Diagnosis]:
@@ -30,14 +29,17 @@ def check(config: Config) -> Iterator[Diagnosis]:
 def disconnected(config: Config) -> Iterator[Diagnosis]:
     """Whether the filter can be removed without stopping Postfix's mail."""
     postfix = Postconf()
+    if postfix.defaults and not postfix.main:
+        yield problem("its settings cannot be read. Run `postconf -n` to see why.")
+        return
     problems = [
         problem(
             f"{setting} ({value.strip()}) still sends mail to this filter, and without it that "
-            f"mail waits in the queue or is turned away. {_WAY_OUT}"
+            "mail waits in the queue or is turned away."
         )
-        for name, section in mail_listeners(config).items()
+        for section in mail_listeners(config).values()
         for setting, value in postfix.values()
-        if names(value, section.listen) and _is_for_us(postfix, name, section, setting, value)
+        if names(value, section.listen)
     ]
     yield from problems or [ok("it hands no mail to the filter")]
 
