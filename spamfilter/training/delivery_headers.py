@@ -11,7 +11,9 @@ from spamfilter.training.settings import LearningSettings
 
 _HEAD_BYTES = 1 << 16
 _RECEIVED = re.compile(rb"^received:.*(?:\n[ \t].*)*", re.I | re.M)
-_DETAIL = re.compile(rb"^(?:delivered-to|x-original-to|envelope-to):.*?[+-](.*)@", re.I | re.M)
+_DETAIL = re.compile(
+    rb"^(?:delivered-to|x-original-to|envelope-to):[^+\n-]*+[+-](.*)@", re.I | re.M
+)
 _RECIPIENTS = re.compile(rb"^(?:to|cc|bcc):.*(?:\n[ \t].*)*", re.I | re.M)
 _ADDRESS = re.compile(rb"""[^\s<>,;:"()@]{1,64}@[^\s<>,;:"()@]{1,255}""")
 _DELIVERED = frozenset((b"received", b"delivered-to", b"return-path", b"x-original-to"))
