@@ -16,6 +16,7 @@ def test_seeds_are_taken_and_their_beginnings_break_nothing(name):
 FOUND = {
     "an invisible sign in the tag": ("local_cf", lambda s: s.replace(b"SPAM", "\u200b".encode())),
     "a long tag": ("local_cf", lambda seed: seed.replace(b"SPAM", b"SPAM" * 99)),
+    "a size without end": ("others_settings", lambda seed: seed.replace(b"25M", b"9" * 5000)),
     "a header nested without end": (
         "tables",
         lambda seed: seed[:12] + b"\xff\xff\0\0" + seed[16:24] + b'{"x":' + b"[" * 60_000,

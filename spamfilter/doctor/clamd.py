@@ -30,7 +30,7 @@ FIND_SECONDS = 3.0
 STALE_DAYS = 7  # when ClamAV itself begins to warn
 _MB = 1 << 20
 _DEFAULT_LIMITS = {"streammaxlength": "100M", "maxfilesize": "100M", "maxscansize": "400M"}
-_SIZE = re.compile(r"(\d+)([kmg]?)", re.IGNORECASE)
+_SIZE = re.compile(r"(\d{1,15})([kmg]?)", re.IGNORECASE)
 
 
 def find() -> AntivirusSettings | None:
