@@ -17,7 +17,7 @@ _PORTS = {"smtp": "25", "submission": "587", "submissions": "465", "smtps": "465
 _TEXT_TABLE = re.compile(r"\b(?:hash|btree|lmdb|cdb|dbm|texthash|regexp|pcre|cidr):(/[^\s,}]+)")
 # A content filter is transport:host:port, a milter inet:host:port, and a proxy host:port or :port.
 _LOCAL_PORT = re.compile(
-    r"(?:(?<![\w.-])(?:127\.0\.0\.1|0\.0\.0\.0|localhost|\[::1)\]?|^):(\d+)\b", re.IGNORECASE
+    r"(?:(?<![\w.-])(?:127\.0\.0\.1|0\.0\.0\.0|localhost|\[::1)\]?|^):(\d{1,5})\b", re.IGNORECASE
 )
 
 
