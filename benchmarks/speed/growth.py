@@ -12,7 +12,7 @@ from benchmarks.speed.rig import Effort, Rows, compared, site, split
 
 KINDS = (mail.text, mail.html, mail.attachment, mail.document)
 SMALLEST = (2_500, 10_000)  # bytes
-STEPS = {1: 1000, 10: 400, 100: 80, 1000: 24, 10_000: 6}  # times the smallest, and messages
+STEPS = {1: 400, 10: 150, 100: 30, 1000: 8, 10_000: 2}  # times the smallest, and messages
 MODELS = (100_000, 1000)
 
 
