@@ -82,7 +82,8 @@ def _replaced(data: bytes, old: bytes, new: bytes) -> bytes:
 def _with_crlf(data: bytes) -> bytes:
     # numpy compares many bytes at a time. All is well if the LFs are just where the CRs lead.
     octets = np.frombuffer(data, np.uint8)
-    paired = (octets[:-1] == _CR).tobytes() == (octets[1:] == _LF).tobytes()
+    # Not with ==, whose arrays the fuzzer, atheris, never frees.
+    paired = np.equal(octets[:-1], _CR).tobytes() == np.equal(octets[1:], _LF).tobytes()
     if paired and not (data.startswith(b"\n") or data.endswith(b"\r")):
         return data
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\r\n")
