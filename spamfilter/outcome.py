@@ -48,7 +48,7 @@ class ScanOutcome(Struct):
     @property
     def stamped(self) -> bytes:
         """The message to hand on. Each use makes it anew."""
-        return b"".join(self.stamped_in_two)
+        return headers.stamp(self.raw, self.fields, self.subject_tag)
 
     @property
     def stamped_in_two(self) -> tuple[bytes, memoryview]:

@@ -27,7 +27,7 @@ _SHIFT = np.array(32 - BITS, np.uint32)
 _MIX = np.array(0x85EBCA6B, np.uint32)
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _ADDRESS = re.compile(r"(?:https?://|www\.|@)\S*")
-_SUBJECT_TAGS = re.compile(r"(?>\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
+SUBJECT_TAGS = re.compile(r"(?>\s*(?:\[[^\]]*\]|re:|fwd?:))*+", re.I)
 
 Odds: TypeAlias = NDArray[np.float64]  # one for each category, in no particular unit
 
@@ -39,7 +39,7 @@ class Terms(NamedTuple):
 
 def terms(name: str, subject: str, text: str) -> Terms:
     """Numbers count by their shape, and addresses not at all."""
-    subject = _SUBJECT_TAGS.sub("", subject[:200], 1)
+    subject = SUBJECT_TAGS.sub("", subject[:200], 1)
     line = words.prose(f"{name[:100]} {subject} {_ADDRESS.sub(' ', text[:_READ])}")
     tokens = tokenise(b"word " + line.translate(_ZEROS))
     hashes = tokens.hashes
