@@ -80,7 +80,7 @@ def check_state(config: Config) -> Iterator[Diagnosis]:
         )
     elif nearest != state:
         yield note(f"{state} is not there yet. The first scan or training makes it.")
-    elif wrong := list(_permissions(state)):
+    elif wrong := list(_permissions(state, config.learning.separate_trainer)):
         yield from map(problem, wrong)
     else:
         status = read_status(state, config.model)
@@ -92,7 +92,7 @@ def check_state(config: Config) -> Iterator[Diagnosis]:
             yield note(wanted)
 
 
-def _permissions(state: Path) -> Iterator[str]:
+def _permissions(state: Path, separate_trainer: bool) -> Iterator[str]:
     """The daemon's user is taken to be the folder's owner, whoever runs this."""
     own = state.stat()
     owner, cure = _user(own.st_uid), f"Run `chmod -R u+rwX {_quoted(state)}`."
@@ -112,6 +112,8 @@ def _permissions(state: Path) -> Iterator[str]:
                 f"{path}: belongs to {_user(its.st_uid)} with mode {its.st_mode & 0o777:o}, so "
                 f"{owner} cannot use it. {cure if shift == 6 else chown}"
             )
+        if separate_trainer and name in _WRITTEN and own.st_mode & ~its.st_mode & 0o060:
+            yield f"{path}: the trainer cannot use it. Run `chmod -R g+rwX {_quoted(state)}`."
         if name in _PRIVATE and _open_to_all(path):
             yield f"{path}: every user can read it. Run `chmod -R o= {_quoted(state)}`."
 

@@ -1,6 +1,6 @@
 """The domains that the site has been seen to receive mail for.
 
-Each is an empty file in one folder, so that workers and the trainer can add to it without a lock.
+Each is an empty file in one folder, so that workers and the trainer can all add to it.
 """
 
 import logging
@@ -46,7 +46,7 @@ class OwnDomains:
         if (now := time.monotonic()) >= self._next_check:
             self._next_check = now + CHECK_INTERVAL
             try:
-                found = frozenset(os.listdir(self._state_dir / FOLDER))
+                found = frozenset(n for n in os.listdir(self._state_dir / FOLDER) if n[0] != ".")
             except FileNotFoundError:
                 found = frozenset()
             except OSError:

@@ -32,16 +32,8 @@ def make_folder(state_dir: Path, name: str = "") -> Path:
     """Makes the state folder and, within it, the folder `name`, where its group may write."""
     # Closed to our own group too, which on some systems is that of every user.
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = state_dir / name
-    if not os.path.lexists(folder):
-        folder.mkdir(mode=0o700, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
-            parent = state_dir.stat()
-            _hand_over(descriptor, parent, 0o2770 if parent.st_mode & stat.S_IXGRP else 0o700)
-        finally:
-            os.close(descriptor)
-    return folder
+    _make_once(state_dir / name, _new_folder)
+    return state_dir / name
 
 
 def create(path: Path) -> int:
@@ -53,8 +45,7 @@ def create(path: Path) -> int:
 
 
 def ensure(path: Path) -> None:
-    with suppress(FileExistsError):
-        os.close(create(path))
+    _make_once(path, _new_file)
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -70,14 +61,42 @@ def replace(path: Path, content: bytes) -> None:
 
 def ensure_database(path: Path) -> None:
     """`ensure`, but a new file must not inherit the -wal and -shm of one that was removed."""
+
+    def new_database(draft: Path) -> None:
+        remove_database(path)
+        _new_file(draft)
+
+    _make_once(path, new_database)
+
+
+def _make_once(path: Path, make: Callable[[Path], None]) -> None:
+    """Gives it its name only when it has its owner and mode, since what others then make in it or
+    beside it copies them. A draft's name begins with a dot."""
     if os.path.lexists(path):
         return
     descriptor = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)  # or we could remove those of another's new file
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         if not os.path.lexists(path):
-            remove_database(path)
-            ensure(path)
+            make(draft := path.with_name(f".{path.name}.new"))
+            draft.rename(path)
+    finally:
+        os.close(descriptor)
+
+
+def _new_file(draft: Path) -> None:
+    draft.unlink(missing_ok=True)
+    os.close(create(draft))
+
+
+def _new_folder(draft: Path) -> None:
+    with suppress(FileNotFoundError):
+        draft.rmdir()
+    draft.mkdir(mode=0o700)
+    descriptor = os.open(draft, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        parent = draft.parent.stat()
+        _hand_over(descriptor, parent, 0o2770 if parent.st_mode & stat.S_IXGRP else 0o700)
     finally:
         os.close(descriptor)
 

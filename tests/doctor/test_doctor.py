@@ -158,6 +158,13 @@ def test_a_state_that_this_user_cannot_write(site, public):
     assert str(public / "state") in line and "nobody cannot write" in line
 
 
+def test_a_file_that_is_closed_to_a_separate_trainer(site):
+    state = train(site)
+    state.chmod(0o2770)
+    site.configure(learning={"separate_trainer": True})
+    names(site, state / "ledger.db", "the trainer cannot use it", "chmod -R g+rwX")
+
+
 def test_wrong_modes_and_owners_in_the_state(site, public):
     needs.root()
     site.configure(state_dir=str(public / "state"))
