@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -209,7 +210,7 @@ class Storm:
     async def _count_held(self, quarantine: Quarantine) -> None:
         """So that held mail does not pass for a backlog."""
         while self._quarantine:
-            self._held = (await asyncio.to_thread(quarantine.usage)).messages
+            self._held = len(await asyncio.to_thread(quarantine.ids))
             await asyncio.sleep(0.5)
 
     def _linger(self) -> None:
@@ -243,11 +244,13 @@ class Storm:
         quarantine = Quarantine(settings.state_dir)
         messages = list(quarantine.messages())
         self._held = len(messages)
-        for held in messages:
-            done = release(quarantine, routes(settings), held.id)
-            assert not done.problems, done.problems
-            if any(began - UNANSWERED_SECONDS < held.time < end for began, end in self._kills):
-                self.books.lost_replies.update(map(int, NUMBER.findall(done.raw)))
+        with ThreadPoolExecutor(SENDERS) as pool:
+            ids = (held.id for held in messages)
+            for done in pool.map(partial(release, quarantine, routes(settings)), ids):
+                assert not done.problems, done.problems
+                when = done.held.time
+                if any(began - UNANSWERED_SECONDS < when < end for began, end in self._kills):
+                    self.books.lost_replies.update(map(int, NUMBER.findall(done.raw)))
 
 
 def schedule(names: Sequence[str], rounds: int, seed: int) -> list[str]:
