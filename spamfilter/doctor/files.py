@@ -96,6 +96,7 @@ def _permissions(state: Path, separate_trainer: bool) -> Iterator[str]:
     """The daemon's user is taken to be the folder's owner, whoever runs this."""
     own = state.stat()
     owner, cure = _user(own.st_uid), f"Run `chmod -R u+rwX {_quoted(state)}`."
+    chown = f"Run `chown -R --reference={_quoted(state)} {_quoted(state)}`."
     if own.st_mode & stat.S_IRWXU != stat.S_IRWXU:
         yield f"{state}: its owner, {owner}, cannot write to it. {cure}"
     if own.st_mode & stat.S_IWOTH:
@@ -107,13 +108,16 @@ def _permissions(state: Path, separate_trainer: bool) -> Iterator[str]:
         shift = 6 if its.st_uid == own.st_uid else 3 if its.st_gid == own.st_gid else 0
         wanted = os.R_OK | (os.W_OK if name in _WRITTEN else 0)
         if (its.st_mode >> shift) & wanted != wanted and (own.st_uid or shift == 6):
-            chown = f"Run `chown -R --reference={_quoted(state)} {_quoted(state)}`."
             yield (
                 f"{path}: belongs to {_user(its.st_uid)} with mode {its.st_mode & 0o777:o}, so "
                 f"{owner} cannot use it. {cure if shift == 6 else chown}"
             )
-        if separate_trainer and name in _WRITTEN and own.st_mode & ~its.st_mode & 0o060:
-            yield f"{path}: the trainer cannot use it. Run `chmod -R g+rwX {_quoted(state)}`."
+        if separate_trainer and name in _WRITTEN and own.st_mode & stat.S_IWGRP:
+            closed = f"{path}: is closed to the folder's group, which is for a separate trainer."
+            if its.st_gid != own.st_gid:
+                yield f"{closed} {chown}"
+            elif ~its.st_mode & 0o060:
+                yield f"{closed} Run `chmod -R g+rwX {_quoted(state)}`."
         if name in _PRIVATE and _open_to_all(path):
             yield f"{path}: every user can read it. Run `chmod -R o= {_quoted(state)}`."
 

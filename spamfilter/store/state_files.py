@@ -74,12 +74,16 @@ def _make_once(path: Path, make: Callable[[Path], None]) -> None:
     beside it copies them. A draft's name begins with a dot."""
     if os.path.lexists(path):
         return
+    draft = path.with_name(f".{path.name}.new")
     descriptor = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         if not os.path.lexists(path):
-            make(draft := path.with_name(f".{path.name}.new"))
+            make(draft)
             draft.rename(path)
+    except OSError as error:
+        error.filename = os.fspath(draft if os.path.lexists(draft) else path)
+        raise
     finally:
         os.close(descriptor)
 

@@ -162,7 +162,10 @@ def test_a_file_that_is_closed_to_a_separate_trainer(site):
     state = train(site)
     state.chmod(0o2770)
     site.configure(learning={"separate_trainer": True})
-    names(site, state / "ledger.db", "the trainer cannot use it", "chmod -R g+rwX")
+    names(site, state / "ledger.db", "separate trainer", "chmod -R g+rwX")
+    needs.root()
+    os.chown(state, -1, NOBODY)
+    names(site, state / "ledger.db", "separate trainer", "chown -R")
 
 
 def test_wrong_modes_and_owners_in_the_state(site, public):

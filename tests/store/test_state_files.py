@@ -46,6 +46,16 @@ def test_a_maker_that_died_halfway_leaves_no_trace(path, make, mode, monkeypatch
     assert os.listdir(path.parent) == [path.name]
 
 
+def test_an_error_names_the_file_that_was_wanted(path, monkeypatch):
+    def refuse(name, *_):
+        raise PermissionError(13, "Permission denied", name)
+
+    monkeypatch.setattr(state_files, "create", refuse)
+    with pytest.raises(PermissionError) as raised:
+        state_files.ensure(path)
+    assert raised.value.filename == str(path)
+
+
 def test_a_draft_is_no_own_domain(tmp_path):
     OwnDomains(tmp_path).add(["example.net"])
     (tmp_path / FOLDER / ".example.org.new").touch()
