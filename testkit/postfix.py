@@ -9,6 +9,7 @@ relays all mail to `destination_port`. Keywords are main.cf settings.
 """
 
 import os
+import re
 import shutil
 import smtplib
 import subprocess
@@ -23,6 +24,7 @@ from testkit.recipes import recipe
 STRANGER = "127.0.0.9"
 QUEUES = ("incoming", "active", "deferred", "hold", "maildrop")
 _OTHER_FOLDERS = ("bounce", "corrupt", "defer", "flush", "private", "public", "saved", "trace")
+_ABOUT_THE_CLOCK = ("file system clock is", "resetting file time stamps")
 
 SERVICES = """
 127.0.0.1:{port} inet n - n - - smtpd
@@ -158,6 +160,12 @@ class Postfix(PrivateServer):
     def flush(self):
         """Retries deferred mail now."""
         self.run("postqueue -f")
+
+    def complaints(self):
+        """The log's warnings and fatal errors, but for those about the clock: at the turn of a
+        second, a new file's time can be ahead of what time() says."""
+        found = re.findall(r"(?:warning|fatal): (.*)", self.log)
+        return [text for text in found if not text.startswith(_ABOUT_THE_CLOCK)]
 
     def queued(self):
         """How many messages are in the queue."""

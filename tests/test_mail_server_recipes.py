@@ -126,7 +126,7 @@ def test_postfix_through_milter(daemon, mailboxes):
 
             postfix.run(recipe("docs/milter.md", "way-out", ports))
             assert b"X-Spam" not in deliver(postfix, mailboxes, letter(GTUBE))
-            assert "warning" not in postfix.log
+            assert not postfix.complaints()
 
 
 def test_a_milter_sees_the_message_that_postfix_delivers(tmp_path, mailboxes):

@@ -26,7 +26,7 @@ def passes_the_filter(postfix, proxy, mailboxes):
     (delivery,) = arrived(postfix, mailboxes)
     assert delivery.content.endswith(MAIL)
     assert [each.envelope.client.address for each in proxy.scanned] == [STRANGER]
-    assert "warning" not in postfix.log and "fatal" not in postfix.log
+    assert not postfix.complaints()
 
 
 @pytest.mark.parametrize("shell", ["sh -eu", "bash -euo pipefail"])

@@ -13,6 +13,11 @@ def hits(record, to=BOB):
     return {hit.name for hit in record.verdict_for([to]).hits}
 
 
+def listed(record):
+    """Only the sender lists' hits: the models' may change as they follow an earlier test."""
+    return {name for name in hits(record) if name.startswith("USER_IN_")}
+
+
 def votes(site, identity):
     found = peek(site.folder / "state", lambda ledger: voting.votes(ledger, identity))
     return {vote.source: vote.spam for vote in found}
@@ -101,6 +106,7 @@ def test_a_sender_is_blocked_then_allowed_and_each_is_undone(browser, site):
         page.get_by_role("combobox").select_option(BOB)
         press(page, "Block sender", f"{first.sender} is blocked for {BOB}.")
         assert flagged_for(site, *message) == [BOB]
+        assert listed(next(again)) == {"USER_IN_BLOCKLIST"}
         press(page, "Allow sender", "is allowed")
         assert not next(again).verdict_for([BOB]).spam
         assert first.sender in site.run("allow", "--list", text=True).stdout
@@ -112,7 +118,7 @@ def test_a_sender_is_blocked_then_allowed_and_each_is_undone(browser, site):
         expect(page.get_by_role("button", name="Stop blocking sender")).to_be_visible()
         older.click()
         expect(page.get_by_role("button", name="Block sender", exact=True)).to_be_visible()
-        assert hits(next(again)) == hits(first)
+        assert not listed(next(again))
 
 
 def test_held_mail_is_released_from_its_screen(browser, site):
