@@ -39,6 +39,6 @@ def start() -> Callable[[bytes], bytes]:
 
 def answer(packed: bytes) -> bytes:
     file, found = msgpack.decode(packed, type=Request), Contents(READERS)
-    data = decode_body(bytes(file.encoded), file.encoding, ParseState())
+    data = decode_body(file.encoded, file.encoding, ParseState())
     found.open(data, file.name, file.content_type)
     return msgpack.encode(found.reply())

@@ -34,7 +34,7 @@ def read_mail(data: bytes, found: Contents) -> None:
     found.add_text(f"{message.subject}\n{message.text}")
     found.links.update(dict.fromkeys([(x.url, x.text, x.source) for x in message.links if x.host]))
     for file in files_of(message)[:MAX_FILES]:
-        content = decode_body(bytes(file.encoded), file.encoding, ParseState())
+        content = decode_body(file.encoded, file.encoding, ParseState())
         found.open(content, file.filename, file.content_type)
 
 

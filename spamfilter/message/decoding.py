@@ -20,11 +20,12 @@ _UU_LINE = re.compile(rb"^[!-_][ -`]*+(?![^\n])", re.M)  # `begin` and `end` are
 _MAX_UU_LINES = 300_000  # 13 MB
 
 
-def decode_base64(data: bytes, notes: ParseState) -> bytes:
+def decode_base64(data: bytes | memoryview, notes: ParseState) -> bytes:
     """All that can be read of `data`. Characters outside the alphabet are ignored (RFC 2045)."""
     try:
         return pybase64.b64decode(data, ignorechars=b" \t\f\r\n")
     except binascii.Error:
+        data = bytes(data)
         letters = data.translate(None, _NOT_BASE64)
     if len(letters) % 4 or len(letters) != len(data.translate(None, b" \t\n")):
         notes.defects.add("bad_base64")
@@ -34,10 +35,11 @@ def decode_base64(data: bytes, notes: ParseState) -> bytes:
     return b"".join(map(binascii.a2b_base64, whole))
 
 
-def decode_body(data: bytes, encoding: str, notes: ParseState) -> bytes:
+def decode_body(data: bytes | memoryview, encoding: str, notes: ParseState) -> bytes:
     """A part's body without its transfer encoding."""
     if encoding == "base64":
         return decode_base64(data, notes)
+    data = bytes(data)
     if encoding == "quoted-printable":
         if contains(data, b" \n") or contains(data, b"\t\n"):
             data = _PADDED_SOFT_BREAK.sub(b"=\n", data)
