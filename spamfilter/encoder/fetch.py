@@ -79,7 +79,6 @@ def _download(name: str, work: Path) -> Path:
 
 def _store(path: Path, folder: Path) -> None:
     draft = folder / "new"
-    draft.unlink(missing_ok=True)
     with path.open("rb") as source, open(state_files.create(draft), "wb") as target:
         shutil.copyfileobj(source, target)
     draft.replace(folder / path.name)

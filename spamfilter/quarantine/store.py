@@ -174,7 +174,6 @@ class Quarantine:
                         "quarantine.days, or delete messages."
                     )
                 _write_total(total, room)
-                draft.unlink(missing_ok=True)
                 file = open(state_files.create(draft), "wb")  # noqa: SIM115
                 file.truncate(size)  # so that a recount sees all of it
             with file:

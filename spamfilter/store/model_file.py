@@ -56,7 +56,6 @@ def write(
     shapes = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
     header = msgspec.json.encode(ModelHeader(ledger, position, shapes, through))
     draft = path.with_suffix(".new")
-    draft.unlink(missing_ok=True)
     try:
         with open(state_files.create(draft), "wb") as file:
             checksum = xxhash.xxh3_64(header, seed=FORMAT - 1)

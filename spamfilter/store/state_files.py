@@ -36,10 +36,11 @@ def make_folder(state_dir: Path, name: str = "") -> Path:
     return state_dir / name
 
 
-def create(path: Path) -> int:
-    """Opens a new file for writing. Raises FileExistsError if anything has the name."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-    parent = path.parent.stat()
+def create(draft: Path) -> int:
+    """Opens a new file for writing, in place of any that a writer before us has left."""
+    draft.unlink(missing_ok=True)
+    descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    parent = draft.parent.stat()
     _hand_over(descriptor, parent, 0o600 | parent.st_mode & 0o060)
     return descriptor
 
@@ -51,7 +52,6 @@ def ensure(path: Path) -> None:
 def replace(path: Path, content: bytes) -> None:
     """Writes the file whole and durably, or not at all. For one writer at a time."""
     draft = path.with_suffix(".new")
-    draft.unlink(missing_ok=True)
     with open(create(draft), "wb") as file:
         file.write(content)
         file.flush()
@@ -89,7 +89,6 @@ def _make_once(path: Path, make: Callable[[Path], None]) -> None:
 
 
 def _new_file(draft: Path) -> None:
-    draft.unlink(missing_ok=True)
     os.close(create(draft))
 
 

@@ -60,3 +60,13 @@ def test_a_draft_is_no_own_domain(tmp_path):
     OwnDomains(tmp_path).add(["example.net"])
     (tmp_path / FOLDER / ".example.org.new").touch()
     assert OwnDomains(tmp_path).current() == {"example.net"}
+
+
+def test_a_link_in_place_of_a_draft_is_replaced_and_not_followed(tmp_path):
+    (tmp_path / "other").write_text("kept")
+    (tmp_path / "file.new").symlink_to(tmp_path / "other")
+    state_files.replace(tmp_path / "file", b"written")
+    assert {it.name: it.read_text() for it in tmp_path.iterdir()} == {
+        "other": "kept",
+        "file": "written",
+    }
