@@ -187,8 +187,10 @@ def test_viruses_are_held_and_wait_when_there_is_no_room(site):
 
 
 def test_a_folder_that_cannot_be_written_loses_no_mail(site):
+    site.daemon.stop()  # or its upkeep might write there meanwhile
     shutil.rmtree(site.store.folder, ignore_errors=True)
     site.store.folder.touch()
+    site.daemon.start()
     try:
         assert send(site, SPAM) == [250] and b"Flag: YES" in site.smtp.deliveries[0].content
     finally:
