@@ -5,11 +5,14 @@ python -m benchmarks.attachments [spam] [honest] [cost]
 The trained filter has learned TRAINED_ON, and the spam texts come from other sources.
 """
 
+import atexit
 import io
 import os
 import random
 import re
+import shutil
 import sys
+import tempfile
 import time
 from functools import cache
 from pathlib import Path
@@ -23,7 +26,7 @@ from spamfilter.attachments.opener import has_files
 from spamfilter.message.parse import parse
 from testkit import containers
 from testkit.containers import CONTAINERS, NOTE, contained, mail
-from testkit.corpora import CACHE, LIST_SETS, MAIL_SETS, unpacked
+from testkit.corpora import LIST_SETS, MAIL_SETS, unpacked
 from testkit.daemon import children, spamfilter
 from testkit.paperwork import paperwork
 
@@ -40,15 +43,13 @@ def corpus(name: str, label: str) -> list[Path]:
 
 @cache
 def scanner(trained: bool) -> SpamFilter:
-    """The state is kept between runs. Remove its folder after a change to the features."""
-    folder = CACHE / f"attachments-{'trained' if trained else 'untrained'}"
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        (folder / "config.yaml").write_text(f"state_dir: {folder}/state\ndns: {{enabled: false}}")
-        for name in TRAINED_ON if trained else ():
-            index = unpacked(name) / "index"
-            spamfilter("train", "--index", index, config=folder / "config.yaml", check=True)
-    return SpamFilter(folder / "config.yaml")
+    folder = tempfile.mkdtemp(prefix="attachments-")
+    atexit.register(shutil.rmtree, folder)
+    config = Path(folder, "config.yaml")
+    config.write_text("state_dir: state\ndns: {enabled: false}")
+    for name in TRAINED_ON if trained else ():
+        spamfilter("train", "--index", unpacked(name) / "index", config=config, check=True)
+    return SpamFilter(config)
 
 
 def flagged(raw: bytes) -> tuple[bool, bool]:

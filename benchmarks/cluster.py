@@ -3,12 +3,13 @@
 import json
 import random
 import smtplib
+import sqlite3
 import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import click
@@ -140,14 +141,21 @@ def scanning(server: Redis, effort: Effort, folder: Path) -> Iterator[str]:
                 node.load("smtp", [], real.warmup)
             runs = [[spend(lone)[0], *spend(mx)[1:]] for _ in range(rounds)]
             memory = sum(map(server.client.memory_usage, server.client.keys("*:verdicts:*")))
+        with closing(sqlite3.connect(mailboxes.folder / "state/cluster/verdicts.db")) as copied:
+            (disk,) = copied.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
     alone, shared, other, redis = map(statistics.median, zip(*runs, strict=True))
     ratios = sorted(run[1] / (run[0] or 1) for run in runs)
     yield (
         f"CPU a message, median of {rounds} turns: alone {alone:.0f} us, in a cluster {shared:.0f} "
         f"us, ratio {statistics.median(ratios):.3f} ({ratios[0]:.3f} to {ratios[-1]:.3f})"
     )
-    each = memory / (rounds * len(real.timed) + len(real.warmup))
-    yield f"A verdict costs another node {other:.0f} us, Redis {redis:.0f} us and {each:.0f} B"
+    count = rounds * len(real.timed) + len(real.warmup)
+    yield (
+        f"A verdict costs another node {other:.0f} us and {disk / count:.0f} B, "
+        f"and Redis {redis:.0f} us and {memory / count:.0f} B"
+    )
 
 
 PARTS: dict[str, Callable[[Redis, Effort, Path], Iterator[str]]] = {

@@ -23,6 +23,7 @@ from testkit.mailboxes import deliver, make_maildir, move
 
 FOLDERS = ("", ".Junk", ".Archive", ".Sent")
 IDLE_SECONDS = 60
+MOVER = "user0@example.net"
 
 
 def message(number: int, spam: bool) -> bytes:
@@ -56,22 +57,22 @@ def cpu_seconds(pids: list[int]) -> float:
 
 def scanned(daemon: Daemon, raw: bytes) -> str:
     with closing(HTTPConnection(*daemon.http)) as connection:
-        connection.request("POST", "/api/v1/scan", raw, {"Content-Type": "message/rfc822"})
+        headers = {"Content-Type": "message/rfc822"}
+        connection.request("POST", f"/api/v1/scan?rcpt_to={MOVER}", raw, headers)
         response = connection.getresponse()
         assert response.status == 200, response.read()
         return response.read().decode()
 
 
 def correction_seconds(daemon: Daemon, number: int) -> float:
-    """From a move to Junk until the daemon's scan of a near copy says so."""
+    """From a move to Junk until the daemon's scan of a near copy for that user says so."""
     box, raw = daemon.folder / "mail/user0", message(number, False)
     file = deliver(box, raw)
     time.sleep(3)
     began = time.monotonic()
     move(file, box / ".Junk")
     copy = raw.replace(b"Message-ID: <", b"Message-ID: <copy")
-    while "CORRECTED_SPAM" not in scanned(daemon, copy):
-        time.sleep(0.1)
+    wait_until(lambda: "CORRECTED_SPAM" in scanned(daemon, copy), "the correction", seconds=60)
     return time.monotonic() - began
 
 
@@ -93,6 +94,7 @@ def main() -> None:
         folder, state = Path(name), Path(name) / "state"
         fill(folder / "mail", options.mailboxes, options.files)
         learning = {"maildirs": [f"{folder}/mail/*"], "poll": options.poll}
+        learning["addresses"] = {f"{folder}/mail/user0": [MOVER]}
         ledger = {"max_lessons_per_class": options.files}
         with Daemon(folder, workers=2, learning=learning, ledger=ledger) as daemon:
             began, delays = time.monotonic(), []
