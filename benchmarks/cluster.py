@@ -140,7 +140,8 @@ def scanning(server: Redis, effort: Effort, folder: Path) -> Iterator[str]:
             for node in (lone, mx):
                 node.load("smtp", [], real.warmup)
             runs = [[spend(lone)[0], *spend(mx)[1:]] for _ in range(rounds)]
-            memory = sum(map(server.client.memory_usage, server.client.keys("*:verdicts:*")))
+            streams = server.client.keys("*:verdicts:*")
+            memory = sum(server.client.memory_usage(key, samples=0) for key in streams)
         with closing(sqlite3.connect(mailboxes.folder / "state/cluster/verdicts.db")) as copied:
             (disk,) = copied.execute(
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
