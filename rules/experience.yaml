@@ -1,12 +1,11 @@
 # How far a trained filter believes each of its models.
 
-# Something ties the message to its sender, and nothing shows deceit. The site's models are held
-# back on such mail (UNFAMILIAR_HAM) until they have seen its like.
-__MAY_BE_A_FIRMS:
+# Unless such mail has __TEXT_DECEIT, the site's models are held back on it (UNFAMILIAR_HAM) until
+# they have seen its like.
+__TIED_TO_SENDER:
   when: >
-    (__SIGNED or __AUTHENTICATED or ((formatting:link_to_sender or header:sender_is_brand) and not
-    formatting:own_site_unencrypted)) and not (__BLATANT or __DOUBTFUL_SENDER or __DISGUISED or
-    __THROWAWAY_SENDER or __FORGED_HEADERS or __RISKY_FILE)
+    __SIGNED or __AUTHENTICATED or ((formatting:link_to_sender or header:sender_is_brand) and not
+    formatting:own_site_unencrypted)
 
 # These two give a share of their points, which grows with the built-in model's score and with the
 # site's training. A bounce or an answer may hold anybody's words, so they do not lean to spam.

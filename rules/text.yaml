@@ -54,5 +54,4 @@ __LOOKS_HONEST:
   when: >
     ((text:honest and (__SIGNED or __AUTHENTICATED or formatting:link_to_sender or
     header:sender_is_brand)) or (not text:spam and (__WELL_KEPT or (header:sender_is_brand and not
-    __UNKNOWN_SENDER)))) and not (__BLATANT or __DOUBTFUL_SENDER or __DISGUISED or
-    __THROWAWAY_SENDER or __FORGED_HEADERS or __RISKY_FILE)
+    __UNKNOWN_SENDER)))) and not __TEXT_DECEIT

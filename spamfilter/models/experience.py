@@ -1,8 +1,8 @@
 """How far each model is believed, by what the site has learned.
 
 A site whose ham is all technical talk teaches its models that prices and HTML mean spam. So they
-are held back on mail that may be a firm's own, until they have seen its like. The built-in model's
-rules fade as the site learns, and its score becomes one more opinion beside the site's models.
+are held back on a firm's own mail and on brief notes, until they have seen their like. The built-in
+model's rules fade as the site learns, and its score becomes one more opinion beside the others.
 
 The figures were chosen with benchmarks.accuracy and benchmarks.first_day.
 """
@@ -19,9 +19,9 @@ from spamfilter.verdict import Hit
 
 # In rules/text.yaml.
 BUILTIN_RULES = frozenset({"TEXT_SPAM_LIKELY", "TEXT_SPAM", "TEXT_SPAM_PLAIN"})
-_LOOKS_HONEST = "__LOOKS_HONEST"
+_LOOKS_HONEST, _DECEIT = "__LOOKS_HONEST", "__TEXT_DECEIT"
 # In rules/experience.yaml.
-_MAY_BE_A_FIRMS, _LEANS_SPAM, _LEANS_HAM = "__MAY_BE_A_FIRMS", "TEXT_LEANS_SPAM", "TEXT_LEANS_HAM"
+_TIED, _LEANS_SPAM, _LEANS_HAM = "__TIED_TO_SENDER", "TEXT_LEANS_SPAM", "TEXT_LEANS_HAM"
 
 _HALF_SHARE = 100  # with so many ham and spam each, the built-in model's rules have half the points
 # Its scores at which a text leans neither way, and fully. Most ham scores far below 0.
@@ -45,7 +45,7 @@ class Appearance(Struct, frozen=True):
 
     text_score: float  # the built-in model's
     leaning: Hit | None  # with the points that it has if the site's models are fully trusted
-    may_be_a_firms: bool
+    may_be_honest: bool
     looks_honest: bool
 
 
@@ -58,7 +58,10 @@ def appearance(
     for hit in graded:
         if hit.name == name and score != _NEUTRAL:
             leans = _scaled(hit, min((score - _NEUTRAL) / (full - _NEUTRAL), 1))
-    return Appearance(score, leans, _MAY_BE_A_FIRMS in matches, _LOOKS_HONEST in matches)
+    # A short text has no room for padding. Unlike `matches`, `signals` cover the files' text too.
+    brief_note = score < _NEUTRAL and "body:short" in signals
+    may_be_honest = (brief_note or _TIED in matches) and _DECEIT not in matches
+    return Appearance(score, leans, may_be_honest, _LOOKS_HONEST in matches)
 
 
 def builtin_share(ham: int, spam: int) -> float:
@@ -78,7 +81,7 @@ def discount(
 
     `header` are the message's header features, and `others` the points of all other tests.
     """
-    if not looks.may_be_a_firms or points <= _SURE_POINTS:
+    if not looks.may_be_honest or points <= _SURE_POINTS:
         return None
     known = np.count_nonzero(bayes.counts.take(header, 0).any(1)) / (len(header) + _SLACK)
     belief = (

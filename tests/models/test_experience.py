@@ -4,6 +4,7 @@ import pytest
 from msgspec import structs
 
 from spamfilter import scan
+from spamfilter.attachments.opener import read_message
 from spamfilter.facts import Facts, Finding
 from spamfilter.message.parse import parse
 from spamfilter.models import experience
@@ -12,6 +13,7 @@ from spamfilter.models.ensemble import Model
 from spamfilter.models.settings import ModelSettings
 from spamfilter.rules.examples import compose
 from spamfilter.rules.rule import Example
+from testkit import containers
 from testkit.mailboxes import ruleset
 
 WIDOW = (
@@ -19,6 +21,7 @@ WIDOW = (
     "Kindly reply with your full name so that my lawyer can transfer the fund to you."
 )
 RECEIPT = "Thanks for your order 5512. Subtotal $41.00, tax $3.20, total $44.20, paid by Visa."
+THANKS = "Thanks for your order 5512. Subtotal $41.00, tax $3.20, total $44.20. It ships on Monday."
 PATCH = "This patch frees the buffer on the error path of the driver, which fixes the leak."
 PAGE = "<html><body><table><tr><td><b>{}</b></td></tr></table></body></html>"
 SHOP = "Shop <orders@shop.example>"
@@ -67,6 +70,23 @@ def test_the_first_receipt_passes_and_the_learned_spam_does_not(narrow):
     hits = points(receipt(), narrow)
     assert hits["UNFAMILIAR_HAM"] < 0 and sum(hits.values()) < 5
     assert sum(points(evidence(**OFFER), narrow).values()) >= 5
+
+
+def test_a_brief_note_needs_no_tie_to_its_sender_but_a_long_or_forged_one_does(narrow):
+    def note(text, **fields):
+        return points(evidence(sender=SHOP, html=PAGE.format(text), **fields), narrow)
+
+    assert note(THANKS)["UNFAMILIAR_HAM"] < 0 and sum(note(THANKS).values()) < 5
+    assert "UNFAMILIAR_HAM" not in note(f"{THANKS} " * 8)
+    assert "UNFAMILIAR_HAM" not in note(THANKS, headers={"Date": "soon"})
+
+
+def test_a_brief_note_is_no_cover_for_a_long_file():
+    def may_be_honest(text):
+        raw = containers.mail(containers.contained("details.docx", text), body=THANKS)
+        return scan.examine(read_message(raw), Facts(), ruleset()).appearance.may_be_honest
+
+    assert may_be_honest(PATCH) and not may_be_honest(f"{PATCH} " * 8)
 
 
 def test_a_campaign_that_has_been_learned_gains_nothing_by_looking_like_a_receipt():
