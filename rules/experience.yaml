@@ -1,11 +1,18 @@
 # How far a trained filter believes each of its models.
 
-# Unless such mail has __TEXT_DECEIT, the site's models are held back on it (UNFAMILIAR_HAM) until
-# they have seen its like.
-__TIED_TO_SENDER:
+# Something ties the message to its sender, and nothing shows deceit. The site's models are held
+# back on such mail (UNFAMILIAR_HAM) until they have seen its like.
+__MAY_BE_A_FIRMS:
   when: >
-    __SIGNED or __AUTHENTICATED or ((formatting:link_to_sender or header:sender_is_brand) and not
-    formatting:own_site_unencrypted)
+    (__SIGNED or __AUTHENTICATED or ((formatting:link_to_sender or header:sender_is_brand) and not
+    formatting:own_site_unencrypted)) and not __TEXT_DECEIT
+
+# They are held back on this mail too, if its text reads as honest. A picture that leads elsewhere
+# may hold the real message, which nothing here reads.
+__BRIEF_NOTE:
+  when: >
+    body:short and not __TEXT_DECEIT and not (formatting:links_all_elsewhere and
+    (formatting:image_only or formatting:image_mostly))
 
 # These two give a share of their points, which grows with the built-in model's score and with the
 # site's training. A bounce or an answer may hold anybody's words, so they do not lean to spam.

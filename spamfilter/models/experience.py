@@ -19,9 +19,10 @@ from spamfilter.verdict import Hit
 
 # In rules/text.yaml.
 BUILTIN_RULES = frozenset({"TEXT_SPAM_LIKELY", "TEXT_SPAM", "TEXT_SPAM_PLAIN"})
-_LOOKS_HONEST, _DECEIT = "__LOOKS_HONEST", "__TEXT_DECEIT"
+_LOOKS_HONEST = "__LOOKS_HONEST"
 # In rules/experience.yaml.
-_TIED, _LEANS_SPAM, _LEANS_HAM = "__TIED_TO_SENDER", "TEXT_LEANS_SPAM", "TEXT_LEANS_HAM"
+_MAY_BE_A_FIRMS, _BRIEF_NOTE = "__MAY_BE_A_FIRMS", "__BRIEF_NOTE"
+_LEANS_SPAM, _LEANS_HAM = "TEXT_LEANS_SPAM", "TEXT_LEANS_HAM"
 
 _HALF_SHARE = 100  # with so many ham and spam each, the built-in model's rules have half the points
 # Its scores at which a text leans neither way, and fully. Most ham scores far below 0.
@@ -58,9 +59,9 @@ def appearance(
     for hit in graded:
         if hit.name == name and score != _NEUTRAL:
             leans = _scaled(hit, min((score - _NEUTRAL) / (full - _NEUTRAL), 1))
-    # A short text has no room for padding. Unlike `matches`, `signals` cover the files' text too.
-    brief_note = score < _NEUTRAL and "body:short" in signals
-    may_be_honest = (brief_note or _TIED in matches) and _DECEIT not in matches
+    # Unlike `matches`, `signals` cover the body and the files' text together.
+    brief_note = score < _NEUTRAL and _BRIEF_NOTE in matches and "body:short" in signals
+    may_be_honest = brief_note or _MAY_BE_A_FIRMS in matches
     return Appearance(score, leans, may_be_honest, _LOOKS_HONEST in matches)
 
 

@@ -81,7 +81,15 @@ def test_a_brief_note_needs_no_tie_to_its_sender_but_a_long_or_forged_one_does(n
     assert "UNFAMILIAR_HAM" not in note(THANKS, headers={"Date": "soon"})
 
 
-def test_a_brief_note_is_no_cover_for_a_long_file():
+def test_a_brief_note_is_no_cover_for_a_picture_that_leads_elsewhere(narrow):
+    picture = '<a href="https://other.example/"><img src="https://other.example/a.png"></a>'
+    hits = points(evidence(sender=SHOP, html=PAGE.format(picture + THANKS)), narrow)
+    assert "UNFAMILIAR_HAM" not in hits and sum(hits.values()) >= 5
+    with_logo = evidence(sender=SHOP, html=PAGE.format(f'<img src="cid:logo">{THANKS}'))
+    assert points(with_logo, narrow)["UNFAMILIAR_HAM"] < 0
+
+
+def test_the_text_of_a_file_counts_towards_the_length_of_a_note():
     def may_be_honest(text):
         raw = containers.mail(containers.contained("details.docx", text), body=THANKS)
         return scan.examine(read_message(raw), Facts(), ruleset()).appearance.may_be_honest
